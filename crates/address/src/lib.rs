@@ -1,0 +1,1 @@
+//! Resource, module and provider addresses of Terraform and OpenTofu.

@@ -1,0 +1,1 @@
+//! Events and outcomes from the output of a Terraform or OpenTofu apply.

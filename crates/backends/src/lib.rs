@@ -1,0 +1,1 @@
+//! State clients for Terraform and OpenTofu backends.

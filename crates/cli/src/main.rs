@@ -1,0 +1,3 @@
+//! Plan and apply a repository of Terraform or OpenTofu roots as one change.
+
+fn main() {}

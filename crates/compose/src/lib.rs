@@ -1,0 +1,1 @@
+//! Composes Terraform or OpenTofu roots into one generated root.

@@ -1,0 +1,1 @@
+//! Finds the roots of a Terraform or OpenTofu repository and the reads between them.

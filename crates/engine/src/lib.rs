@@ -1,0 +1,1 @@
+//! Starts and stops Terraform and OpenTofu processes safely.

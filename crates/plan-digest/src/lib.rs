@@ -1,0 +1,1 @@
+//! The canonical form and digest of a Terraform or OpenTofu plan.

@@ -1,0 +1,1 @@
+//! Cuts a composed Terraform or OpenTofu plan into one plan per root.

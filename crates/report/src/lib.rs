@@ -1,0 +1,1 @@
+//! Renders the plans and applies of terrace.

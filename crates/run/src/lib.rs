@@ -1,0 +1,1 @@
+//! Plans and applies many Terraform or OpenTofu roots as one.

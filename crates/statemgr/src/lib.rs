@@ -1,0 +1,1 @@
+//! The state manager of Terraform and OpenTofu, over client traits.

@@ -1,0 +1,1 @@
+//! The engines, providers and servers that the tests of terrace run against.

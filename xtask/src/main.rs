@@ -1,0 +1,3 @@
+//! Installs tools, runs tests and benchmarks, and records fixtures.
+
+fn main() {}
