@@ -1,0 +1,4 @@
+//! Addresses as the engines print them, and the laws of parsing and printing.
+
+mod laws;
+mod spelling;
