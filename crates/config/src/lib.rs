@@ -1,1 +1,4 @@
 //! Finds the roots of a Terraform or OpenTofu repository and the reads between them.
+
+pub mod module;
+pub mod syntax;

@@ -1,0 +1,51 @@
+//! What a module says about the providers that it needs.
+
+use hcl_edit::expr::{Expression, ObjectKey, TraversalOperator};
+
+use crate::syntax::{Attribute, Block};
+
+/// An entry of `required_providers`.
+#[derive(Clone, Debug)]
+pub struct ProviderRequirement {
+    /// The source address as written, such as `hashicorp/aws`.
+    pub source: Option<String>,
+    /// The version constraint as written.
+    pub version: Option<String>,
+    /// The aliases under `configuration_aliases`, without the provider's name.
+    pub aliases: Vec<String>,
+    /// The entry itself.
+    pub attribute: Attribute,
+}
+
+impl ProviderRequirement {
+    pub(super) fn read(attribute: &Attribute) -> Self {
+        let ast = attribute.expr.ast();
+        let field = |name: &str| {
+            let named = |key: &ObjectKey| match key {
+                ObjectKey::Ident(ident) => ident.as_str() == name,
+                ObjectKey::Expression(key) => key.as_str() == Some(name),
+            };
+            ast.as_object()?.iter().find(|(key, _)| named(key)).map(|(_, value)| value.expr())
+        };
+        let alias = |item: &Expression| match item.as_traversal()?.operators.first()?.value() {
+            TraversalOperator::GetAttr(name) => Some(name.as_str().to_owned()),
+            _ => None,
+        };
+        let aliases = field("configuration_aliases").and_then(Expression::as_array);
+        Self {
+            source: field("source").and_then(Expression::as_str).map(str::to_owned),
+            // Before 0.13, the whole entry was the constraint.
+            version: field("version").unwrap_or(ast).as_str().map(str::to_owned),
+            aliases: aliases.into_iter().flat_map(|items| items.iter().filter_map(alias)).collect(),
+            attribute: attribute.clone(),
+        }
+    }
+}
+
+/// How its module refers to a `provider` block: `aws`, or `aws.east` where it has an alias.
+pub fn provider_key(block: &Block) -> String {
+    match block.expr("alias").map(|alias| alias.as_str().unwrap_or(alias.text())) {
+        Some(alias) => format!("{}.{alias}", block.label(0)),
+        None => block.label(0).to_owned(),
+    }
+}

@@ -1,0 +1,75 @@
+//! Blocks and attributes of a file in the native syntax.
+
+use std::sync::Arc;
+
+use hcl_edit::Span;
+use hcl_edit::expr::Expression;
+use hcl_edit::structure::{Body, Structure};
+
+use super::{Attribute, Block, Diagnostic, Expr, ExprData, File, mask};
+
+pub(super) fn parse(file: &Arc<File>) -> Result<(Vec<Attribute>, Vec<Block>), Diagnostic> {
+    let body =
+        mask::parse_body(file.text()).map_err(|(offset, message)| file.invalid(offset, message))?;
+    Ok(convert(file, body))
+}
+
+pub(super) fn expr(file: &Arc<File>, ast: Expression) -> Expr {
+    let span = ast.span().unwrap_or(0..file.text.len());
+    let source = file.text.clone();
+    Expr(Arc::new(ExprData {
+        ast,
+        source,
+        range: span.clone(),
+        file: file.clone(),
+        span,
+        leaves: Vec::new(),
+    }))
+}
+
+fn convert(file: &Arc<File>, body: Body) -> (Vec<Attribute>, Vec<Block>) {
+    let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
+    for structure in body {
+        match structure {
+            Structure::Attribute(attribute) => {
+                let start = attribute.key.span().unwrap_or_default().start;
+                let expr = expr(file, attribute.value);
+                attributes.push(Attribute {
+                    name: attribute.key.as_str().to_owned(),
+                    span: start..expr.span().end,
+                    expr,
+                    file: file.clone(),
+                    line: file.line_of(start),
+                });
+            }
+            Structure::Block(block) => {
+                let span = block.span().unwrap_or_default();
+                let header =
+                    block.labels.last().map_or(block.ident.span(), Span::span).unwrap_or_default();
+                let (attributes, nested) = convert(file, block.body);
+                blocks.push(Block {
+                    kind: block.ident.as_str().to_owned(),
+                    labels: block.labels.iter().map(|label| label.as_str().to_owned()).collect(),
+                    attributes,
+                    blocks: nested,
+                    file: file.clone(),
+                    line: file.line_of(span.start),
+                    body: opening_brace(file.text(), header.end)..span.end,
+                    span,
+                });
+            }
+        }
+    }
+    (attributes, blocks)
+}
+
+/// Only spaces and inline comments can lie between a block's header and its brace.
+fn opening_brace(text: &str, from: usize) -> usize {
+    let mut rest = text.get(from..).unwrap_or_default().trim_start();
+    while let Some((_, after)) =
+        rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/"))
+    {
+        rest = after.trim_start();
+    }
+    text.len() - rest.len()
+}
