@@ -1,0 +1,100 @@
+//! Static evaluation of expressions, without an engine.
+//!
+//! A known value is the one that the engine gives. Everything else is [`Value::Unknown`] with a
+//! reason: what depends on resources or the clock, what is an error, and what turns on a detail of
+//! the engine that is not reproduced here. Reasons never quote a value, which may be a secret.
+//!
+//! One evaluation does bounded work, and no value grows past 8 MiB or 128 levels.
+//!
+//! ```
+//! use std::path::Path;
+//! use terrace_config::eval::{Scope, Value, evaluate};
+//! use terrace_config::syntax::Expr;
+//!
+//! struct Staging;
+//!
+//! impl Scope for Staging {
+//!     fn lookup(&self, root: &str, name: Option<&str>) -> Value {
+//!         match (root, name) {
+//!             ("var", Some("env")) => Value::from("staging"),
+//!             _ => Value::unknown("known after apply"),
+//!         }
+//!     }
+//!
+//!     fn dir(&self) -> &Path {
+//!         Path::new("/")
+//!     }
+//! }
+//!
+//! let expr = Expr::parse(r#"{ key = "${var.env}/net", id = aws_vpc.main.id }"#, "example")?;
+//! let value = evaluate(&expr, &Staging);
+//! assert_eq!(value.get("key").and_then(Value::as_str), Some("staging/net"));
+//! assert_eq!(value.unknown_reason(), Some("known after apply"));
+//! # Ok::<(), terrace_config::syntax::Diagnostic>(())
+//! ```
+
+mod evaluator;
+mod fault;
+mod functions;
+mod number;
+mod operators;
+mod references;
+mod set;
+mod template;
+mod traversal;
+mod types;
+mod unify;
+mod value;
+
+use std::path::Path;
+
+use hcl_edit::expr::Expression;
+
+pub use self::number::Number;
+pub use self::references::{Call, Reference, Step, StepKind, calls, references};
+pub use self::types::Type;
+pub use self::value::{Value, quote};
+use crate::syntax::Expr;
+
+/// What the names in an expression stand for.
+pub trait Scope {
+    /// The value of `root.name`, such as `var.region`, or of a bare `root`.
+    ///
+    /// An object must have all its attributes, unknown if need be: `try` takes a missing one for
+    /// an error.
+    fn lookup(&self, root: &str, name: Option<&str>) -> Value;
+
+    /// The engine's working directory, where relative paths start. It must be absolute.
+    fn dir(&self) -> &Path;
+
+    /// The directory that `~` stands for.
+    fn home(&self) -> Option<&Path> {
+        None
+    }
+
+    /// Told of each path whose content or absence a function looked at.
+    fn file_read(&self, _path: &Path) {}
+}
+
+/// The value of an expression. An error gives an unknown value that says what is wrong.
+pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Value {
+    evaluate_ast(expr.ast(), expr, scope)
+}
+
+/// The value of a part of `owner`. The loop variables around that part are not bound.
+pub fn evaluate_ast(ast: &Expression, owner: &Expr, scope: &dyn Scope) -> Value {
+    evaluator::Evaluator::new(owner, scope).eval(ast).unwrap_or_else(fault::Fault::into_unknown)
+}
+
+/// The scope of an expression that may refer to nothing, such as a variable's default.
+struct Constants;
+
+impl Scope for Constants {
+    fn lookup(&self, root: &str, _name: Option<&str>) -> Value {
+        Value::unknown(format!("`{root}` cannot be used in a constant"))
+    }
+
+    fn dir(&self) -> &Path {
+        Path::new("")
+    }
+}

@@ -1,0 +1,110 @@
+//! Names, attributes, indexes and splats.
+
+use hcl_edit::Decorated;
+use hcl_edit::expr::{Expression, Traversal, TraversalOperator};
+
+use super::Value;
+use super::evaluator::Evaluator;
+use super::fault::{Fault, Outcome, error, mismatch, unsure};
+
+type Steps = [Decorated<TraversalOperator>];
+
+impl Evaluator<'_> {
+    pub(super) fn traversal(&mut self, traversal: &Traversal) -> Outcome {
+        if let Expression::Variable(root) = &traversal.expr {
+            return self.variable(root.as_str(), &traversal.operators);
+        }
+        let start = self.eval(&traversal.expr)?;
+        self.walk(start, &traversal.operators)
+    }
+
+    pub(super) fn variable(&mut self, root: &str, steps: &Steps) -> Outcome {
+        let bound = self.bindings.iter().rev().find(|(name, _)| name == root);
+        let (start, steps) = match (bound, steps.first().map(Decorated::value)) {
+            (Some((_, value)), _) => (value.clone(), steps),
+            _ if self.in_template_file => {
+                return unsure(format!("the template is not given `{root}`"));
+            }
+            (None, Some(TraversalOperator::GetAttr(name))) => {
+                (self.scope.lookup(root, Some(name.as_str())), &steps[1..])
+            }
+            (None, _) => (self.scope.lookup(root, None), steps),
+        };
+        self.charge(&start)?;
+        self.walk(start, steps)
+    }
+
+    fn walk(&mut self, mut value: Value, mut steps: &Steps) -> Outcome {
+        while let Some((step, rest)) = steps.split_first() {
+            self.spend(1)?;
+            steps = rest;
+            value = match step.value() {
+                _ if matches!(value, Value::Unknown(_)) => break,
+                TraversalOperator::GetAttr(name) => attribute(value, name.as_str())?,
+                TraversalOperator::Index(key) => index(value, &self.eval(key)?)?,
+                TraversalOperator::LegacyIndex(position) => {
+                    index(value, &Value::from_digits(&position.value().to_string()))?
+                }
+                TraversalOperator::FullSplat(_) => return self.splat(value, rest),
+                // The older `.*` reaches only as far as the dots do.
+                TraversalOperator::AttrSplat(_) => {
+                    let dotted = rest.iter().take_while(|step| {
+                        use TraversalOperator::{GetAttr, LegacyIndex};
+                        matches!(step.value(), GetAttr(_) | LegacyIndex(_))
+                    });
+                    let (inside, after) = rest.split_at(dotted.count());
+                    steps = after;
+                    self.splat(value, inside)?
+                }
+            };
+        }
+        Ok(value)
+    }
+
+    fn splat(&mut self, value: Value, steps: &Steps) -> Outcome {
+        let (items, kind): (_, fn(Vec<Value>) -> Value) = match value {
+            Value::Null => {
+                self.may_fail("a splat of null fails if the null is a list");
+                (Vec::new(), Value::Tuple)
+            }
+            Value::List(items) | Value::Set(items) => (items, Value::List),
+            Value::Tuple(items) => (items, Value::Tuple),
+            single => (vec![single], Value::Tuple),
+        };
+        if items.is_empty() && !steps.is_empty() {
+            self.may_fail("a splat of an empty list fails if its type lacks the attribute");
+        }
+        self.depth += 1;
+        let results = items.into_iter().map(|item| {
+            if let Value::Unknown(why) = &item {
+                self.may_fail(why);
+            }
+            self.walk(item, steps)
+        });
+        let results = results.collect::<Outcome<_>>();
+        self.depth -= 1;
+        results.map(kind)
+    }
+}
+
+fn attribute(value: Value, name: &str) -> Outcome {
+    match value {
+        Value::Object(mut entries) | Value::Map(mut entries) => entries
+            .remove(&super::value::normalised(name.to_owned()))
+            .ok_or_else(|| Fault::Error(format!("there is no attribute `{name}`"))),
+        other => mismatch(&format!("an object with the attribute `{name}`"), &other),
+    }
+}
+
+fn index(value: Value, key: &Value) -> Outcome {
+    match value {
+        Value::Object(mut entries) | Value::Map(mut entries) => {
+            entries.remove(key.text()?).map_or_else(|| error("no element has that key"), Ok)
+        }
+        Value::Tuple(mut items) | Value::List(mut items) => match usize::try_from(key.whole()?) {
+            Ok(position) if position < items.len() => Ok(items.swap_remove(position)),
+            _ => error("the index is out of range"),
+        },
+        other => mismatch("a list or a map", &other),
+    }
+}
