@@ -1,0 +1,134 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::json::{Json, any_set, entries, items};
+use crate::{Action, Change, Counts, OutputChange};
+
+/// One root's plan, in the engine's own JSON format.
+///
+/// It holds secrets in clear until it is [redacted](Slice::redacted).
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Slice(Json);
+
+/// An output as it will be after the apply.
+#[derive(Clone, PartialEq)]
+pub struct PlannedOutput {
+    /// The known parts. An unknown attribute is missing, and an unknown element is null.
+    pub value: Json,
+    /// A mask that is `true` wherever the value is unknown until apply.
+    pub unknown: Json,
+    /// The engine's type, which it gives only for a wholly known value.
+    pub ty: Option<Json>,
+    /// Whether the output is declared sensitive.
+    pub sensitive: bool,
+}
+
+impl Slice {
+    pub(crate) fn new(json: Json) -> Slice {
+        Slice(json)
+    }
+
+    pub(crate) fn into_json(self) -> Json {
+        self.0
+    }
+
+    /// The plan of a root with nothing in it.
+    pub fn empty() -> Slice {
+        Slice(json!({
+            "format_version": "1.2",
+            "planned_values": { "root_module": {} },
+            "configuration": { "root_module": {} },
+            "errored": false,
+        }))
+    }
+
+    /// The document, as `show -json` would print it.
+    pub fn json(&self) -> &Json {
+        &self.0
+    }
+
+    /// What the `Plan:` line counts, and moves.
+    pub fn counts(&self) -> Counts {
+        self.changes().iter().map(Counts::of).sum()
+    }
+
+    /// Whether an apply would do anything: change, import, move or forget an object, invoke an
+    /// action or change an output. Reading a data source is not work.
+    pub fn has_work(&self) -> bool {
+        self.changes().iter().any(|change| change.managed)
+            || !self.output_changes().is_empty()
+            || !self.invocations().is_empty()
+    }
+
+    /// The entries that the engine would show, in its order: all but plain no-ops, ephemeral
+    /// resources and data sources that leave the state.
+    pub fn changes(&self) -> Vec<Change<'_>> {
+        self.shown("resource_changes")
+    }
+
+    /// What changed outside the engine since the last apply.
+    pub fn drift(&self) -> Vec<Change<'_>> {
+        self.shown("resource_drift")
+    }
+
+    fn shown(&self, field: &str) -> Vec<Change<'_>> {
+        items(&self.0[field]).iter().map(Change::read).filter(Change::is_shown).collect()
+    }
+
+    /// The entries of `action_invocations`, which only Terraform has.
+    pub fn invocations(&self) -> &[Json] {
+        items(&self.0["action_invocations"])
+    }
+
+    /// The outputs that are added, changed or removed.
+    pub fn output_changes(&self) -> Vec<OutputChange<'_>> {
+        self.outputs().filter(|output| output.action != Action::NoOp).collect()
+    }
+
+    /// The names of [`Slice::output_changes`].
+    pub fn changed_outputs(&self) -> BTreeSet<String> {
+        self.output_changes().iter().map(|output| output.name.to_owned()).collect()
+    }
+
+    /// Every output that the state will hold. It holds none that is null.
+    pub fn planned_outputs(&self) -> BTreeMap<String, PlannedOutput> {
+        self.outputs()
+            .filter(|output| output.action != Action::Delete)
+            .filter(|output| !output.after.is_null() || any_set(output.after_unknown))
+            .map(|output| {
+                let listed = &self.0["planned_values"]["outputs"][output.name];
+                let known = !any_set(output.after_unknown);
+                let planned = PlannedOutput {
+                    value: output.after.clone(),
+                    unknown: if known { false.into() } else { output.after_unknown.clone() },
+                    ty: listed.get("type").filter(|_| known).cloned(),
+                    // The entry is also marked when only the old value was sensitive.
+                    sensitive: listed["sensitive"]
+                        .as_bool()
+                        .unwrap_or_else(|| any_set(&output.entry["after_sensitive"])),
+                };
+                (output.name.to_owned(), planned)
+            })
+            .collect()
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = OutputChange<'_>> {
+        entries(&self.0["output_changes"]).map(|(name, entry)| OutputChange::read(name, entry))
+    }
+}
+
+impl fmt::Debug for Slice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Slice({})", self.counts())
+    }
+}
+
+impl fmt::Debug for PlannedOutput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PlannedOutput").field("sensitive", &self.sensitive).finish_non_exhaustive()
+    }
+}
