@@ -1,5 +1,58 @@
 //! Finds the roots of a Terraform or OpenTofu repository and the reads between them.
+//!
+//! - Loading only reads files. It starts no program, and takes its environment from the caller.
+//! - What cannot be worked out is unknown, with a reason, and never passes for "no dependency".
+//! - One root's mistakes are that instance's `problems`, and hide no other root.
+//! - Ids, locations and file names are relative to the top, so every checkout gives the same.
+//!
+//! ```
+//! use terrace_config::{Options, Project, Selection};
+//!
+//! let top = tempfile::tempdir()?;
+//! let app = r#"
+//!     data "terraform_remote_state" "net" {
+//!       backend = "local"
+//!       config  = { path = "../net/terraform.tfstate" }
+//!     }"#;
+//! for (root, text) in [("app", app), ("net", "")] {
+//!     std::fs::create_dir(top.path().join(root))?;
+//!     std::fs::write(top.path().join(root).join("main.tf"), text)?;
+//! }
+//!
+//! let project = Project::load(&Options { cwd: top.path().into(), ..Options::default() })?;
+//! let selected = project.select(&Selection::default())?.into_keys().collect();
+//! assert_eq!(project.order(&selected)?, ["net".into(), "app".into()]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod discover;
+mod error;
 pub mod eval;
+mod instance;
+mod loader;
+mod location;
 pub mod module;
+mod options;
+mod parallel;
+mod paths;
+mod pattern;
+mod project;
+mod read;
+mod settings;
+mod starter;
 pub mod syntax;
+mod tree;
+
+pub use discover::Skipped;
+pub use error::Error;
+pub use instance::{
+    Backend, EngineArgs, EngineChoice, Input, Instance, InstanceId, LockedProvider, Origin,
+};
+pub use location::Location;
+pub use options::{Env, Options, VarArg};
+pub use project::{Cycle, Edge, EdgeKind, Project, Selection};
+pub use read::{InstanceKey, Read, ReadInstance, Target};
+pub use settings::SETTINGS_FILE;
+pub use starter::{Starter, starter};
+pub use syntax::{Diagnostic, Dialect, Severity};
+pub use tree::{ModuleRequest, ModuleSource, Node, Tree};

@@ -57,7 +57,8 @@ impl Module {
         })
     }
 
-    fn read(dir: &Path, dialect: Dialect) -> Self {
+    /// Loads on the caller's stack, which must be a large one.
+    pub(crate) fn read(dir: &Path, dialect: Dialect) -> Self {
         let paths = match configuration_files(dir, dialect) {
             Ok(paths) => paths,
             Err(error) => return Self::unreadable(dir, &error),

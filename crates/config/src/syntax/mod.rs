@@ -217,6 +217,15 @@ pub fn parse_attributes(file: &Arc<File>) -> Result<Vec<Attribute>, Diagnostic> 
     }
 }
 
+/// The attributes and blocks of a file that is not configuration, such as a lock file.
+pub(crate) fn parse_body(file: &Arc<File>) -> Result<(Vec<Attribute>, Vec<Block>), Diagnostic> {
+    if file.is_json() {
+        Ok((json_body::attributes(file)?, Vec::new()))
+    } else {
+        native::parse(file)
+    }
+}
+
 /// A block. In a JSON file, a nested block that only a provider's schema defines is an attribute.
 #[derive(Clone, Debug)]
 pub struct Block {

@@ -1,0 +1,201 @@
+//! Puts an instance together from its root's files, `terrace.toml` and the caller's options.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::arguments::Arguments;
+use super::{Instance, backend, engine, lock, variables};
+use crate::loader::{Loaded, Loader};
+use crate::options::Layers;
+use crate::read::Resolver;
+use crate::settings::{self, FileEntry, Recipe};
+use crate::tree::{Builder, Evaluator, Globals, ModuleSource, Tree};
+use crate::{Diagnostic, Dialect, Options, paths};
+
+pub(crate) struct Analyser<'a> {
+    pub(crate) top: &'a Path,
+    pub(crate) options: &'a Options,
+    pub(crate) loader: &'a Loader,
+    pub(crate) modules: Option<&'a dyn ModuleSource>,
+}
+
+/// The instance being analysed, and what has been noticed about it so far.
+pub(super) struct Subject<'a> {
+    pub(super) top: &'a Path,
+    pub(super) dir: &'a Path,
+    pub(super) options: &'a Options,
+    pub(super) loader: &'a Loader,
+    pub(super) recipe: &'a Recipe,
+    pub(super) env: Layers<'a>,
+    pub(super) problems: Vec<Diagnostic>,
+    pub(super) warnings: Vec<Diagnostic>,
+    watched: BTreeSet<String>,
+}
+
+impl Analyser<'_> {
+    pub(crate) fn instance(&self, recipe: &Recipe) -> Instance {
+        let Self { top, options, loader, modules } = *self;
+        let dir = paths::clean(&top.join(&recipe.path));
+        let env = Layers { caller: &options.env, own: &recipe.env };
+        let mut subject = Subject {
+            top,
+            dir: &dir,
+            options,
+            loader,
+            recipe,
+            env,
+            problems: recipe.problems.clone(),
+            warnings: Vec::new(),
+            watched: BTreeSet::new(),
+        };
+        let locked_providers = lock::read(&mut subject);
+        let engine = engine::choose(&mut subject, &locked_providers);
+        let root = loader.module(&dir, engine.dialect);
+        let arguments = Arguments::read(&mut subject);
+        let resolved = variables::resolve(&mut subject, &root.module, &arguments.variables);
+        let globals = Globals {
+            dir: dir.clone(),
+            home: env.get("HOME").map(PathBuf::from),
+            workspace: subject.workspace(),
+            variables: resolved.values,
+        };
+        let builder = Builder { top, loader, engine: &engine, env, globals: &globals, modules };
+        let (tree, loaded) = builder.build(&root, &mut subject.problems);
+        let sources = subject.sources(&tree, &loaded);
+
+        let memo = RefCell::default();
+        let evaluator = Evaluator::new(&tree, &globals, &memo);
+        let backend = backend::resolve(
+            &mut subject,
+            &tree,
+            evaluator,
+            &globals.workspace,
+            &arguments.backend,
+        );
+        let resolver = Resolver { tree: &tree, evaluator, env, top, dir: &dir };
+        let mut reads = Vec::new();
+        for (node, loaded) in loaded.iter().enumerate() {
+            let declared = loaded.iter().flat_map(|loaded| loaded.reads());
+            reads.extend(declared.map(|declared| resolver.read(node, declared)));
+        }
+        memo.borrow().files.iter().for_each(|file| subject.watch(file));
+
+        let Subject { mut problems, warnings, watched, .. } = subject;
+        for file in problems.iter_mut().filter_map(|problem| problem.file.as_mut()) {
+            if file.is_absolute() {
+                *file = paths::name(top, file).into();
+            }
+        }
+        let mut seen = BTreeSet::new();
+        problems.retain(|problem| seen.insert(problem.clone()));
+        Instance {
+            id: recipe.id(),
+            path: recipe.path.clone(),
+            dir,
+            name: recipe.name.clone(),
+            workspace: globals.workspace.clone(),
+            encrypted: root.module.encryption.is_some()
+                || (engine.dialect == Dialect::Tofu && env.get("TF_ENCRYPTION").is_some()),
+            engine,
+            env: recipe.env.clone(),
+            engine_args: arguments.rest,
+            backend,
+            inputs: resolved.inputs,
+            fed_inputs: BTreeMap::new(),
+            locked_providers,
+            sources,
+            watched,
+            alone: recipe.alone,
+            manual: recipe.manual,
+            protect: recipe.protect.clone(),
+            after_plan: recipe.after_plan.clone(),
+            after_apply: recipe.after_apply.clone(),
+            tree,
+            reads,
+            own_problems: problems.len(),
+            problems,
+            warnings,
+            missing: resolved.missing,
+            recipe: recipe.clone(),
+            globals,
+            memo: Mutex::new(memo),
+        }
+    }
+}
+
+impl Subject<'_> {
+    /// Notes a file, there or not, whose change would change the instance.
+    pub(super) fn watch(&mut self, path: &Path) {
+        self.watched.insert(paths::name(self.top, path));
+        self.watched.extend(path.canonicalize().ok().map(|real| paths::name(self.top, &real)));
+    }
+
+    /// The path of a file that `terrace.toml` lists, if it is there.
+    pub(super) fn listed_file(&mut self, file: &FileEntry) -> Option<PathBuf> {
+        let path = self.top.join(&file.path.value);
+        self.watch(&path);
+        if path.is_file() {
+            return Some(path);
+        }
+        if !file.optional {
+            self.problems.push(settings::problem(
+                file.path.line,
+                format!("there is no file `{}`", file.path.value),
+                "give its path from the top, or write { path = \"...\", optional = true }",
+            ));
+        }
+        None
+    }
+
+    fn workspace(&mut self) -> String {
+        let selected = || {
+            let text =
+                std::fs::read_to_string(self.dir.join(self.env.data_dir()).join("environment"))
+                    .ok()?;
+            Some(text.trim().to_owned())
+        };
+        let name = self.recipe.workspace.clone().or(self.env.get("TF_WORKSPACE").map(String::from));
+        let name =
+            name.or_else(selected).filter(|name| !name.is_empty()).unwrap_or("default".into());
+        // The engines take any name that needs no escaping in the path of a URL.
+        if name == ".."
+            || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c))
+        {
+            let summary = format!("{name:?} is not a valid workspace name");
+            self.problems.push(Diagnostic::error(summary, "use letters, digits, `-`, `_` and `.`"));
+        }
+        name
+    }
+
+    fn sources(&mut self, tree: &Tree, loaded: &[Option<Arc<Loaded>>]) -> BTreeMap<String, String> {
+        let mut sources = BTreeMap::new();
+        let mut seen = BTreeSet::new();
+        for (node, loaded) in tree.nodes.iter().zip(loaded) {
+            let Some(loaded) = loaded.as_ref().filter(|_| seen.insert(&node.label)) else {
+                continue;
+            };
+            sources.extend(
+                loaded.hashes().map(|(file, hash)| (paths::join(&node.label, file), hash.clone())),
+            );
+            for mut problem in loaded.module.diagnostics.iter().cloned() {
+                let file = problem
+                    .file
+                    .as_ref()
+                    .and_then(|file| file.strip_prefix(&loaded.module.dir).ok());
+                problem.file = file.map(|file| paths::join(&node.label, &paths::text(file)).into());
+                self.problems.push(problem);
+            }
+            if !node.remote {
+                self.watched
+                    .extend(loaded.link_targets.iter().map(|file| paths::name(self.top, file)));
+            }
+        }
+        if tree.root().files.is_empty() && tree.root().diagnostics.is_empty() {
+            let hint = "Terraform does not read .tofu files; run this root with tofu";
+            self.problems.push(Diagnostic::error("its engine finds no configuration files", hint));
+        }
+        sources
+    }
+}

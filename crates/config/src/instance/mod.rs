@@ -1,0 +1,259 @@
+//! An instance: a root with one workspace, backend setting and set of variables.
+
+mod analyse;
+mod arguments;
+mod backend;
+mod engine;
+mod lock;
+mod record;
+mod variables;
+
+use std::borrow::Borrow;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use analyse::Analyser;
+
+use crate::eval::Value;
+use crate::settings::Recipe;
+use crate::syntax::Expr;
+use crate::tree::{self, Evaluator, Globals, Memo};
+use crate::{Diagnostic, Dialect, Location, Read, Tree};
+
+/// A root with one workspace, backend setting and set of variables: one state.
+pub struct Instance {
+    /// The root's path, or `path@name` where the root has several instances.
+    pub id: InstanceId,
+    /// The root's path from the top, with `/`; `.` for the top itself.
+    pub path: String,
+    /// The root's real directory.
+    pub dir: PathBuf,
+    /// The name that `instances` in `terrace.toml` gives it.
+    pub name: Option<String>,
+    /// The engine's workspace, `default` unless something selects another.
+    pub workspace: String,
+    /// The engine that runs it.
+    pub engine: EngineChoice,
+    /// What `terrace.toml` adds to the caller's environment.
+    pub env: BTreeMap<String, String>,
+    /// What is left of `TF_CLI_ARGS*` once variables and backend settings are taken out.
+    pub engine_args: EngineArgs,
+    /// Where its state lives.
+    pub backend: Backend,
+    /// The declared variables that some source sets. Those left at their default are absent.
+    pub inputs: BTreeMap<String, Input>,
+    /// Variables fed by another instance's output, as `variable -> (instance, output)`.
+    /// They are not in `inputs`, and evaluate as unknown.
+    pub fed_inputs: BTreeMap<String, (InstanceId, String)>,
+    /// The lock file's entries, by full source address.
+    pub locked_providers: BTreeMap<String, LockedProvider>,
+    /// The SHA-256, in hex, of every configuration file of the root and its modules. A local file
+    /// is named from the top, a downloaded one as `source@version/file`.
+    pub sources: BTreeMap<String, String>,
+    /// Further files that matter, named from the top: variable, backend, lock and version files,
+    /// link targets, and files that functions read during the analysis.
+    pub watched: BTreeSet<String>,
+    /// Whether OpenTofu encrypts its state, by an `encryption` block or `TF_ENCRYPTION`.
+    pub encrypted: bool,
+    /// Whether `terrace.toml` says to run it alone.
+    pub alone: bool,
+    /// Whether it runs only when named.
+    pub manual: bool,
+    /// Globs over the addresses that must not be deleted or replaced.
+    pub protect: Vec<String>,
+    /// Commands to run after it is planned.
+    pub after_plan: Vec<String>,
+    /// Commands to run after it is applied.
+    pub after_apply: Vec<String>,
+    /// The root module and the modules that it calls.
+    pub tree: Tree,
+    /// Its `terraform_remote_state` blocks, in the order of the tree.
+    pub reads: Vec<Read>,
+    /// Errors that stop it from being planned.
+    pub problems: Vec<Diagnostic>,
+    /// How many of the problems come from the instance itself, and not from linking it to others.
+    pub(crate) own_problems: usize,
+    pub(crate) warnings: Vec<Diagnostic>,
+    /// The required variables that nothing sets.
+    pub(crate) missing: Vec<String>,
+    pub(crate) recipe: Recipe,
+    globals: Globals,
+    memo: Mutex<RefCell<Memo>>,
+}
+
+impl Instance {
+    /// The value of an expression in the scope of a node of [`Instance::tree`].
+    ///
+    /// It is unknown where it could differ between the instances of that module.
+    pub fn evaluate(&self, node: usize, expr: &Expr) -> Value {
+        let memo = self.memo.lock().unwrap_or_else(PoisonError::into_inner);
+        Evaluator::new(&self.tree, &self.globals, &memo).in_node(node, expr)
+    }
+
+    /// Whether an expression may depend on a sensitive, ephemeral or `credentials` variable.
+    pub fn is_secret(&self, node: usize, expr: &Expr) -> bool {
+        tree::is_secret(&self.tree, &self.recipe.credentials, node, expr)
+    }
+
+    /// The known values of its variables, defaults included. Some may be secret.
+    pub fn variables(&self) -> serde_json::Map<String, serde_json::Value> {
+        let known = |(name, value): (&String, &Value)| Some((name.clone(), value.to_json()?));
+        self.globals.variables.iter().filter_map(known).collect()
+    }
+
+    /// The variables that `credentials` in `terrace.toml` lists, whether they are set or not.
+    pub fn credentials(&self) -> &BTreeSet<String> {
+        &self.recipe.credentials
+    }
+}
+
+impl fmt::Debug for Instance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Instance").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+/// The name of an instance: `path` or `path@name`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct InstanceId(String);
+
+impl InstanceId {
+    /// The id as text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&str> for InstanceId {
+    fn from(id: &str) -> Self {
+        Self(id.to_owned())
+    }
+}
+
+impl From<String> for InstanceId {
+    fn from(id: String) -> Self {
+        Self(id)
+    }
+}
+
+impl Borrow<str> for InstanceId {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for InstanceId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// The engine of an instance, and why.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EngineChoice {
+    /// A name to look up in `PATH`, or an absolute path.
+    pub program: String,
+    /// Which files that engine reads.
+    pub dialect: Dialect,
+    /// Whether the user named it, by flag or in `terrace.toml`.
+    pub named: bool,
+    /// What chose it: `--engine`, `terrace.toml`, a version or lock file, or `the default`.
+    pub chosen_by: String,
+    /// What a version manager's file asks for, if there is one for this engine.
+    pub pinned_version: Option<String>,
+}
+
+/// The user's own arguments for each engine command.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct EngineArgs {
+    /// From `TF_CLI_ARGS` and `TF_CLI_ARGS_init`.
+    pub init: Vec<String>,
+    /// From `TF_CLI_ARGS` and `TF_CLI_ARGS_plan`.
+    pub plan: Vec<String>,
+    /// From `TF_CLI_ARGS` and `TF_CLI_ARGS_apply`.
+    pub apply: Vec<String>,
+}
+
+/// The backend of an instance, with partial configuration folded in.
+#[derive(Clone)]
+pub struct Backend {
+    /// The backend's type: `local` with no block, `cloud` for a `cloud` block.
+    pub kind: String,
+    /// The settings that are known and not null. Defaults from the environment are left out.
+    pub config: serde_json::Map<String, serde_json::Value>,
+    /// Where the state is. `None` if that is not fully known, which is also one of the problems.
+    pub location: Option<Location>,
+    /// The `-backend-config` arguments of a stock `init` in the root. They may hold secrets.
+    pub init_args: Vec<String>,
+}
+
+impl fmt::Debug for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Backend")
+            .field("kind", &self.kind)
+            .field("location", &self.location)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The value that a root's variable is given.
+#[derive(Clone)]
+pub struct Input {
+    /// The expression, valid on the right of `=` in a `.tfvars` file.
+    pub hcl: String,
+    /// The value, converted to the variable's type.
+    pub value: Value,
+    /// Whether the variable is declared sensitive.
+    pub sensitive: bool,
+    /// Whether the variable is declared ephemeral.
+    pub ephemeral: bool,
+    /// Whether `credentials` in `terrace.toml` lists the variable.
+    pub credential: bool,
+    /// The source that won.
+    pub origin: Origin,
+}
+
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Input").field("origin", &self.origin).finish_non_exhaustive()
+    }
+}
+
+/// Where the value of a variable comes from. Files are named from the top.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// `TF_VAR_<name>`, from the caller or from `env` in `terrace.toml`.
+    Environment,
+    /// `terraform.tfvars` or another file that the engine loads by itself.
+    AutoFile(String),
+    /// A file named by `var_files`, `--var-file` or `TF_CLI_ARGS`.
+    VarFile(String),
+    /// `vars` in `terrace.toml`.
+    Settings,
+    /// `--var`, or `-var` in `TF_CLI_ARGS`.
+    Flag,
+}
+
+impl Origin {
+    /// Whether a stock engine in the root's directory finds the value without an argument.
+    pub fn is_automatic(&self) -> bool {
+        matches!(self, Self::Environment | Self::AutoFile(_))
+    }
+}
+
+/// One `provider` block of a lock file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LockedProvider {
+    /// The selected version.
+    pub version: String,
+    /// The constraints that it was selected under.
+    pub constraints: Option<String>,
+    /// The accepted checksums.
+    pub hashes: BTreeSet<String>,
+}

@@ -1,0 +1,276 @@
+//! The values of a root's variables, from every source in the engine's order.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::analyse::Subject;
+use super::{Input, Origin};
+use crate::eval::{self, Scope, Type, Value};
+use crate::module::Module;
+use crate::settings::{self, SETTINGS_FILE};
+use crate::syntax::{Block, Expr};
+use crate::tree::is_never_null;
+use crate::{Diagnostic, VarArg, paths};
+
+#[derive(Default)]
+pub(super) struct Resolved {
+    pub(super) inputs: BTreeMap<String, Input>,
+    /// Every declared variable, unknown where it has no value yet.
+    pub(super) values: BTreeMap<String, Value>,
+    pub(super) missing: Vec<String>,
+}
+
+/// A value as its source gives it. Only the one that wins is evaluated.
+struct Given {
+    form: Form,
+    origin: Origin,
+    place: Option<(PathBuf, usize)>,
+}
+
+enum Form {
+    /// From the environment or a flag: a string or an expression, by the variable's type.
+    Text(String),
+    Expr(Expr),
+    Value(Value),
+}
+
+pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg]) -> Resolved {
+    let declared: BTreeMap<_, _> =
+        module.blocks("variable").map(|block| (block.label(0), block)).collect();
+    let mut sources =
+        Sources { subject, declared: &declared, given: BTreeMap::new(), unreadable: false };
+    sources.collect(from_env);
+    let Sources { mut given, unreadable, .. } = sources;
+
+    let recipe = subject.recipe;
+    let mut resolved = Resolved::default();
+    for (&name, &declaration) in &declared {
+        let ty = declaration.expr("type").and_then(|ty| Type::parse(ty).ok());
+        let convert =
+            |value: Value| ty.as_ref().map_or(Ok(value.clone()), |ty| ty.convert_constant(value));
+        let default = || {
+            declaration
+                .expr("default")
+                .map(|expr| constant(expr).and_then(convert).unwrap_or_else(unknown))
+        };
+        let value = match given.remove(name) {
+            _ if recipe.inputs.contains_key(name) => {
+                unknown(format!("var.{name} comes from another root's output"))
+            }
+            Some(given) => {
+                match given.value(ty.as_ref()).and_then(|raw| Ok((convert(raw.clone())?, raw))) {
+                    Ok((mut value, raw)) => {
+                        if value == Value::Null && is_never_null(declaration) {
+                            value = default().unwrap_or(value);
+                        }
+                        let input = Input {
+                            hcl: raw.to_hcl().unwrap_or_default(),
+                            value: value.clone(),
+                            sensitive: declaration.flag("sensitive"),
+                            ephemeral: declaration.flag("ephemeral"),
+                            credential: recipe.credentials.contains(name),
+                            origin: given.origin,
+                        };
+                        resolved.inputs.insert(name.to_owned(), input);
+                        value
+                    }
+                    Err(why) => {
+                        subject.problems.push(given.invalid(declaration, why));
+                        unknown(format!("var.{name} is not valid"))
+                    }
+                }
+            }
+            None => default().unwrap_or_else(|| {
+                resolved.missing.push(name.to_owned());
+                unknown(format!("var.{name} is not set"))
+            }),
+        };
+        resolved.values.insert(name.to_owned(), value);
+    }
+    if let Some(first) = resolved.missing.first().filter(|_| !unreadable) {
+        let block = declared[first.as_str()];
+        subject.problems.push(missing(&resolved.missing).at(block.file.path(), block.line));
+    }
+    for (name, &line) in recipe.own_variables.iter().filter(|_| module.diagnostics.is_empty()) {
+        if !declared.contains_key(name.as_str()) {
+            let near = crate::error::nearest(name, declared.keys().copied());
+            let hint = near.map_or("declare it, or remove this".into(), |near| {
+                format!("the nearest is `{near}`")
+            });
+            subject.problems.push(settings::problem(
+                line,
+                format!("the root has no variable `{name}`"),
+                hint,
+            ));
+        }
+    }
+    resolved
+}
+
+fn missing(names: &[String]) -> Diagnostic {
+    const SHOWN: usize = 8;
+    let mut list =
+        names.iter().take(SHOWN).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    if names.len() > SHOWN {
+        list += &format!(" and {} more", names.len() - SHOWN);
+    }
+    Diagnostic::error(
+        format!(
+            "no value for the required variable{} {list}",
+            if names.len() > 1 { "s" } else { "" }
+        ),
+        format!(
+            "pass --var or --var-file, set TF_VAR_{}, or add `vars` or `var_files` to terrace.toml",
+            names[0]
+        ),
+    )
+}
+
+fn unknown(why: String) -> Value {
+    Value::Unknown(why.into())
+}
+
+impl Given {
+    fn value(&self, ty: Option<&Type>) -> Result<Value, String> {
+        match &self.form {
+            Form::Text(text) if ty.is_none_or(Type::is_primitive) => Ok(Value::String(text.clone())),
+            Form::Text(text) => constant(&Expr::parse(text, "value").map_err(|_| {
+                "its type calls for an expression, such as [\"a\"] or { a = 1 }, and this is none"
+            })?),
+            Form::Expr(expr) => constant(expr),
+            Form::Value(value) => Ok(value.clone()),
+        }
+    }
+
+    fn invalid(&self, declaration: &Block, why: String) -> Diagnostic {
+        let name = declaration.label(0);
+        let source = match self.origin {
+            Origin::Environment => format!(" in TF_VAR_{name}"),
+            Origin::Flag => " in --var".to_owned(),
+            _ => String::new(),
+        };
+        let (file, line) =
+            self.place.clone().unwrap_or((declaration.file.path().into(), declaration.line));
+        Diagnostic::error(format!("the value of `{name}`{source} is not valid"), why).at(file, line)
+    }
+}
+
+/// The value of an expression in which the engine allows neither references nor functions.
+pub(super) fn constant(expr: &Expr) -> Result<Value, String> {
+    struct Nothing;
+    impl Scope for Nothing {
+        fn lookup(&self, _: &str, _: Option<&str>) -> Value {
+            unknown("references are not allowed here; put text in quotes".to_owned())
+        }
+        fn dir(&self) -> &Path {
+            Path::new("")
+        }
+    }
+    if !eval::calls(expr).is_empty() {
+        return Err("functions are not allowed here".to_owned());
+    }
+    let value = eval::evaluate(expr, &Nothing);
+    value.unknown_reason().map(String::from).map_or(Ok(value), Err)
+}
+
+struct Sources<'a, 'b> {
+    subject: &'a mut Subject<'b>,
+    declared: &'a BTreeMap<&'a str, &'a Block>,
+    given: BTreeMap<String, Given>,
+    /// A file that could not be read may well set what seems to be missing.
+    unreadable: bool,
+}
+
+impl Sources<'_, '_> {
+    fn collect(&mut self, from_env: &[VarArg]) {
+        let Subject { dir, env, options, recipe, .. } = *self.subject;
+        for name in self.declared.keys() {
+            if let Some(text) = env.raw(&format!("TF_VAR_{name}")) {
+                self.set(name, Form::Text(text.to_owned()), Origin::Environment, None);
+            }
+        }
+        for file in automatic_files(dir) {
+            self.file(&file, Origin::AutoFile);
+        }
+        for argument in from_env {
+            self.argument(argument, |file| dir.join(file));
+        }
+        for file in &recipe.var_files {
+            match self.subject.listed_file(file) {
+                Some(path) => self.file(&path, Origin::VarFile),
+                None => self.unreadable |= !file.optional,
+            }
+        }
+        for (name, written) in &recipe.vars {
+            let place = Some((SETTINGS_FILE.into(), written.line));
+            self.set(name, Form::Value(Value::from_json(&written.value)), Origin::Settings, place);
+        }
+        for argument in &options.vars {
+            self.argument(argument, |file| options.file(file, dir));
+        }
+    }
+
+    /// One source serves many roots, so a name that this root does not declare is passed over.
+    fn set(&mut self, name: &str, form: Form, origin: Origin, place: Option<(PathBuf, usize)>) {
+        if self.declared.contains_key(name) {
+            self.given.insert(name.to_owned(), Given { form, origin, place });
+        }
+    }
+
+    fn argument(&mut self, argument: &VarArg, locate: impl Fn(&Path) -> PathBuf) {
+        match argument {
+            VarArg::File(file) => self.file(&locate(file), Origin::VarFile),
+            VarArg::Pair(pair) => match pair.split_once('=') {
+                Some((name, text)) => {
+                    self.set(name, Form::Text(text.to_owned()), Origin::Flag, None)
+                }
+                None => self
+                    .subject
+                    .problems
+                    .push(Diagnostic::error("a -var has no `=`", "write -var NAME=VALUE")),
+            },
+        }
+    }
+
+    fn file(&mut self, path: &Path, origin: fn(String) -> Origin) {
+        self.subject.watch(path);
+        let body = self.subject.loader.body(path).and_then(|body| match body.1.first() {
+            Some(block) => {
+                let hint = format!("write `{} = ...` and not a block", block.kind);
+                Err(Diagnostic::error("a variable file holds only values", hint)
+                    .at(path, block.line))
+            }
+            None => Ok(body),
+        });
+        let body = body.map_err(|problem| self.subject.problems.push(problem));
+        self.unreadable |= body.is_err();
+        let origin = origin(paths::name(self.subject.top, path));
+        for attribute in body.iter().flat_map(|body| &body.0) {
+            if self.declared.contains_key(attribute.name.as_str()) {
+                let place = Some((path.to_owned(), attribute.line));
+                self.set(
+                    &attribute.name,
+                    Form::Expr(attribute.expr.clone()),
+                    origin.clone(),
+                    place,
+                );
+            }
+        }
+    }
+}
+
+/// The files that the engine loads by itself, in its order.
+fn automatic_files(dir: &Path) -> Vec<PathBuf> {
+    let ranked = |name: String| match name.as_str() {
+        "terraform.tfvars" | "terraform.tfvars.json" => Some((0, name)),
+        _ if name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json") => {
+            Some((1, name))
+        }
+        _ => None,
+    };
+    let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
+    let mut names: Vec<_> =
+        entries.filter_map(|entry| ranked(entry.file_name().into_string().ok()?)).collect();
+    names.sort();
+    names.into_iter().map(|(_, name)| dir.join(name)).collect()
+}

@@ -1,0 +1,98 @@
+//! Reads each directory and file once, however many roots use it.
+//!
+//! Parsing recurses, so call this only from the threads of [`crate::parallel`].
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use crate::module::Module;
+use crate::read::{self, Declared};
+use crate::syntax::{self, Attribute, Block, Diagnostic, Dialect, File};
+
+/// A module, and what follows from its files alone.
+pub(crate) struct Loaded {
+    pub(crate) module: Arc<Module>,
+    /// The real paths of those of its files that are links.
+    pub(crate) link_targets: Vec<PathBuf>,
+    hashes: OnceLock<Vec<String>>,
+    reads: OnceLock<Vec<Declared>>,
+}
+
+impl Loaded {
+    /// Each file's name and SHA-256.
+    pub(crate) fn hashes(&self) -> impl Iterator<Item = (&str, &String)> {
+        let files = &self.module.files;
+        let hashes = self.hashes.get_or_init(|| files.iter().map(|file| file.sha256()).collect());
+        files.iter().map(|file| file.name()).zip(hashes)
+    }
+
+    pub(crate) fn reads(&self) -> &[Declared] {
+        self.reads.get_or_init(|| read::declared(&self.module))
+    }
+}
+
+/// The attributes and blocks of a file that is not part of a module.
+pub(crate) type Body = Arc<(Vec<Attribute>, Vec<Block>)>;
+
+#[derive(Default)]
+pub(crate) struct Loader {
+    modules: Once<(PathBuf, Dialect), Arc<Loaded>>,
+    bodies: Once<PathBuf, Result<Body, Diagnostic>>,
+    files: Once<PathBuf, bool>,
+    texts: Once<PathBuf, Option<Arc<File>>>,
+}
+
+impl Loader {
+    pub(crate) fn module(&self, dir: &Path, dialect: Dialect) -> Arc<Loaded> {
+        if dialect == Dialect::Terraform {
+            let shared = self.module(dir, Dialect::Tofu);
+            if shared.module.files.iter().all(|file| file.name().ends_with(".tf")) {
+                return shared;
+            }
+        }
+        self.modules.get((dir.to_owned(), dialect), || {
+            let module = Module::read(dir, dialect);
+            let links =
+                module.files.iter().map(|file| file.path()).filter(|path| path.is_symlink());
+            Arc::new(Loaded {
+                link_targets: links.filter_map(|path| path.canonicalize().ok()).collect(),
+                module: Arc::new(module),
+                hashes: OnceLock::new(),
+                reads: OnceLock::new(),
+            })
+        })
+    }
+
+    /// A variable, backend or lock file.
+    pub(crate) fn body(&self, path: &Path) -> Result<Body, Diagnostic> {
+        self.bodies.get(path.to_owned(), || syntax::parse_body(&File::read(path)?).map(Arc::new))
+    }
+
+    pub(crate) fn is_file(&self, path: &Path) -> bool {
+        self.files.get(path.to_owned(), || path.is_file())
+    }
+
+    /// A file that may well not exist.
+    pub(crate) fn text(&self, path: &Path) -> Option<Arc<File>> {
+        self.texts.get(path.to_owned(), || File::read(path).ok())
+    }
+}
+
+/// A map whose values are each computed once, without holding up other keys.
+struct Once<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Once<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Once<K, V> {
+    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        let cell =
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        cell.get_or_init(compute).clone()
+    }
+}

@@ -1,0 +1,82 @@
+//! What the caller supplies: the directory, the environment and the flags.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// A complete environment.
+pub type Env = BTreeMap<String, String>;
+
+/// Everything from outside the repository that loading depends on.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// The current directory.
+    pub cwd: PathBuf,
+    /// The caller's complete environment.
+    pub env: Env,
+    /// `--engine`: a name, or a path from the current directory.
+    pub engine: Option<String>,
+    /// `--var` and `--var-file`, in the order given.
+    pub vars: Vec<VarArg>,
+    /// `--backend-config`: each is `key=value` or a file.
+    pub backend_config: Vec<String>,
+}
+
+impl Options {
+    /// A file that a flag names is looked for in the current directory, then in the root.
+    pub(crate) fn file(&self, path: &Path, root: &Path) -> PathBuf {
+        let here = self.cwd.join(path);
+        if here.exists() { here } else { root.join(path) }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options").field("cwd", &self.cwd).finish_non_exhaustive()
+    }
+}
+
+/// One flag that sets variables.
+#[derive(Clone, PartialEq, Eq)]
+pub enum VarArg {
+    /// `name=value`.
+    Pair(String),
+    /// A variable file.
+    File(PathBuf),
+}
+
+impl fmt::Debug for VarArg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pair(_) => f.write_str("Pair(..)"),
+            Self::File(path) => f.debug_tuple("File").field(path).finish(),
+        }
+    }
+}
+
+/// An instance's environment: its own variables over the caller's, without a copy of either.
+#[derive(Clone, Copy)]
+pub(crate) struct Layers<'a> {
+    pub(crate) caller: &'a Env,
+    pub(crate) own: &'a Env,
+}
+
+impl<'a> Layers<'a> {
+    pub(crate) fn raw(self, name: &str) -> Option<&'a str> {
+        self.own.get(name).or_else(|| self.caller.get(name)).map(String::as_str)
+    }
+
+    /// The engines treat an empty setting as none.
+    pub(crate) fn get(self, name: &str) -> Option<&'a str> {
+        self.raw(name).filter(|value| !value.is_empty())
+    }
+
+    /// Where the engine keeps what `init` made, from the root.
+    pub(crate) fn data_dir(self) -> &'a Path {
+        Path::new(self.get("TF_DATA_DIR").unwrap_or(".terraform"))
+    }
+
+    pub(crate) fn merged(self) -> Env {
+        self.caller.iter().chain(self.own).map(|(k, v)| (k.clone(), v.clone())).collect()
+    }
+}

@@ -1,0 +1,245 @@
+//! A repository's instances, and the order between them.
+
+mod changed;
+mod graph;
+mod link;
+mod names;
+mod select;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use graph::{Cycle, Edge, EdgeKind};
+pub use select::Selection;
+
+use crate::discover::{self, Skipped};
+use crate::instance::Analyser;
+use crate::loader::Loader;
+use crate::options::Layers;
+use crate::settings::{Recipe, Settings};
+use crate::{
+    Diagnostic, Env, Error, Instance, InstanceId, ModuleSource, Options, VarArg, parallel, paths,
+};
+
+/// The instances of a repository, and the order between them.
+pub struct Project {
+    /// The directory that ids and file names are relative to.
+    pub top: PathBuf,
+    /// Every instance, selected or not, broken or not.
+    pub instances: BTreeMap<InstanceId, Instance>,
+    /// The directories that are left out so that they are never applied by accident.
+    pub skipped: Vec<Skipped>,
+    /// What is worth telling the user, whatever is selected.
+    pub warnings: Vec<Diagnostic>,
+    options: Options,
+    /// The other directories of configuration files, and why each is no root.
+    others: BTreeMap<String, String>,
+    /// The paths of the roots that `[roots.NAME]` names.
+    aliases: BTreeMap<String, String>,
+    /// How many of the warnings come from discovery, and not from linking.
+    own_warnings: usize,
+    graph: graph::Graph,
+}
+
+impl Project {
+    /// Finds and analyses every root. It only reads files, so downloaded modules are left out.
+    pub fn load(options: &Options) -> Result<Self, Error> {
+        let cwd = if options.cwd.as_os_str().is_empty() { Path::new(".") } else { &options.cwd };
+        let opened = std::fs::read_dir(cwd).and_then(|_| cwd.canonicalize());
+        let cwd = opened.map_err(|cause| Error::Directory { path: cwd.to_owned(), cause })?;
+        let top = discover::top(&cwd).to_owned();
+        let settings = Settings::load(&top).map_err(Error::Settings)?;
+        let loader = Loader::default();
+        let found = discover::discover(&top, &cwd, &settings, &loader).map_err(Error::Settings)?;
+
+        let mut project = Self {
+            top,
+            instances: BTreeMap::new(),
+            skipped: found.skipped,
+            own_warnings: found.warnings.len(),
+            warnings: found.warnings,
+            options: Options { cwd, ..options.clone() },
+            others: found.others,
+            aliases: settings
+                .roots
+                .iter()
+                .map(|(path, root)| (root.name.clone(), path.clone()))
+                .collect(),
+            graph: graph::Graph::default(),
+        };
+        let recipes: Vec<_> = found.roots.keys().flat_map(|path| settings.recipes(path)).collect();
+        let mut ids = BTreeSet::new();
+        if let Some(id) = recipes.iter().map(Recipe::id).find(|id| !ids.insert(id.clone())) {
+            let summary = format!("`{id}` names both a directory and an instance of another root");
+            return Err(Error::Settings(Diagnostic::error(summary, "rename one of them")));
+        }
+        project.analyse(&recipes, &loader, None);
+        let optional = |instance: &Instance| found.roots.get(&instance.path) == Some(&false);
+        project.drop_called(optional);
+        project.link();
+        project.skip_stateless(optional, found.terragrunt_backends);
+        project.skipped.sort();
+        project.check_flags()?;
+        Ok(project)
+    }
+
+    /// Analyses these instances again with the modules that they download, and rebuilds the graph.
+    pub fn fetch_modules(&mut self, ids: &[InstanceId], source: &dyn ModuleSource) {
+        let instances = ids.iter().filter_map(|id| self.instances.get(id));
+        let incomplete = instances.filter(|instance| instance.tree.has_unfetched());
+        let recipes: Vec<_> = incomplete.map(|instance| instance.recipe.clone()).collect();
+        if !recipes.is_empty() {
+            self.analyse(&recipes, &Loader::default(), Some(source));
+            self.link();
+        }
+    }
+
+    /// The caller's environment, with what `terrace.toml` adds for an instance.
+    pub fn environment(&self, instance: &Instance) -> Env {
+        Layers { caller: &self.options.env, own: &instance.env }.merged()
+    }
+
+    /// An absolute path as it is named from the top.
+    pub fn name_of(&self, path: &Path) -> String {
+        paths::name(&self.top, path)
+    }
+
+    /// The directories of configuration files that are neither roots nor skipped, and why.
+    pub fn other_directories(&self) -> &BTreeMap<String, String> {
+        &self.others
+    }
+
+    /// Why there is no root at or below the current directory, and what to do about it.
+    pub fn why_empty(&self) -> String {
+        let here = self.name_of(&self.options.cwd);
+        let within = |path: &str| paths::is_within(path, &here);
+        let skipped = self.skipped.iter().map(|skipped| (&skipped.path, &skipped.reason));
+        let mut left_out = skipped.chain(&self.others).filter(|(path, _)| within(path));
+        let why = if self
+            .instances
+            .values()
+            .any(|instance| instance.manual && within(&instance.path))
+        {
+            "those here are `manual` in terrace.toml; name the ones to run".to_owned()
+        } else if let Some((path, reason)) = left_out.next() {
+            let more = match left_out.count() {
+                0 => String::new(),
+                count => format!(", and {count} more directories are left out"),
+            };
+            format!(
+                "{path} is not one, because {reason}{more}. To make a directory a root, add it to `include` under [project] in terrace.toml"
+            )
+        } else {
+            "there are no .tf or .tofu files. Change to the directory that holds them, or pass -C DIR".to_owned()
+        };
+        format!("no roots at or below {}: {why}", self.options.cwd.display())
+    }
+
+    fn analyse(&mut self, recipes: &[Recipe], loader: &Loader, modules: Option<&dyn ModuleSource>) {
+        let analyser = Analyser { top: &self.top, options: &self.options, loader, modules };
+        let instances = parallel::map(recipes, |recipe| analyser.instance(recipe));
+        self.instances
+            .extend(instances.into_iter().map(|instance| (instance.id.clone(), instance)));
+    }
+
+    /// Discovery sees only literal sources; this drops the directories that computed ones call.
+    fn drop_called(&mut self, optional: impl Fn(&Instance) -> bool) {
+        let mut callers = BTreeMap::new();
+        for instance in self.instances.values() {
+            for node in instance.tree.nodes.iter().filter(|node| node.label != instance.path) {
+                callers.entry(node.label.clone()).or_insert_with(|| instance.path.clone());
+            }
+        }
+        self.instances.retain(|_, instance| {
+            let Some(caller) = callers.get(&instance.path).filter(|_| optional(instance)) else {
+                return true;
+            };
+            self.others.insert(instance.path.clone(), format!("{caller} calls it as a module"));
+            false
+        });
+    }
+
+    /// Where roots keep their state remotely, a directory with no backend is likely a stray module.
+    fn skip_stateless(&mut self, optional: impl Fn(&Instance) -> bool, remote_elsewhere: bool) {
+        if !remote_elsewhere
+            && self.instances.values().all(|instance| instance.backend.kind == "local")
+        {
+            return;
+        }
+        let is_stray = |instance: &Instance| {
+            let root = instance.tree.root();
+            let has_state = ["terraform.tfstate", "terraform.tfstate.d"]
+                .iter()
+                .any(|name| instance.dir.join(name).exists());
+            optional(instance)
+                && root.backend.is_none()
+                && root.diagnostics.is_empty()
+                && !has_state
+        };
+        let mut pending: Vec<_> =
+            self.instances.values().filter(|instance| !is_stray(instance)).collect();
+        let mut kept: BTreeSet<_> = pending.iter().map(|instance| instance.path.clone()).collect();
+        while let Some(reader) = pending.pop() {
+            let ordered =
+                self.edges(&reader.id).iter().filter(|edge| edge.kind != EdgeKind::Possible);
+            let read = reader
+                .reads
+                .iter()
+                .flat_map(|read| &read.instances)
+                .filter_map(|it| it.target.instance());
+            for upstream in
+                ordered.map(|edge| &edge.to).chain(read).filter_map(|id| self.instances.get(id))
+            {
+                if kept.insert(upstream.path.clone()) {
+                    pending.extend(self.instances_of(&upstream.path));
+                }
+            }
+        }
+        let paths = self.instances.values().map(|instance| &instance.path);
+        let strays: BTreeSet<_> = paths.filter(|path| !kept.contains(*path)).cloned().collect();
+        if !strays.is_empty() {
+            let reason =
+                "it has no backend, no state and no reader, while other roots have remote backends";
+            self.instances.retain(|_, instance| kept.contains(&instance.path));
+            self.skipped
+                .extend(strays.into_iter().map(|path| Skipped { path, reason: reason.to_owned() }));
+            self.link();
+        }
+    }
+
+    /// A `--var` may be meant for only some roots, but one that fits none is a mistake.
+    fn check_flags(&self) -> Result<(), Error> {
+        let roots = || self.instances.values().map(|instance| instance.tree.root());
+        let declared =
+            || roots().flat_map(|root| root.blocks("variable")).map(|block| block.label(0));
+        for argument in &self.options.vars {
+            let VarArg::Pair(pair) = argument else { continue };
+            let Some((name, _)) = pair.split_once('=') else {
+                return Err(Error::Argument(
+                    "a --var has no `=`: write --var NAME=VALUE".to_owned(),
+                ));
+            };
+            let all_read =
+                !self.instances.is_empty() && roots().all(|root| root.diagnostics.is_empty());
+            if all_read && declared().all(|declared| declared != name) {
+                let near = crate::error::nearest(name, declared().collect::<BTreeSet<_>>());
+                let hint = near
+                    .map_or("remove the flag".into(), |near| format!("the nearest is `{near}`"));
+                return Err(Error::Argument(format!(
+                    "--var sets `{name}`, which no root declares: {hint}"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Project {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Project")
+            .field("top", &self.top)
+            .field("instances", &self.instances.keys())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,115 @@
+//! Works out each instance of a read, and where it points.
+
+use std::path::Path;
+
+use super::{Declared, InstanceKey, Read, ReadInstance, Target};
+use crate::eval::Value;
+use crate::location::Place;
+use crate::options::Layers;
+use crate::paths;
+use crate::syntax::Block;
+use crate::tree::{Evaluator, Repetition, Tree};
+
+/// The most instances of one read, over all the modules around it.
+const MAX_INSTANCES: usize = 10_000;
+
+pub(crate) struct Resolver<'a> {
+    pub(crate) tree: &'a Tree,
+    pub(crate) evaluator: Evaluator<'a>,
+    pub(crate) env: Layers<'a>,
+    pub(crate) top: &'a Path,
+    pub(crate) dir: &'a Path,
+}
+
+/// One instance of a module, or all of them where they are not known.
+#[derive(Clone, Default)]
+struct Site {
+    frame: usize,
+    keys: Vec<InstanceKey>,
+    unexpanded: Option<String>,
+}
+
+impl Resolver<'_> {
+    pub(crate) fn read(&self, node: usize, declared: &Declared) -> Read {
+        let block = &declared.block;
+        let instances = self.repeated(&self.sites(node), block, "");
+        Read {
+            call_path: self.tree.nodes[node].call_path.clone(),
+            name: block.label(1).to_owned(),
+            file: paths::join(&self.tree.nodes[node].label, block.file.name()),
+            line: block.line,
+            referenced: declared.referenced,
+            outputs_used: declared.outputs_used.clone(),
+            instances: instances
+                .into_iter()
+                .map(|(site, each)| self.instance(site, each, block))
+                .collect(),
+        }
+    }
+
+    fn sites(&self, node: usize) -> Vec<Site> {
+        let Some((parent, call)) = self.tree.nodes[node].parent.zip(self.tree.call(node)) else {
+            return vec![Site::default()];
+        };
+        let enter = |(mut site, repetition): (Site, Repetition)| {
+            site.keys.push(repetition.key.clone());
+            Site { frame: self.evaluator.enter(site.frame, node, repetition), ..site }
+        };
+        let owner = format!("module.{}: ", call.label(0));
+        self.repeated(&self.sites(parent), call, &owner).into_iter().map(enter).collect()
+    }
+
+    /// The instances of a block at each site. Where they are not known, one entry stands for all.
+    fn repeated(&self, sites: &[Site], block: &Block, owner: &str) -> Vec<(Site, Repetition)> {
+        let mut all = Vec::new();
+        for site in sites {
+            let instances = match all.len() < MAX_INSTANCES {
+                true => self.evaluator.expand(site.frame, block),
+                false => Err(format!("it has more than {MAX_INSTANCES} instances")),
+            };
+            match instances {
+                Ok(instances) => all.extend(instances.into_iter().map(|each| (site.clone(), each))),
+                Err(why) => {
+                    let unexpanded = site.unexpanded.clone().or(Some(format!("{owner}{why}")));
+                    all.push((Site { unexpanded, ..site.clone() }, Repetition::default()));
+                }
+            }
+        }
+        all
+    }
+
+    fn instance(&self, site: Site, repetition: Repetition, block: &Block) -> ReadInstance {
+        let value = |name: &str| {
+            block
+                .expr(name)
+                .map_or(Value::Null, |expr| self.evaluator.in_frame(site.frame, &repetition, expr))
+        };
+        let text = |name: &str, value: Value| match (value.as_str(), value.unknown_reason()) {
+            (Some(text), _) => Ok(text.to_owned()),
+            (_, Some(why)) => Err(format!("`{name}` is not known: {why}")),
+            _ => Err(format!("`{name}` is not text")),
+        };
+        let kind = text("backend", value("backend"));
+        let workspace = match value("workspace") {
+            Value::Null => Ok("default".to_owned()),
+            given => text("workspace", given),
+        };
+        let config = value("config");
+        let location =
+            kind.as_ref().and_then(|kind| Ok((kind, workspace.as_ref()?))).map_err(String::clone);
+        let location = location.and_then(|(kind, workspace)| {
+            Place { kind, config: &config, workspace, env: self.env, top: self.top, dir: self.dir }
+                .locate()
+        });
+        ReadInstance {
+            module_keys: site.keys,
+            key: repetition.key,
+            kind: kind.ok(),
+            config,
+            workspace: workspace.ok(),
+            target: location.clone().map_or_else(Target::Unknown, Target::Outside),
+            location,
+            unexpanded: site.unexpanded,
+        }
+    }
+}

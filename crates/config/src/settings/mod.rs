@@ -1,0 +1,100 @@
+//! `terrace.toml`: what it says, and what that comes to for one instance.
+
+mod parse;
+mod placeholders;
+mod resolve;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::Value as Json;
+
+pub(crate) use resolve::{BackendSource, Recipe};
+
+use crate::pattern::Pattern;
+use crate::syntax::{Diagnostic, File};
+
+/// The name of the settings file, which also marks the top.
+pub const SETTINGS_FILE: &str = "terrace.toml";
+
+#[derive(Default)]
+pub(crate) struct Settings {
+    /// If given, the roots, in place of those that discovery would find.
+    pub(crate) only: Option<Vec<Pattern>>,
+    /// Roots besides those that discovery finds.
+    pub(crate) include: Vec<Pattern>,
+    pub(crate) exclude: Vec<Pattern>,
+    defaults: Vec<Defaults>,
+    /// The `[roots.NAME]` tables, by path.
+    pub(crate) roots: BTreeMap<String, Named>,
+}
+
+impl Settings {
+    pub(crate) fn load(top: &Path) -> Result<Self, Diagnostic> {
+        let path = top.join(SETTINGS_FILE);
+        if path.symlink_metadata().is_err() {
+            return Ok(Self::default());
+        }
+        File::read(&path)
+            .and_then(|file| parse::settings(file.bytes()))
+            .map_err(|problem| problem.in_file(SETTINGS_FILE))
+    }
+}
+
+struct Defaults {
+    /// `None` matches every root.
+    patterns: Option<Vec<Pattern>>,
+    /// Narrows the table to the instances of these names.
+    only_instances: Option<Vec<String>>,
+    table: Table,
+}
+
+pub(crate) struct Named {
+    pub(crate) name: String,
+    pub(crate) line: usize,
+    table: Table,
+}
+
+/// Something written in the file, and where.
+#[derive(Clone, Debug)]
+pub(crate) struct Written<T = String> {
+    pub(crate) value: T,
+    pub(crate) line: usize,
+}
+
+/// The keys that `[[defaults]]` and `[roots.NAME]` share, placeholders not yet filled in.
+#[derive(Default)]
+struct Table {
+    instances: Option<Vec<String>>,
+    workspace: Option<Written>,
+    engine: Option<Written>,
+    env: Vec<(String, Written)>,
+    backend_settings: Vec<(String, Written<Json>)>,
+    backend_files: Vec<FileEntry>,
+    var_files: Vec<FileEntry>,
+    vars: Vec<(String, Written<Json>)>,
+    credentials: Vec<Written>,
+    after: Vec<Written>,
+    inputs: Vec<(String, Written)>,
+    last_applied: Vec<Written>,
+    alone: Option<bool>,
+    manual: Option<bool>,
+    protect: Vec<Written>,
+    after_plan: Option<Vec<Written>>,
+    after_apply: Option<Vec<Written>>,
+}
+
+/// A file named from the top.
+#[derive(Clone)]
+pub(crate) struct FileEntry {
+    pub(crate) path: Written,
+    pub(crate) optional: bool,
+}
+
+pub(crate) fn problem(
+    line: usize,
+    summary: impl Into<String>,
+    detail: impl Into<String>,
+) -> Diagnostic {
+    Diagnostic::error(summary, detail).at(SETTINGS_FILE, line)
+}

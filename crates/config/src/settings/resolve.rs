@@ -1,0 +1,194 @@
+//! Lays the tables that match a root over one another, for each of its instances.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+
+use serde_json::Value as Json;
+
+use super::placeholders::fill;
+use super::{FileEntry, Settings, Table, Written, problem};
+use crate::{Diagnostic, Env, InstanceId};
+
+/// All that `terrace.toml` says about one instance.
+#[derive(Clone, Default)]
+pub(crate) struct Recipe {
+    pub(crate) path: String,
+    pub(crate) name: Option<String>,
+    has_siblings: bool,
+    pub(crate) workspace: Option<String>,
+    pub(crate) engine: Option<String>,
+    pub(crate) env: Env,
+    /// Later ones win.
+    pub(crate) backend: Vec<BackendSource>,
+    pub(crate) var_files: Vec<FileEntry>,
+    pub(crate) vars: BTreeMap<String, Written<Json>>,
+    pub(crate) credentials: BTreeSet<String>,
+    pub(crate) after: Vec<Written>,
+    /// `ROOT:OUTPUT` by variable.
+    pub(crate) inputs: BTreeMap<String, Written>,
+    /// The variables that the root's own table sets or feeds, which must therefore be declared.
+    pub(crate) own_variables: BTreeMap<String, usize>,
+    pub(crate) last_applied: Vec<Written>,
+    pub(crate) alone: bool,
+    pub(crate) manual: bool,
+    pub(crate) protect: Vec<String>,
+    pub(crate) after_plan: Vec<String>,
+    pub(crate) after_apply: Vec<String>,
+    pub(crate) problems: Vec<Diagnostic>,
+}
+
+#[derive(Clone)]
+pub(crate) enum BackendSource {
+    Setting(String, Json),
+    File(FileEntry),
+}
+
+impl Recipe {
+    pub(crate) fn id(&self) -> InstanceId {
+        match &self.name {
+            Some(name) if self.has_siblings => format!("{}@{name}", self.path).into(),
+            _ => self.path.as_str().into(),
+        }
+    }
+
+    fn add(&mut self, table: &Table, filler: &mut Filler) {
+        let workspace = table.workspace.as_ref().map(|text| filler.text(text).value);
+        self.workspace = workspace.or(self.workspace.take());
+        let engine = table.engine.as_ref().map(|text| filler.text(text).value);
+        self.engine = engine.or(self.engine.take());
+        self.env
+            .extend(table.env.iter().map(|(name, text)| (name.clone(), filler.text(text).value)));
+        for (key, setting) in &table.backend_settings {
+            self.backend.push(BackendSource::Setting(key.clone(), filler.json(setting).value));
+        }
+        self.backend
+            .extend(table.backend_files.iter().map(|file| BackendSource::File(filler.file(file))));
+        self.var_files.extend(table.var_files.iter().map(|file| filler.file(file)));
+        for (name, value) in &table.vars {
+            self.inputs.remove(name);
+            self.vars.insert(name.clone(), filler.json(value));
+        }
+        self.inputs
+            .extend(table.inputs.iter().map(|(name, text)| (name.clone(), filler.text(text))));
+        self.credentials.extend(table.credentials.iter().map(|text| filler.text(text).value));
+        self.after.extend(table.after.iter().map(|text| filler.text(text)));
+        self.last_applied.extend(table.last_applied.iter().map(|text| filler.text(text)));
+        self.protect.extend(table.protect.iter().map(|text| filler.text(text).value));
+        self.alone = table.alone.unwrap_or(self.alone);
+        self.manual = table.manual.unwrap_or(self.manual);
+        if let Some(commands) = &table.after_plan {
+            self.after_plan = commands.iter().map(|text| filler.command(text)).collect();
+        }
+        if let Some(commands) = &table.after_apply {
+            self.after_apply = commands.iter().map(|text| filler.command(text)).collect();
+        }
+    }
+}
+
+impl Settings {
+    /// One recipe for each instance of the root at `path`.
+    pub(crate) fn recipes(&self, path: &str) -> Vec<Recipe> {
+        let mut layers = Vec::new();
+        for defaults in &self.defaults {
+            let captures = match &defaults.patterns {
+                Some(patterns) => patterns.iter().find_map(|pattern| pattern.captures(path)),
+                None => Some(BTreeMap::new()),
+            };
+            layers.extend(
+                captures.map(|found| (&defaults.table, defaults.only_instances.as_ref(), found)),
+            );
+        }
+        let own = self.roots.get(path).map(|root| &root.table);
+        layers.extend(own.map(|table| (table, None, BTreeMap::new())));
+
+        let listed = layers.iter().rev().find_map(|(table, ..)| table.instances.as_deref());
+        let names: Vec<_> = match listed.unwrap_or_default() {
+            [] => vec![None],
+            names => names.iter().map(Some).collect(),
+        };
+        let recipe = |name: &Option<&String>| {
+            let mut recipe = Recipe {
+                path: path.to_owned(),
+                name: name.cloned(),
+                has_siblings: names.len() > 1,
+                ..Recipe::default()
+            };
+            let mut filler = Filler::new(path, *name);
+            for (table, only, captures) in &layers {
+                if only.is_none_or(|only| name.is_some_and(|name| only.contains(name))) {
+                    filler.values.extend(captures.clone());
+                    recipe.add(table, &mut filler);
+                }
+            }
+            if let Some(own) = own {
+                let vars = own.vars.iter().map(|(name, value)| (name.clone(), value.line));
+                let inputs = own.inputs.iter().map(|(name, text)| (name.clone(), text.line));
+                recipe.own_variables = vars.chain(inputs).collect();
+            }
+            recipe.problems = filler.problems;
+            recipe
+        };
+        names.iter().map(recipe).collect()
+    }
+}
+
+/// Fills placeholders in, noting those that have no value for this instance.
+struct Filler {
+    values: BTreeMap<String, String>,
+    problems: Vec<Diagnostic>,
+}
+
+impl Filler {
+    fn new(path: &str, instance: Option<&String>) -> Self {
+        let last = path.rsplit('/').next().unwrap_or_default();
+        let mut values =
+            BTreeMap::from([("root".into(), path.into()), ("name".into(), last.into())]);
+        values.extend(instance.map(|name| ("instance".to_owned(), name.clone())));
+        Self { values, problems: Vec::new() }
+    }
+
+    fn text(&mut self, text: &Written) -> Written {
+        let value_of = |name: &str| self.values.get(name).cloned().map(Some).ok_or(name.to_owned());
+        let value = fill(&text.value, value_of).unwrap_or_else(|name| {
+            let hint = match name.as_str() {
+                "instance" => "give the root `instances`, or narrow this table's `match`",
+                _ => "no `match` that fits this root captures it",
+            };
+            self.problems.push(problem(
+                text.line,
+                format!("`{{{name}}}` has no value for this root"),
+                hint,
+            ));
+            text.value.clone()
+        });
+        Written { value, line: text.line }
+    }
+
+    /// A directory's name must stay one word of a command, whatever it holds.
+    fn command(&self, text: &Written) -> String {
+        let quoted =
+            |name: &str| self.values.get(name).map(|value| shell_words::quote(value).into());
+        let Ok(command) = fill(&text.value, |name| Ok::<_, Infallible>(quoted(name)));
+        command
+    }
+
+    fn file(&mut self, file: &FileEntry) -> FileEntry {
+        FileEntry { path: self.text(&file.path), optional: file.optional }
+    }
+
+    fn json(&mut self, written: &Written<Json>) -> Written<Json> {
+        let mut filled = written.clone();
+        let mut pending = vec![&mut filled.value];
+        while let Some(value) = pending.pop() {
+            match value {
+                Json::String(text) => {
+                    *text = self.text(&Written { value: text.clone(), line: written.line }).value;
+                }
+                Json::Array(items) => pending.extend(items),
+                Json::Object(fields) => pending.extend(fields.values_mut()),
+                _ => {}
+            }
+        }
+        filled
+    }
+}

@@ -1,0 +1,215 @@
+//! Follows `module` calls from a root.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Evaluator, Globals, ModuleRequest, ModuleSource, Node, Tree};
+use crate::loader::{Loaded, Loader};
+use crate::options::Layers;
+use crate::syntax::Block;
+use crate::{Diagnostic, EngineChoice, paths};
+
+/// The most call paths that one root may have.
+const MAX_NODES: usize = 10_000;
+/// The longest chain of calls.
+const MAX_DEPTH: usize = 64;
+
+/// The path of a source that is a directory on this disk.
+pub(crate) fn local_source(source: &str) -> Option<String> {
+    let source = source.replace('\\', "/");
+    (source.starts_with("./") || source.starts_with("../")).then_some(source)
+}
+
+pub(crate) struct Builder<'a> {
+    pub(crate) top: &'a Path,
+    pub(crate) loader: &'a Loader,
+    pub(crate) engine: &'a EngineChoice,
+    pub(crate) env: Layers<'a>,
+    pub(crate) globals: &'a Globals,
+    pub(crate) modules: Option<&'a dyn ModuleSource>,
+}
+
+impl Builder<'_> {
+    /// The tree, and what was loaded for each of its nodes.
+    pub(crate) fn build(
+        &self,
+        root: &Arc<Loaded>,
+        problems: &mut Vec<Diagnostic>,
+    ) -> (Tree, Vec<Option<Arc<Loaded>>>) {
+        let first = Node {
+            call_path: Vec::new(),
+            parent: None,
+            module: Some(root.module.clone()),
+            source: String::new(),
+            version: None,
+            remote: false,
+            path_module: ".".to_owned(),
+            label: paths::name(self.top, &self.globals.dir),
+            children: Vec::new(),
+        };
+        let mut tree = Tree { nodes: vec![first], root: root.module.clone() };
+        let mut loaded = vec![Some(root.clone())];
+        let mut parent = 0;
+        while let Some(caller) = loaded.get(parent).cloned() {
+            for call in caller.iter().flat_map(|caller| caller.module.blocks("module")) {
+                let mut complain = |detail: String| {
+                    let file = paths::join(&tree.nodes[parent].label, call.file.name());
+                    let summary = format!("cannot load the module `{}`", call.label(0));
+                    problems.push(Diagnostic::error(summary, detail).at(file, call.line));
+                };
+                if loaded.len() >= MAX_NODES || tree.nodes[parent].call_path.len() >= MAX_DEPTH {
+                    complain(format!("a root may have {MAX_NODES} module calls, {MAX_DEPTH} deep"));
+                    return (tree, loaded);
+                }
+                let mut node = self.node(&tree, parent, call);
+                let module = self.load(&tree, parent, call, &mut node).unwrap_or_else(|detail| {
+                    complain(detail);
+                    None
+                });
+                node.module = module.as_ref().map(|it| it.module.clone());
+                tree.nodes[parent].children.push(loaded.len());
+                tree.nodes.push(node);
+                loaded.push(module);
+            }
+            parent += 1;
+        }
+        (tree, loaded)
+    }
+
+    fn node(&self, tree: &Tree, parent: usize, call: &Block) -> Node {
+        let caller = &tree.nodes[parent];
+        Node {
+            call_path: caller
+                .call_path
+                .iter()
+                .map(String::as_str)
+                .chain([call.label(0)])
+                .map(String::from)
+                .collect(),
+            parent: Some(parent),
+            module: None,
+            source: String::new(),
+            version: None,
+            remote: caller.remote,
+            path_module: String::new(),
+            label: String::new(),
+            children: Vec::new(),
+        }
+    }
+
+    fn load(
+        &self,
+        tree: &Tree,
+        parent: usize,
+        call: &Block,
+        node: &mut Node,
+    ) -> Result<Option<Arc<Loaded>>, String> {
+        node.source = self.text(tree, parent, call, "source")?.ok_or("it has no `source`")?;
+        node.version = self.text(tree, parent, call, "version")?;
+        let dir = match local_source(&node.source) {
+            Some(relative) => self.local(tree, parent, &relative, node)?,
+            None => match self.remote(node)? {
+                Some(dir) => dir,
+                None => return Ok(None),
+            },
+        };
+        let mut callers = std::iter::successors(Some(parent), |&at| tree.nodes[at].parent);
+        if callers.any(|at| tree.module(at).is_some_and(|module| module.dir == dir)) {
+            return Err(format!("{} ends up calling itself", node.label));
+        }
+        Ok(Some(self.loader.module(&dir, self.engine.dialect)))
+    }
+
+    fn local(
+        &self,
+        tree: &Tree,
+        parent: usize,
+        relative: &str,
+        node: &mut Node,
+    ) -> Result<PathBuf, String> {
+        let caller = &tree.nodes[parent];
+        let base = tree.module(parent).map_or(&self.globals.dir, |module| &module.dir);
+        let spelt = paths::clean(&Path::new(&caller.path_module).join(relative));
+        let plain = paths::clean(&base.join(relative));
+        let dir = plain.canonicalize().ok().filter(|dir| dir.is_dir());
+        let dir =
+            dir.ok_or_else(|| format!("there is no directory `{relative}`; correct its `source`"))?;
+        node.path_module = match dir == plain || caller.remote {
+            true => paths::text(&spelt),
+            false => paths::text(&paths::without_links(&self.globals.dir, &spelt)),
+        };
+        node.label = match caller.remote {
+            true => format!("{}/{}", caller.label, paths::text(&paths::clean(Path::new(relative)))),
+            false => paths::name(self.top, &dir),
+        };
+        Ok(dir)
+    }
+
+    fn remote(&self, node: &mut Node) -> Result<Option<PathBuf>, String> {
+        node.remote = true;
+        let package = self.env.data_dir().join("modules").join(node.call_path.join("."));
+        node.path_module = paths::text(&paths::clean(&package.join(subdirectory(&node.source))));
+        node.label = without_credentials(&node.source);
+        node.label.extend(node.version.iter().flat_map(|version| ["@", version]));
+        let Some(modules) = self.modules else { return Ok(None) };
+        let request = ModuleRequest {
+            source: &node.source,
+            version: node.version.as_deref(),
+            engine: self.engine,
+            env: &self.env.merged(),
+            root_dir: &self.globals.dir,
+        };
+        modules.fetch(&request).map(|dir| Some(paths::real(&dir)))
+    }
+
+    /// `source` and `version` may use variables and locals.
+    fn text(
+        &self,
+        tree: &Tree,
+        parent: usize,
+        call: &Block,
+        name: &str,
+    ) -> Result<Option<String>, String> {
+        let Some(expr) = call.expr(name) else { return Ok(None) };
+        if let Some(text) = expr.as_str() {
+            return Ok(Some(text.to_owned()));
+        }
+        let memo = RefCell::default();
+        let value = Evaluator::new(tree, self.globals, &memo).in_node(parent, expr);
+        match value.to_json() {
+            Some(serde_json::Value::Null) => Ok(None),
+            Some(serde_json::Value::String(text)) => Ok(Some(text)),
+            Some(serde_json::Value::Number(number)) => Ok(Some(number.to_string())),
+            Some(_) => Err(format!("its `{name}` is not text")),
+            None => Err(format!(
+                "its `{name}` is not known: {}",
+                value.unknown_reason().unwrap_or_default()
+            )),
+        }
+    }
+}
+
+/// What follows `//` in a source, less any query.
+fn subdirectory(source: &str) -> &str {
+    let address = source.split('?').next().unwrap_or(source);
+    let address = address.split_once("://").map_or(address, |(_, rest)| rest);
+    address.split_once("//").map_or("", |(_, below)| below.trim_start_matches('/'))
+}
+
+/// A source without its login, and with only the parts of its query that choose a version.
+fn without_credentials(source: &str) -> String {
+    let (address, query) = source.split_once('?').unwrap_or((source, ""));
+    let mut label = match address.split_once("://") {
+        Some((scheme, rest)) => {
+            let authority = rest.split('/').next().unwrap_or(rest);
+            format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+        }
+        None => address.to_owned(),
+    };
+    let chooses = |pair: &&str| {
+        ["ref=", "rev=", "tag=", "digest=", "version="].iter().any(|key| pair.starts_with(key))
+    };
+    label.extend(query.split('&').filter(chooses).flat_map(|pair| ["?", pair]));
+    label
+}

@@ -1,0 +1,100 @@
+//! An instance's root module and the modules that it calls, and values in their scopes.
+
+mod build;
+mod scope;
+mod secret;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use build::{Builder, local_source};
+pub(crate) use scope::{Evaluator, Globals, Memo, Repetition, is_never_null};
+pub(crate) use secret::is_secret;
+
+use crate::module::Module;
+use crate::syntax::Block;
+use crate::{EngineChoice, Env};
+
+/// The root module and the modules that it calls.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    /// One entry per call path: the root first, and each module after its caller.
+    pub nodes: Vec<Node>,
+    root: Arc<Module>,
+}
+
+/// A module at one call path.
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// The names of the calls that lead to it; empty for the root.
+    pub call_path: Vec<String>,
+    /// The index of its caller.
+    pub parent: Option<usize>,
+    /// Its configuration; `None` if it has not been fetched, or could not be found.
+    pub module: Option<Arc<Module>>,
+    /// The call's `source`; empty for the root.
+    pub source: String,
+    /// The call's `version`.
+    pub version: Option<String>,
+    /// Whether it is downloaded, or lies inside a module that is.
+    pub remote: bool,
+    /// `path.module`, as the stock engine spells it.
+    pub path_module: String,
+    /// Its directory, as [`Instance::sources`](crate::Instance::sources) names it.
+    pub label: String,
+    children: Vec<usize>,
+}
+
+impl Tree {
+    /// The root module.
+    pub fn root(&self) -> &Module {
+        &self.root
+    }
+
+    /// The index of the node at a call path.
+    pub fn find(&self, call_path: &[String]) -> Option<usize> {
+        call_path.iter().try_fold(0, |node, name| self.child(node, name))
+    }
+
+    /// The index of the node that `node` calls under this name.
+    pub fn child(&self, node: usize, name: &str) -> Option<usize> {
+        let mut children = self.nodes.get(node)?.children.iter().copied();
+        children.find(|&child| self.nodes[child].call_path.last().is_some_and(|last| last == name))
+    }
+
+    /// The `module` block that calls a node.
+    pub fn call(&self, node: usize) -> Option<&Block> {
+        let node = self.nodes.get(node)?;
+        self.module(node.parent?)?.block("module", &[node.call_path.last()?])
+    }
+
+    /// The module of a node, if it is loaded.
+    pub fn module(&self, node: usize) -> Option<&Module> {
+        self.nodes.get(node)?.module.as_deref()
+    }
+
+    /// Whether some downloaded module is still missing.
+    pub fn has_unfetched(&self) -> bool {
+        self.nodes.iter().any(|node| node.remote && node.module.is_none())
+    }
+}
+
+/// Supplies the modules that come from Git, a registry or elsewhere.
+pub trait ModuleSource: Sync {
+    /// The module's directory, subdirectory applied, inside a stable copy of its package.
+    fn fetch(&self, request: &ModuleRequest) -> Result<PathBuf, String>;
+}
+
+/// A module to download.
+pub struct ModuleRequest<'a> {
+    /// The call's `source`.
+    pub source: &'a str,
+    /// The call's `version`.
+    pub version: Option<&'a str>,
+    /// The engine of the instance that calls it.
+    pub engine: &'a EngineChoice,
+    /// That instance's complete environment.
+    pub env: &'a Env,
+    /// That instance's directory.
+    pub root_dir: &'a Path,
+}
