@@ -140,8 +140,8 @@ fn differ(a: &Value, b: &Value) -> bool {
 /// Whether two values with the same content certainly have one type.
 fn same_type(a: &Value, b: &Value) -> bool {
     let hides_type = match a {
-        Value::Null => true,
-        Value::List(_) | Value::Set(_) | Value::Map(_) => a.children().next().is_none(),
+        Value::Null | Value::Map(_) => true,
+        Value::List(items) | Value::Set(items) => items.is_empty(),
         _ => false,
     };
     !hides_type

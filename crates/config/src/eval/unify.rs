@@ -2,6 +2,9 @@
 //!
 //! An unknown value, a null or an empty collection may hide the type `string`, which would turn
 //! the numbers and bools beside it into text. Those become unknown; strings stay as they are.
+//!
+//! Where the engine may have made either an object or a map, the result here is a map, and for an
+//! empty tuple or list it is a list. `==` and `lookup`, which could tell, give no answer then.
 
 use std::collections::BTreeMap;
 use std::mem::{discriminant, take};
@@ -82,12 +85,12 @@ fn children(value: &mut Value) -> Vec<&mut Value> {
 }
 
 /// Unifies the first children with each other, then the second, and so on.
-fn by_position(values: Vec<&mut Value>, origin: Origin, hidden: Option<Arc<str>>) -> Outcome<()> {
+fn by_position(values: Vec<&mut Value>, origin: Origin) -> Outcome<()> {
     let mut columns = BTreeMap::<usize, Vec<&mut Value>>::new();
     for (position, child) in values.into_iter().flat_map(|v| children(v).into_iter().enumerate()) {
         columns.entry(position).or_default().push(child);
     }
-    columns.into_values().try_for_each(|column| unify_all(column, origin, hidden.clone()))
+    columns.into_values().try_for_each(|column| unify_all(column, origin, None))
 }
 
 /// Unifies all children with each other.
@@ -104,7 +107,12 @@ fn pooled(values: &mut [&mut Value], origin: Origin, hidden: Option<Arc<str>>) -
 fn mappings(mut values: Vec<&mut Value>, origin: Origin, hidden: Option<Arc<str>>) -> Outcome<()> {
     let alike = |a: &Value, b: &Value| matches!((a, b), (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()));
     if values.iter().all(|value| alike(value, values[0])) {
-        return by_position(values, origin, hidden);
+        let Some(why) = hidden.clone() else { return by_position(values, origin) };
+        // They may stay objects or become maps. Only for strings does that come to the same.
+        if !values.iter().all(|value| value.children().all(|item| item.as_str().is_some())) {
+            values.into_iter().for_each(|value| *value = Value::Unknown(why.clone()));
+            return Ok(());
+        }
     }
     pooled(&mut values, origin, hidden)?;
     for value in values {
@@ -121,14 +129,18 @@ fn sequences(mut values: Vec<&mut Value>, origin: Origin, hidden: Option<Arc<str
     let lists = count(|value| matches!(value, Value::List(_)));
     // A hidden set would reorder a tuple, and a hidden list would give a set indexes.
     if let Some(why) = hidden.clone().filter(|_| lists == 0) {
-        for value in values.into_iter().filter(|value| value.children().next().is_some()) {
-            *value = Value::Unknown(why.clone());
+        for value in values {
+            match value {
+                Value::Set(items) if items.is_empty() => {}
+                Value::Tuple(items) if items.is_empty() => *value = Value::List(Vec::new()),
+                _ => *value = Value::Unknown(why.clone()),
+            }
         }
         return Ok(());
     }
     let length = values[0].children().count();
     if sets + lists == 0 && values.iter().all(|value| value.children().count() == length) {
-        return by_position(values, origin, hidden);
+        return by_position(values, origin);
     }
     let strings = values.iter().all(|value| value.children().all(|item| item.as_str().is_some()));
     let filled = count(|value| value.children().next().is_some());

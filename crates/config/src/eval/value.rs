@@ -14,7 +14,8 @@ const MAX_DEPTH: usize = 128;
 
 /// The value of an expression. A collection may hold unknown values. `Debug` shows only the kind.
 ///
-/// A null or an empty collection does not remember its type.
+/// A null or an empty collection does not remember its type. Where it makes no difference to the
+/// content, a map or a list may stand for the engine's object or tuple.
 #[derive(Clone, PartialEq)]
 pub enum Value {
     /// Cannot be worked out, for this reason.

@@ -1,18 +1,55 @@
-//! Function calls. A function that is not listed here gives an unknown value.
+//! Function calls. A function that no family here has gives an unknown value.
+
+mod arithmetic;
+mod collections;
+mod encoding;
+mod files;
+mod fileset;
+mod format;
+mod mappings;
+mod patterns;
+mod sets;
+mod strings;
+mod yaml;
 
 use hcl_edit::expr::{Expression, FuncCall};
 
 use super::Value;
 use super::evaluator::Evaluator;
-use super::fault::{Outcome, error, unsure};
+use super::fault::{Fault, Outcome, error, mismatch, unsure};
 use super::references::function_name;
+use super::types::Shape;
+use super::unify::Origin;
+
+/// A family's answer: `None` if it has no function of that name that takes so many arguments.
+type Answer = Outcome<Option<Value>>;
+
+const FAMILIES: [fn(&str, &[Value]) -> Answer; 8] = [
+    conversion,
+    strings::call,
+    patterns::call,
+    collections::call,
+    mappings::call,
+    sets::call,
+    arithmetic::call,
+    encoding::call,
+];
+
+/// Functions whose result differs from run to run.
+const IMPURE: [&str; 4] = ["bcrypt", "plantimestamp", "timestamp", "uuid"];
+
+/// What compiling a pattern or visiting a file counts for, in bytes of the budget.
+const SLOW_CALL: usize = 32 << 10;
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &FuncCall) -> Outcome {
         let name = function_name(call);
+        let name = name.strip_prefix("core::").unwrap_or(&name);
         let written: Vec<_> = call.args.iter().collect();
-        match (name.as_str(), written.as_slice()) {
-            ("try", [_, ..]) if !call.args.expand_final() => {
+        let expands = call.args.expand_final();
+        match (name, written.as_slice()) {
+            ("try" | "can", _) if expands => unsure(format!("`{name}` is called with `...`")),
+            ("try", _) => {
                 for candidate in written {
                     if let Some(value) = self.attempt(candidate)? {
                         return Ok(value);
@@ -20,11 +57,38 @@ impl Evaluator<'_> {
                 }
                 error("no argument of `try` succeeds")
             }
-            ("can", [only]) if !call.args.expand_final() => {
-                Ok(self.attempt(only)?.is_some().into())
+            ("can", [only]) => Ok(self.attempt(only)?.is_some().into()),
+            _ if IMPURE.contains(&name) => unsure(format!("`{name}` differs from run to run")),
+            _ => {
+                let mut args = self.eval_all(written.into_iter())?;
+                if expands && let Some(last) = args.pop() {
+                    args.extend_from_slice(sequence(&last)?);
+                }
+                self.apply(name, &args).map_err(|fault| match fault {
+                    Fault::Error(why) => Fault::Error(format!("`{name}`: {why}")),
+                    unsure => unsure,
+                })
             }
-            _ => unsure(format!("`{name}` is left to the engine")),
         }
+    }
+
+    fn apply(&mut self, name: &str, args: &[Value]) -> Outcome {
+        if let Some(why) = args.iter().find_map(Value::unknown_reason) {
+            self.may_fail(why);
+        }
+        if checks_hidden_types(name, args) {
+            self.may_fail(&format!("whether `{name}` succeeds depends on exact types"));
+        }
+        if patterns::compiles(name, args) {
+            self.spend(SLOW_CALL)?;
+        }
+        for family in FAMILIES {
+            if let Some(value) = family(name, args)? {
+                return Ok(value);
+            }
+        }
+        let missing = || unsure(format!("this call of `{name}` is left to the engine"));
+        self.file_function(name, args)?.map_or_else(missing, Ok)
     }
 
     /// The value if the engine certainly succeeds, and `None` if it certainly fails.
@@ -37,4 +101,56 @@ impl Evaluator<'_> {
             (Ok(value), None) => Ok(Some(value)),
         }
     }
+}
+
+/// Whether the engine may refuse a call for a type that the values here do not show.
+fn checks_hidden_types(name: &str, args: &[Value]) -> bool {
+    fn holds_null(value: &Value) -> bool {
+        value.is_null() || value.children().any(holds_null)
+    }
+    match (name, args) {
+        ("lookup", [Value::Map(entries), _, default]) => {
+            let strings = entries.values().any(|value| value.as_str().is_some());
+            !(default.is_null() || (strings && default.is_primitive()))
+        }
+        ("coalesce", _) => !args.iter().all(|arg| arg.is_null() || arg.is_primitive()),
+        ("flatten", _) => args.iter().any(holds_null),
+        ("nonsensitive" | "templatefile", _) => true,
+        _ => false,
+    }
+}
+
+fn conversion(name: &str, args: &[Value]) -> Answer {
+    let [value] = args else { return Ok(None) };
+    let shape = match name {
+        "sensitive" | "nonsensitive" => Shape::Any,
+        "tostring" => Shape::String,
+        "tonumber" => Shape::Number,
+        "tobool" => Shape::Bool,
+        "tolist" => Shape::List(Box::default()),
+        "toset" => Shape::Set(Box::default()),
+        "tomap" => Shape::Map(Box::default()),
+        _ => return Ok(None),
+    };
+    shape.convert(value.clone(), Origin::Elements).map(Some)
+}
+
+/// The elements of a tuple, a list or a set.
+fn sequence(value: &Value) -> Outcome<&[Value]> {
+    value.elements().map_or_else(|| mismatch("a list", value), Ok)
+}
+
+/// The elements of an argument that the engine converts to a list of one type.
+fn uniform(value: &Value) -> Outcome<Vec<Value>> {
+    let list = Shape::List(Box::default()).convert(value.clone(), Origin::Elements)?;
+    sequence(&list).map(<[Value]>::to_vec)
+}
+
+/// The elements of an argument that the engine converts to a list of strings, none of them null.
+fn texts(value: &Value) -> Outcome<Vec<&str>> {
+    sequence(value)?.iter().map(Value::text).collect()
+}
+
+fn list_of<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
+    Value::List(items.into_iter().map(Into::into).collect())
 }
