@@ -1,0 +1,106 @@
+//! A private PostgreSQL server.
+
+use std::net::TcpListener;
+use std::os::unix::fs::chown;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use tempfile::TempDir;
+
+use crate::server::Server;
+use crate::tree::write_executable;
+use crate::{Ran, link_tree, tools};
+
+/// The user and group `nobody`.
+const NOBODY: u32 = 65534;
+
+/// A server with an empty database `postgres`, stopped on drop. It trusts the user `postgres`.
+pub struct Postgres {
+    port: u16,
+    _server: Server,
+    _scratch: TempDir,
+}
+
+impl Postgres {
+    /// Starts a server, which takes a second or two.
+    pub fn start() -> Postgres {
+        let scratch = TempDir::with_prefix("terrace-pg-").expect("a temporary directory");
+        let (dir, data) = (scratch.path(), scratch.path().join("data"));
+        let as_root = rustix::process::geteuid().is_root();
+        let bin = if as_root { lend_to_nobody(dir) } else { Ok(tools::POSTGRES.bin()) };
+        let bin = bin.expect("a copy of PostgreSQL");
+        let start_in = if as_root { dir.join("pg") } else { dir.to_owned() };
+        let unprivileged = |command: &mut Command| {
+            command.current_dir(&start_in).arg("-D").arg(&data);
+            if as_root {
+                command.uid(NOBODY).gid(NOBODY);
+            }
+        };
+
+        let mut initdb = Command::new(bin.join("initdb"));
+        unprivileged(initdb.env_clear());
+        initdb.args(["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync"]);
+        Ran::of(&mut initdb).success();
+
+        // PostgreSQL cannot pick a port itself, and another process may take the one picked here.
+        let mut failure = String::new();
+        for _ in 0..5 {
+            let port = free_port();
+            // Unlike the default, this signal does not wait for clients to leave.
+            let mut command = Server::command(&bin.join("postgres"), "QUIT");
+            unprivileged(&mut command);
+            command.args(["-h", "127.0.0.1", "-p", &port.to_string(), "-k", "", "-F"]);
+            let mut server = Server::start(&mut command, dir);
+            match server.wait_for(|log| log.find("ready to accept connections")) {
+                Ok(_) => return Postgres { port, _server: server, _scratch: scratch },
+                Err(log) => failure = log,
+            }
+        }
+        panic!("PostgreSQL did not start:\n{failure}");
+    }
+
+    /// The connection string.
+    pub fn url(&self) -> String {
+        format!("postgres://postgres@127.0.0.1:{}/postgres?sslmode=disable", self.port)
+    }
+
+    /// The port on 127.0.0.1.
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// Runs SQL, which must succeed. Returns a line per row, with `|` between columns.
+    pub fn query(&self, sql: &str) -> String {
+        let mut psql = Command::new(tools::POSTGRES.bin().join("psql"));
+        psql.env_clear().args(["-XAqt", "-c", sql, &self.url()]);
+        Ran::of(&mut psql).success().stdout
+    }
+}
+
+/// PostgreSQL refuses to run as root, and no other user can enter root's home, where the tool cache
+/// is. So `nobody` gets `dir`, with a copy of the installation. Returns the programs' directory.
+fn lend_to_nobody(dir: &Path) -> io::Result<PathBuf> {
+    let (installed, copy) = (tools::POSTGRES.installed(), dir.join("pg"));
+    for part in ["bin", "lib", "share"] {
+        link_tree(&installed.join(part), &copy.join(part))?;
+    }
+    // conda writes the installation's path into the programs. Its replacement must be as long, and
+    // be right from any directory in `dir`, since the server moves into its data directory.
+    let old = installed.as_os_str().as_encoded_bytes();
+    let new = format!("{:/<1$}", "../pg", old.len());
+    for program in ["bin/initdb", "bin/postgres"] {
+        let mut bytes = fs::read(installed.join(program))?;
+        for at in memchr::memmem::find_iter(&bytes, old).collect::<Vec<_>>() {
+            bytes[at..at + old.len()].copy_from_slice(new.as_bytes());
+        }
+        write_executable(&copy.join(program), &bytes)?;
+    }
+    chown(dir, Some(NOBODY), Some(NOBODY))?;
+    Ok(copy.join("bin"))
+}
+
+fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").and_then(|it| it.local_addr()).expect("a free port").port()
+}
