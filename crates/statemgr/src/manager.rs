@@ -1,0 +1,176 @@
+use std::collections::BTreeMap;
+
+use terrace_statefile::{Output, State};
+
+use crate::{Client, Error, LockId, LockInfo, Locker, check_import};
+
+/// A working copy of one state, and the rules by which it is numbered and stored.
+pub struct Manager {
+    client: Box<dyn Client>,
+    working: Option<State>,
+    meta: SnapshotMeta,
+    /// What storage last held, with its lineage and serial.
+    stored: Option<State>,
+    locks_disabled: bool,
+}
+
+/// The identity of a snapshot.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct SnapshotMeta {
+    /// Shared by all snapshots of one state; empty before the first.
+    pub lineage: String,
+    /// Rises with every change.
+    pub serial: u64,
+}
+
+/// Whether an import is checked against the existing state.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Force {
+    /// It must pass [`check_import`].
+    No,
+    /// It replaces anything, and the serial may go down.
+    Yes,
+}
+
+impl SnapshotMeta {
+    fn of(state: &State) -> Self {
+        SnapshotMeta { lineage: state.lineage().to_owned(), serial: state.serial() }
+    }
+}
+
+impl Manager {
+    /// A manager that has not read anything yet.
+    pub fn new(client: Box<dyn Client>) -> Manager {
+        let meta = SnapshotMeta::default();
+        Manager { client, working: None, meta, stored: None, locks_disabled: false }
+    }
+
+    /// A copy of the working state, with the current lineage and serial.
+    pub fn state(&self) -> Option<State> {
+        self.working.is_some().then(|| self.export())
+    }
+
+    /// Replaces the working state. Its own lineage and serial are ignored, and nothing is stored.
+    pub fn write_state(&mut self, state: &State) {
+        self.working = Some(state.clone());
+    }
+
+    /// Reads the stored snapshot, which replaces any unpersisted change. If there is none, the
+    /// working state stays, without lineage and serial. A failure changes nothing.
+    pub fn refresh(&mut self) -> Result<(), Error> {
+        self.stored = self.fetch()?;
+        self.meta = self.stored.as_ref().map(SnapshotMeta::of).unwrap_or_default();
+        if self.stored.is_some() {
+            self.working.clone_from(&self.stored);
+        }
+        Ok(())
+    }
+
+    /// Stores the working state under the next serial, unless storage already has it.
+    ///
+    /// The first snapshot gets a new lineage and serial 1. If it turns out not to be the first,
+    /// that is a conflict. A failed write uses up its serial, since it may have taken effect.
+    ///
+    /// A local file is written even when nothing changed, but then keeps its serial; and its first
+    /// snapshot keeps an imported lineage.
+    pub fn persist(&mut self) -> Result<(), Error> {
+        let local = self.client.is_local();
+        let working = self.export();
+        match &self.stored {
+            None => self.number_first(&working, local)?,
+            Some(stored) => {
+                let same = stored.same_content(&working);
+                let numbered = !stored.lineage().is_empty() && stored.serial() != 0;
+                if !local && same && numbered && SnapshotMeta::of(stored) == self.meta {
+                    return Ok(());
+                }
+                if !(local && same) {
+                    self.raise_serial()?;
+                }
+            }
+        }
+        let snapshot = self.export();
+        self.client.put(&snapshot.to_bytes())?;
+        self.working = Some(snapshot.clone());
+        self.stored = Some(snapshot);
+        if self.client.rewrites() { self.refresh() } else { Ok(()) }
+    }
+
+    fn number_first(&mut self, working: &State, local: bool) -> Result<(), Error> {
+        match self.fetch()? {
+            // An earlier attempt took effect, though it seemed to fail.
+            Some(found) if SnapshotMeta::of(&found) == self.meta && found.same_content(working) => {
+                return Ok(());
+            }
+            Some(found) => {
+                return Err(Error::Conflict(format!("serial {}", found.serial())));
+            }
+            None if local && !self.meta.lineage.is_empty() => {}
+            None => {
+                self.meta = SnapshotMeta { lineage: uuid::Uuid::new_v4().to_string(), serial: 0 };
+            }
+        }
+        self.raise_serial()
+    }
+
+    fn raise_serial(&mut self) -> Result<(), Error> {
+        let exhausted = || Error::Refused("the state's serial cannot rise any further".into());
+        self.meta.serial = self.meta.serial.checked_add(1).ok_or_else(exhausted)?;
+        Ok(())
+    }
+
+    fn fetch(&mut self) -> Result<Option<State>, Error> {
+        Ok(self.client.get()?.map(|bytes| State::parse(&bytes)).transpose()?)
+    }
+
+    /// Makes `state` the working state, with its own lineage and serial. Nothing is stored, and a
+    /// refusal changes nothing.
+    pub fn import(&mut self, state: &State, force: Force) -> Result<(), Error> {
+        match force {
+            Force::No => check_import(state, self.state().as_ref())?,
+            Force::Yes => self.client.force_push(),
+        }
+        self.meta = SnapshotMeta::of(state);
+        self.write_state(state);
+        Ok(())
+    }
+
+    /// As [`state`](Self::state), but an absent state comes out as an empty one.
+    pub fn export(&self) -> State {
+        let mut state = self.working.clone().unwrap_or_default();
+        state.set_lineage(&self.meta.lineage);
+        state.set_serial(self.meta.serial);
+        state
+    }
+
+    /// The current lineage and serial, which show an import before it is persisted.
+    pub fn snapshot_meta(&self) -> SnapshotMeta {
+        self.meta.clone()
+    }
+
+    /// Refreshes, and gives the outputs of the root module.
+    pub fn root_outputs(&mut self) -> Result<BTreeMap<String, Output>, Error> {
+        self.refresh()?;
+        Ok(self.working.as_ref().map(State::outputs).unwrap_or_default())
+    }
+
+    /// Makes [`lock`](Self::lock) and [`unlock`](Self::unlock) do nothing.
+    pub fn disable_locks(&mut self) {
+        self.locks_disabled = true;
+    }
+
+    /// The client's lock, unless it has none or locks are disabled.
+    pub fn locker(&mut self) -> Option<&mut dyn Locker> {
+        if self.locks_disabled { None } else { self.client.locker() }
+    }
+
+    /// Tries once to take the lock. Where there is none to take, the id is empty.
+    pub fn lock(&mut self, info: &LockInfo) -> Result<LockId, Error> {
+        self.locker().map_or_else(|| Ok(LockId::default()), |locker| locker.lock(info))
+    }
+
+    /// Releases the lock, if there is one.
+    pub fn unlock(&mut self, id: &LockId) -> Result<(), Error> {
+        self.locker().map_or(Ok(()), |locker| locker.unlock(id))
+    }
+}
