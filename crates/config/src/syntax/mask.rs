@@ -106,7 +106,9 @@ fn mask_key(text: &mut String, offset: usize, attempt: usize, unmask: &mut Unmas
     let (key, length) = rest.match_indices(['=', ':']).take(16).find_map(|(end, _)| {
         let key = rest[..end].trim_end();
         // The padding gives the key's own spans their place in the file.
-        Some((parser::parse_expr(&(" ".repeat(start) + key)).ok()?, key.len()))
+        // An expression may not start with a space, so it goes inside parentheses.
+        let padded = format!("({}{key})", " ".repeat(start.checked_sub(1)?));
+        Some((parser::parse_expr(&padded).ok()?.as_parenthesis()?.inner().clone(), key.len()))
     })?;
     let letters = [attempt % 26, attempt / 26].map(|n| char::from(b'Z' - n as u8));
     let name: String = letters.into_iter().chain(std::iter::repeat('_')).take(length).collect();
