@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use hcl_edit::expr::Expression;
 use hcl_edit::template::{Directive, Element, HeredocTemplate, Strip, Template};
 use hcl_edit::{Decorated, Span};
 
@@ -53,7 +54,7 @@ impl Evaluator<'_> {
         }
         let mut pieces = Vec::new();
         self.cut(template, style, &mut pieces)?;
-        strip(&mut pieces);
+        strip(&mut pieces)?;
         if style == Style::Indented {
             dedent(&mut pieces)?;
         }
@@ -76,7 +77,7 @@ impl Evaluator<'_> {
                     let written = unambiguous(self.written(literal)?)?;
                     self.spend(written.len())?;
                     let text = match style {
-                        Style::Quoted => literal.value().clone(),
+                        Style::Quoted => unescape(written)?,
                         _ if written.replace("\r\n", "").contains('\r') => {
                             return unsure("the template has a lone carriage return");
                         }
@@ -160,11 +161,27 @@ fn unambiguous(written: &str) -> Outcome<&str> {
     Ok(written)
 }
 
-fn strip(pieces: &mut [Piece]) {
+/// The parser leaves escapes as they are inside a directive, so each literal is parsed alone.
+fn unescape(written: &str) -> Outcome<String> {
+    if !written.contains(['\\', '{']) {
+        return Ok(written.to_owned());
+    }
+    match hcl_edit::parser::parse_expr(&format!("\"{written}\"")) {
+        Ok(Expression::String(text)) => Ok(text.into_value()),
+        _ => unsure("the template has an invalid escape"),
+    }
+}
+
+fn strip(pieces: &mut [Piece]) -> Outcome<()> {
     for at in 1..pieces.len() {
         match &mut pieces[at - 1..=at] {
             [Piece::Text(_, text), Piece::Tag(strip)] if strip.strip_start() => {
-                text.truncate(text.trim_end().len());
+                let kept = text.trim_end();
+                // The engine's scanner also cuts a line just after the character behind a marker.
+                if kept.ends_with(['$', '%']) && kept.len() < text.len() {
+                    return unsure("a `~` strips the space after a `$` or a `%`");
+                }
+                text.truncate(kept.len());
             }
             [Piece::Tag(strip), Piece::Text(_, text)] if strip.strip_end() => {
                 *text = text.trim_start().to_owned();
@@ -172,6 +189,7 @@ fn strip(pieces: &mut [Piece]) {
             _ => {}
         }
     }
+    Ok(())
 }
 
 fn dedent(pieces: &mut [Piece]) -> Outcome<()> {

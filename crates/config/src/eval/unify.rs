@@ -4,7 +4,7 @@
 //! the numbers and bools beside it into text. Those become unknown; strings stay as they are.
 //!
 //! Where the engine may have made either an object or a map, the result here is a map, and for an
-//! empty tuple or list it is a list. `==` and `lookup`, which could tell, give no answer then.
+//! empty tuple or list it is a list. What could tell the two apart gives no answer then.
 
 use std::collections::BTreeMap;
 use std::mem::{discriminant, take};
@@ -95,10 +95,20 @@ fn by_position(values: Vec<&mut Value>, origin: Origin) -> Outcome<()> {
 
 /// Unifies all children with each other.
 fn pooled(values: &mut [&mut Value], origin: Origin, hidden: Option<Arc<str>>) -> Outcome<()> {
-    let typed_but_empty = |value: &Value| {
-        !matches!(value, Value::Tuple(_) | Value::Object(_)) && value.children().next().is_none()
+    // A map or a list may stand for an object or a tuple, which would be unified by position.
+    let stand_in = |value: &Value| {
+        matches!(value, Value::List(_) | Value::Map(_))
+            && value.children().any(|item| item.as_str().is_none())
     };
-    let empty = origin != Origin::Constants && values.iter().any(|value| typed_but_empty(value));
+    let mixed = |value: &Value| {
+        matches!(value, Value::Tuple(_) | Value::Object(_))
+            && value.children().zip(value.children().skip(1)).any(|(a, b)| a.kind() != b.kind())
+    };
+    if values.iter().any(|value| stand_in(value)) && values.iter().any(|value| mixed(value)) {
+        return unsure("the common type of a collection and mixed values is up to the engine");
+    }
+    let empty =
+        origin != Origin::Constants && values.iter().any(|value| value.is_empty_collection());
     let hidden = hidden.or(empty.then(|| HIDDEN.into()));
     let origin = if origin == Origin::Branches { Origin::Elements } else { origin };
     unify_all(values.iter_mut().flat_map(|value| children(value)).collect(), origin, hidden)

@@ -179,6 +179,12 @@ impl Value {
         matches!(self, Self::Bool(_) | Self::Number(_) | Self::String(_))
     }
 
+    /// Whether it is an empty list, set or map, whose elements' type is not known.
+    pub(super) fn is_empty_collection(&self) -> bool {
+        matches!(self, Self::List(_) | Self::Set(_) | Self::Map(_))
+            && self.children().next().is_none()
+    }
+
     pub(super) fn children(&self) -> impl Iterator<Item = &Value> {
         let entries = self.entries().into_iter().flat_map(BTreeMap::values);
         self.elements().into_iter().flatten().chain(entries)

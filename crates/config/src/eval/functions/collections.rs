@@ -113,12 +113,16 @@ fn first_filled(args: &[Value]) -> Outcome {
 }
 
 fn concat(args: &[Value]) -> Outcome {
-    let mut lists = args.to_vec();
-    let all_lists = lists.iter().all(|list| matches!(list, Value::List(_)));
+    let all_lists = args.iter().all(|list| matches!(list, Value::List(_)));
     if all_lists {
-        unify(&mut lists, Origin::Elements)?;
+        // The engine would convert lists but not tuples, and a list here may stand for a tuple.
+        let mut converted = args.to_vec();
+        unify(&mut converted, Origin::Elements)?;
+        if converted != args {
+            return unsure("whether `concat` converts these elements is up to the engine");
+        }
     }
-    let items = lists.iter().map(indexed).collect::<Outcome<Vec<_>>>()?.concat();
+    let items = args.iter().map(indexed).collect::<Outcome<Vec<_>>>()?.concat();
     Ok(if all_lists { Value::List(items) } else { Value::Tuple(items) })
 }
 

@@ -78,8 +78,9 @@ fn as_element(default: &Value, entries: &BTreeMap<String, Value>) -> Outcome {
 
 fn merge(args: &[Value]) -> Outcome {
     let present: Vec<_> = args.iter().filter(|arg| !arg.is_null()).collect();
-    if present.is_empty() && !args.is_empty() {
-        return unsure("what merging only nulls gives depends on their types");
+    let maps_only = !present.is_empty() && present.iter().all(|arg| arg.entries().is_some());
+    if present.len() < args.len() && !maps_only {
+        return unsure("what this merge gives depends on the type of a null");
     }
     let mut merged = BTreeMap::new();
     for arg in &present {

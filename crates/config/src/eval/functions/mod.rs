@@ -108,14 +108,25 @@ fn checks_hidden_types(name: &str, args: &[Value]) -> bool {
     fn holds_null(value: &Value) -> bool {
         value.is_null() || value.children().any(holds_null)
     }
+    fn holds_empty(value: &Value) -> bool {
+        value.is_empty_collection() || value.children().any(holds_empty)
+    }
     match (name, args) {
         ("lookup", [Value::Map(entries), _, default]) => {
             let strings = entries.values().any(|value| value.as_str().is_some());
             !(default.is_null() || (strings && default.is_primitive()))
         }
         ("coalesce", _) => !args.iter().all(|arg| arg.is_null() || arg.is_primitive()),
+        ("tostring" | "tonumber" | "tobool" | "tolist" | "toset" | "tomap", [Value::Null]) => true,
         ("flatten", _) => args.iter().any(holds_null),
-        ("nonsensitive" | "templatefile", _) => true,
+        ("merge", _) => args.iter().any(Value::is_null),
+        ("nonsensitive" | "templatefile" | "transpose", _) => true,
+        ("tolist" | "toset" | "tomap" | "distinct" | "chunklist", _) => {
+            args.iter().flat_map(Value::children).any(holds_empty)
+        }
+        ("setunion" | "setintersection" | "setsubtract" | "setproduct", _) => {
+            args.iter().any(holds_empty)
+        }
         _ => false,
     }
 }

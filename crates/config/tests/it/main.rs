@@ -1,0 +1,4 @@
+//! Integration tests of the configuration crate.
+
+mod eval;
+mod eval_engine;
