@@ -1,1 +1,43 @@
-//! State clients for Terraform and OpenTofu backends.
+//! Clients for the backends of Terraform and OpenTofu.
+//!
+//! Some backends are spoken natively, and any other through the engine; [`support`] says which.
+//!
+//! - A client's lock and a stock engine's lock exclude each other.
+//! - No option is ignored: one that a native client lacks sends the backend through the engine.
+//! - Settings and credentials come from the [`Spec`] alone, never from this process's environment.
+//! - Reading changes nothing, and denied access is never taken for a missing state.
+//!
+//! ```
+//! use terrace_backends::{Backends, Spec};
+//!
+//! let root = tempfile::tempdir()?;
+//! let mut client = Backends::new().open(&Spec::new("local", root.path()))?;
+//! assert_eq!(client.get()?, None);
+//! client.put(&terrace_statefile::State::empty().to_bytes())?;
+//! assert!(root.path().join("terraform.tfstate").exists());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod local;
+mod settings;
+mod spec;
+
+pub use spec::{Spec, Support, support};
+use terrace_statemgr::{Client, Error};
+
+/// Opens clients. Those with equal settings share connections and credentials.
+#[derive(Default)]
+pub struct Backends {}
+
+impl Backends {
+    /// Starts nothing until a client needs the network.
+    pub fn new() -> Backends {
+        Backends::default()
+    }
+
+    /// A native client. The backend is not contacted yet.
+    pub fn open(&self, spec: &Spec) -> Result<Box<dyn Client>, Error> {
+        spec.check_native()?;
+        Ok(Box::new(local::Local::open(spec)?))
+    }
+}

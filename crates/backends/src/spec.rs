@@ -1,0 +1,100 @@
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value as Json};
+use terrace_statemgr::Error;
+
+use crate::local;
+use crate::settings::Settings;
+
+/// Everything that decides where one state is and how it is reached.
+#[derive(Clone)]
+pub struct Spec {
+    /// The label of the `backend` block, or `cloud`.
+    pub kind: String,
+    /// The block's options, with any `-backend-config` merged in. Null counts as unset.
+    pub config: Map<String, Json>,
+    /// The workspace, usually `default`.
+    pub workspace: String,
+    /// The root's real directory, where relative paths start.
+    pub dir: PathBuf,
+    /// The complete environment that the engine would have.
+    pub env: BTreeMap<String, String>,
+}
+
+/// How a backend's state can be read, written and locked.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Support {
+    /// By [`Backends::open`](crate::Backends::open).
+    Native,
+    /// By `Backends::open_through_engine`.
+    ThroughEngine,
+    /// Only by a stock run in the root's own directory, for the given reason.
+    Alone(String),
+}
+
+/// How a backend with these options is supported. [`Spec::support`] also weighs the environment.
+pub fn support(kind: &str, config: &Map<String, Json>) -> Support {
+    Spec { config: config.clone(), ..Spec::new(kind, Path::new("")) }.support()
+}
+
+impl Spec {
+    /// The default workspace of a backend with no options, in an empty environment.
+    pub fn new(kind: &str, dir: &Path) -> Spec {
+        Spec {
+            kind: kind.to_owned(),
+            config: Map::new(),
+            workspace: "default".into(),
+            dir: dir.to_owned(),
+            env: BTreeMap::new(),
+        }
+    }
+
+    /// How this backend is supported, with these options and in this environment.
+    pub fn support(&self) -> Support {
+        match self.kind.as_str() {
+            "azurerm" => Support::Alone(
+                "the azurerm backend accepts writes only from the process that holds its lock"
+                    .into(),
+            ),
+            kind @ ("cloud" | "remote") => {
+                Support::Alone(format!("the {kind} backend may plan and apply on its own servers"))
+            }
+            _ if self.check_native().is_ok() => Support::Native,
+            _ => Support::ThroughEngine,
+        }
+    }
+
+    /// Fails with what keeps this backend from a native client.
+    pub(crate) fn check_native(&self) -> Result<(), Error> {
+        let settings = Settings::of(self);
+        let lacking = match self.kind.as_str() {
+            "local" => settings.other_than(local::OPTIONS),
+            kind => Some(format!("the {kind} backend")),
+        };
+        match lacking {
+            Some(what) => Err(Error::Settings(format!("only the engine supports {what}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// The workspace, unless it is the default one.
+    pub(crate) fn named_workspace(&self) -> Result<Option<&str>, Error> {
+        // The engines accept only names that a URL path leaves as they are.
+        let plain = |c: char| c.is_ascii_alphanumeric() || "-_.~$&+:=@".contains(c);
+        match self.workspace.as_str() {
+            "" | "default" => Ok(None),
+            name if name.chars().all(plain) && !matches!(name, "." | "..") => Ok(Some(name)),
+            name => Err(Error::Settings(format!("{name:?} is not a valid workspace name"))),
+        }
+    }
+}
+
+impl fmt::Debug for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut spec = f.debug_struct("Spec");
+        spec.field("kind", &self.kind).field("workspace", &self.workspace).field("dir", &self.dir);
+        spec.finish_non_exhaustive()
+    }
+}
