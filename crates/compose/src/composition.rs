@@ -1,0 +1,130 @@
+//! Writes the generated root of a group.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value as Json;
+use terrace_config::{Instance, InstanceId, Project};
+use terrace_statefile::Output;
+
+use crate::lines::{Lines, Place, Written};
+use crate::root::Root;
+use crate::{Error, StateMap};
+
+/// One member, and where the values that it reads come from.
+pub struct MemberSpec<'a> {
+    /// The instance, which [`assess`](crate::assess) found no reason to run alone.
+    pub instance: &'a Instance,
+    /// What stands for each upstream instance. One with no entry is read from its stored state.
+    pub feeds: BTreeMap<InstanceId, Feed>,
+    /// All the members whose changes must be complete before its own begin.
+    pub gate: Vec<InstanceId>,
+}
+
+/// Where a member gets the outputs of an upstream instance from.
+#[derive(Clone)]
+pub enum Feed {
+    /// From its module: it is a member too.
+    Member,
+    /// From its plan, for a preview.
+    Planned(BTreeMap<String, PlannedValue>),
+    /// From its state, which the engine reads. The outputs here serve variables that it feeds.
+    Stored(BTreeMap<String, Output>),
+}
+
+/// An output as a plan gives it.
+#[derive(Clone)]
+pub struct PlannedValue {
+    /// The known parts.
+    pub value: Json,
+    /// `true` wherever the value is unknown.
+    pub unknown: Json,
+    /// The type, which a plan gives only for a wholly known value.
+    pub ty: Option<Json>,
+    /// Whether the output is declared sensitive. A read does not pass that on.
+    pub sensitive: bool,
+}
+
+/// A generated root on disk, and what is needed to run it and to understand the results.
+pub struct Composition {
+    /// The members, in the order given.
+    pub members: Vec<ComposedMember>,
+    /// The content of the variable file for `plan`. It holds secrets.
+    pub var_file: String,
+    /// The part of it that `apply` needs again, which may be empty.
+    pub ephemeral_var_file: String,
+    /// Whether a lock file was merged from those of the members.
+    pub has_lock_file: bool,
+    /// Leads between the members' states and the group's.
+    pub states: StateMap,
+    pub(crate) dir: PathBuf,
+    pub(crate) lines: HashMap<String, Lines>,
+}
+
+/// A member as the generated root calls it.
+#[derive(Clone, Debug)]
+pub struct ComposedMember {
+    /// The instance.
+    pub id: InstanceId,
+    /// The name of its module call, which depends on the id alone.
+    pub name: String,
+    /// Each configuration of the generated root that it uses, such as `aws.terrace_0`, with the
+    /// member's own name for it, such as `aws.east`.
+    pub providers: Vec<(String, String)>,
+    /// The full addresses of the providers that its configuration needs.
+    pub provider_sources: BTreeSet<String>,
+}
+
+/// Writes a root that calls a copy of each member, given upstream first, into the empty `dir`.
+pub fn compose(
+    _project: &Project,
+    dir: &Path,
+    members: &[MemberSpec],
+) -> Result<Composition, Error> {
+    let real = at(dir, std::fs::create_dir_all(dir).and_then(|()| dir.canonicalize()))?;
+    let mut root = Root::new(&real, members);
+    let mut lines = HashMap::new();
+    let mut write = |file: Written| {
+        let path = real.join(&file.name);
+        at(&path, with_parent(&path).and_then(|()| std::fs::write(&path, file.bytes)))?;
+        lines.insert(file.name, file.lines);
+        Ok::<_, Error>(())
+    };
+    for member in members {
+        let copy = root.add(member)?;
+        copy.files.into_iter().try_for_each(&mut write)?;
+        for (name, target) in copy.links {
+            let path = real.join(name);
+            at(&path, with_parent(&path).and_then(|()| std::os::unix::fs::symlink(target, &path)))?;
+        }
+    }
+    let (files, composition) = root.finish();
+    files.into_iter().try_for_each(write)?;
+    Ok(Composition { lines, ..composition })
+}
+
+fn with_parent(path: &Path) -> std::io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)
+}
+
+fn at<T>(path: &Path, result: std::io::Result<T>) -> Result<T, Error> {
+    result.map_err(|source| Error::Write { path: path.to_owned(), source })
+}
+
+impl Composition {
+    /// The places in the user's files behind a file and line that the engine names.
+    ///
+    /// There are several for a block that members share, and none for one that is no member's.
+    pub fn locate(&self, file: &str, line: Option<usize>) -> Vec<Place> {
+        let inside = Path::new(file).strip_prefix(&self.dir).ok().and_then(Path::to_str);
+        let name = inside.unwrap_or(file).trim_start_matches("./");
+        self.lines.get(name).map_or(Vec::new(), |lines| lines.locate(line))
+    }
+}
+
+impl fmt::Debug for Composition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Composition").field("members", &self.members).finish_non_exhaustive()
+    }
+}

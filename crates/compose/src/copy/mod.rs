@@ -1,0 +1,176 @@
+//! The copy of a member: its root module, and its own copy of each module below it.
+
+mod blocks;
+mod expressions;
+mod imports;
+mod paths;
+mod reads;
+mod splice;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use terrace_config::Instance;
+use terrace_config::module::Module;
+use terrace_config::syntax::File;
+
+use self::paths::Paths;
+pub(crate) use self::paths::relative;
+use self::reads::View;
+use self::splice::Editor;
+use crate::lines::{Lines, Place, Text, Written};
+use crate::providers::Configuration;
+use crate::wiring::Wired;
+use crate::{Error, tree};
+
+/// What was decided about a member.
+pub(crate) struct Decisions<'a> {
+    pub(crate) instance: &'a Instance,
+    pub(crate) name: &'a str,
+    pub(crate) wired: &'a [Wired<'a>],
+    pub(crate) configurations: &'a [Configuration<'a>],
+    /// The local names under which it is passed an implied, empty provider configuration.
+    pub(crate) implied: &'a BTreeSet<String>,
+    pub(crate) gated: bool,
+}
+
+/// A member's copy, ready to be written.
+#[derive(Default)]
+pub(crate) struct Copy {
+    pub(crate) files: Vec<Written>,
+    /// Symbolic links, each with its target.
+    pub(crate) links: Vec<(String, PathBuf)>,
+    /// The blocks that go into the generated root.
+    pub(crate) imports: Text,
+}
+
+/// Where a member's root module is, from the generated root.
+pub(crate) fn dir(name: &str) -> String {
+    format!("members/{name}")
+}
+
+/// Copies a member for the generated root at `generated`, a path free of links.
+pub(crate) fn copy(decisions: Decisions, generated: &Path) -> Result<Copy, Error> {
+    let Decisions { instance, name, wired, configurations, implied, gated } = decisions;
+    let paths = Paths::new(instance, generated, &dir(name))?;
+    let member = Member { instance, name, wired, configurations, implied, gated, paths };
+    let mut copy = Copy { links: member.paths.links.clone(), ..Copy::default() };
+    let (mut dirs, mut by_content) = (BTreeMap::new(), HashMap::new());
+    let mut modules: Vec<_> = tree::modules(instance).collect();
+    // A call's source names the copy that it leads to, so children come first.
+    modules.sort_by_key(|(node, _)| std::cmp::Reverse(instance.tree.nodes[*node].call_path.len()));
+    for (node, module) in modules {
+        let (extra, imports) = Default::default();
+        let module_copy = ModuleCopy {
+            member: &member,
+            node,
+            module,
+            dirs: &dirs,
+            views: Vec::new(),
+            extra,
+            imports,
+        };
+        let (files, imports) = module_copy.finish()?;
+        copy.imports.append(imports);
+        // Calls whose copies come out alike share one, which the engine parses once.
+        let content: Vec<_> = files.iter().map(|file| crate::names::hash(&file.bytes)).collect();
+        let shared = *by_content.entry((&module.dir, content, node == 0)).or_insert(node);
+        dirs.insert(node, shared);
+        if shared == node {
+            let place = if node == 0 { dir(name) } else { format!("{}/{node}", dir(name)) };
+            copy.files.extend(
+                files
+                    .into_iter()
+                    .map(|file| Written { name: format!("{place}/{}", file.name), ..file }),
+            );
+        }
+    }
+    Ok(copy)
+}
+
+struct Member<'a> {
+    instance: &'a Instance,
+    name: &'a str,
+    wired: &'a [Wired<'a>],
+    configurations: &'a [Configuration<'a>],
+    implied: &'a BTreeSet<String>,
+    gated: bool,
+    paths: Paths,
+}
+
+impl Member<'_> {
+    /// The wired reads in a module and in those that it calls.
+    fn reads_below(&self, node: usize) -> impl Iterator<Item = &Wired<'_>> {
+        let path = &self.instance.tree.nodes[node].call_path;
+        self.wired.iter().filter(move |read| read.read.call_path.starts_with(path))
+    }
+
+    fn place(&self) -> Place {
+        Place::whole(self.instance)
+    }
+}
+
+/// One module of a member while it is copied.
+struct ModuleCopy<'a> {
+    member: &'a Member<'a>,
+    node: usize,
+    module: &'a Module,
+    /// The directory of each node that is already copied.
+    dirs: &'a BTreeMap<usize, usize>,
+    /// The locals that references to reads have asked for.
+    views: Vec<(usize, View)>,
+    /// The blocks that are added to the module, in a file of their own.
+    extra: Text,
+    imports: Text,
+}
+
+impl ModuleCopy<'_> {
+    fn finish(mut self) -> Result<(Vec<Written>, Text), Error> {
+        let module = self.module;
+        if let Some(problem) = module.diagnostics.first() {
+            return Err(Error::of(&self.member.instance.id, problem));
+        }
+        let mut files = Vec::new();
+        for file in &module.files {
+            let mut editor = Editor::new(file);
+            for block in module.written.iter().filter(|block| block.file.path() == file.path()) {
+                self.edit(&mut editor, block)?;
+            }
+            let (bytes, anchors) = editor.finish();
+            let lines = Lines::Copied { place: self.place(file, 1), anchors };
+            files.push(Written { name: file.name().to_owned(), bytes, lines });
+        }
+        if self.node == 0 {
+            self.declare_providers();
+            self.lift_imports()?;
+        }
+        self.define_views();
+        self.declare_variables();
+        // The engine wants a directory even for a module with no files.
+        if !self.extra.is_empty() || files.is_empty() {
+            let mut name = "terrace".to_owned();
+            while files.iter().any(|file| file.name.to_lowercase().starts_with(&format!("{name}.")))
+            {
+                name.push('_');
+            }
+            files.push(self.extra.into_file(name + ".tf"));
+        }
+        Ok((files, self.imports))
+    }
+
+    fn declare_variables(&mut self) {
+        let (member, is_root) = (self.member, self.node == 0);
+        let variables = [
+            ("terrace_after", is_root && member.gated),
+            ("terrace_reads", member.reads_below(self.node).next().is_some()),
+            ("terrace_keys", !is_root && member.reads_below(self.node).any(|read| read.by_module)),
+        ];
+        for (name, _) in variables.iter().filter(|(_, needed)| *needed) {
+            self.extra.add([&member.place()], format!("variable \"{name}\" {{}}"));
+        }
+    }
+
+    fn place(&self, file: &File, line: usize) -> Place {
+        Place::at(self.member.instance, self.node, file, line)
+    }
+}

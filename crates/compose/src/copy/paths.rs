@@ -1,0 +1,99 @@
+//! Expressions that lead from the generated root to the files that a stock run would find.
+
+use std::path::{Component, Path, PathBuf};
+
+use terrace_config::Instance;
+use terrace_config::eval::quote;
+
+use crate::{Error, tree};
+
+/// Where a stock `init` puts downloaded modules.
+const DOWNLOADS: &str = ".terraform/modules";
+
+/// What goes before and after an expression.
+pub(super) type Wrapping = (String, String);
+
+/// The directories of one member.
+pub(super) struct Paths {
+    /// The root's real directory, as `path.cwd` gives it.
+    pub(super) absolute: String,
+    /// The same from the generated root, which is alike in every checkout.
+    pub(super) relative: String,
+    /// Where the links are that stand in for `.terraform/modules`, if there are any.
+    downloads: Option<String>,
+    /// Those links from the generated root, each with the package that it points at.
+    pub(super) links: Vec<(String, PathBuf)>,
+}
+
+impl Paths {
+    /// `generated` is the generated root with links resolved, and `copy` the member's place in it.
+    pub(super) fn new(instance: &Instance, generated: &Path, copy: &str) -> Result<Self, Error> {
+        let real = instance.dir.canonicalize().map_err(|error| Error::of(&instance.id, error))?;
+        let text = |path: &Path| {
+            let odd = || Error::of(&instance.id, "its path is not UTF-8; run it alone");
+            path.to_str().map(str::to_owned).ok_or_else(odd)
+        };
+        let downloads = format!("{copy}/downloaded");
+        let mut links: Vec<_> = tree::modules(instance)
+            .filter(|(node, _)| instance.tree.nodes[*node].remote)
+            .filter_map(|(node, module)| {
+                let inside = Path::new(&instance.tree.nodes[node].path_module)
+                    .strip_prefix(DOWNLOADS)
+                    .ok()?;
+                let mut steps = inside.iter();
+                let key = steps.next()?.to_str()?;
+                let dir = module.dir.canonicalize().ok()?;
+                Some((format!("{downloads}/{key}"), dir.ancestors().nth(steps.count())?.to_owned()))
+            })
+            .collect();
+        links.sort();
+        links.dedup_by(|a, b| a.0 == b.0);
+        Ok(Self {
+            absolute: text(&instance.dir)?,
+            relative: text(&relative(generated, &real))?,
+            downloads: (!links.is_empty()).then_some(downloads),
+            links,
+        })
+    }
+
+    /// For a path that the engine opens.
+    pub(super) fn opened(&self) -> Wrapping {
+        let (before, after) = prefixing("[^/~]", &self.relative);
+        let Some(downloads) = &self.downloads else { return (before, after) };
+        let stock = format!("/^{}/(\\./)?{}//", escaped(&self.relative), escaped(DOWNLOADS));
+        let ours = format!("{downloads}/");
+        (format!("replace({before}"), format!("{after}, {}, {})", quote(&stock), quote(&ours)))
+    }
+
+    /// For the argument of `abspath`.
+    pub(super) fn made_absolute(&self) -> Wrapping {
+        prefixing("[^/]", &self.absolute)
+    }
+
+    /// For a working directory, which may be null or empty.
+    pub(super) fn entered(&self) -> Wrapping {
+        let (before, after) = prefixing("[^/]", &self.relative);
+        (format!("{before}coalesce("), format!(", \".\"){after}"))
+    }
+}
+
+/// Puts `dir` before a path that is empty or whose first character is in `first`. One call of
+/// `replace` keeps marks and unknown values as they are, and names the path only once.
+fn prefixing(first: &str, dir: &str) -> Wrapping {
+    let replacement = format!("{}/$1", dir.replace('$', "$$"));
+    ("replace(".to_owned(), format!(", \"/^({first}|$)/\", {})", quote(&replacement)))
+}
+
+/// A regular expression that matches `text`.
+fn escaped(text: &str) -> String {
+    let escape = |c: char| "\\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]);
+    text.chars().flat_map(escape).collect()
+}
+
+/// The way from one directory to another. Both are absolute, and free of links.
+pub(crate) fn relative(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    let path: PathBuf = up.chain(to.components().skip(shared)).collect();
+    if path.as_os_str().is_empty() { PathBuf::from(".") } else { path }
+}

@@ -1,0 +1,211 @@
+//! Which instances share an engine process.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use terrace_config::{Instance, InstanceId, Project};
+
+use crate::Assessment;
+use crate::providers::type_of;
+use crate::versions::Pick;
+
+/// An instance that is to be run.
+pub struct Candidate<'a> {
+    /// The instance.
+    pub instance: &'a Instance,
+    /// What [`assess`](crate::assess) found.
+    pub assessment: &'a Assessment,
+    /// What tells its engine from others: the path and the version.
+    pub engine: String,
+}
+
+/// The most that one group may hold. An instance that exceeds a limit by itself gets its own group.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Distinct provider configurations, each of which is a process.
+    pub provider_configurations: usize,
+    /// Members.
+    pub members: usize,
+}
+
+/// Instances that one engine process runs.
+#[derive(Clone, Debug)]
+pub struct Group {
+    /// The members, upstream first.
+    pub members: Vec<InstanceId>,
+    /// Whether this is one instance that the stock engine runs in its own directory.
+    pub alone: bool,
+    /// What sets it apart from the other groups.
+    pub why: String,
+    /// How many provider processes the engine may start for it.
+    pub provider_configurations: usize,
+}
+
+/// Puts candidates, given upstream first, into few groups with no cycle between them.
+///
+/// The groups come upstream first. Members of one share an engine, an environment and provider
+/// versions.
+pub fn groups(project: &Project, candidates: &[Candidate], limits: &Limits) -> Vec<Group> {
+    let mut drafts: Vec<Draft> = Vec::new();
+    let mut placed = HashMap::new();
+    for candidate in candidates {
+        let upstream = upstream_groups(project, &candidate.instance.id, &placed);
+        let chosen = match candidate.assessment.alone.first() {
+            Some(reason) => Err(reason.to_string()),
+            None => choose(&drafts, candidate, &upstream, limits),
+        };
+        let index = chosen.unwrap_or_else(|why| {
+            drafts.push(Draft::new(candidate, why));
+            drafts.len() - 1
+        });
+        drafts[index].add(candidate, upstream.into_iter().filter(|&group| group != index));
+        placed.insert(&candidate.instance.id, index);
+    }
+    upstream_first(&drafts).into_iter().map(|index| drafts[index].group.clone()).collect()
+}
+
+struct Draft<'a> {
+    group: Group,
+    first: &'a Candidate<'a>,
+    picks: BTreeMap<&'a str, &'a Pick>,
+    configurations: HashSet<&'a str>,
+    upstream: BTreeSet<usize>,
+}
+
+impl<'a> Draft<'a> {
+    fn new(first: &'a Candidate, why: String) -> Self {
+        let alone = !first.assessment.alone.is_empty();
+        Self {
+            group: Group { members: Vec::new(), alone, why, provider_configurations: 0 },
+            first,
+            picks: BTreeMap::new(),
+            configurations: HashSet::new(),
+            upstream: BTreeSet::new(),
+        }
+    }
+
+    fn add(&mut self, candidate: &'a Candidate, upstream: impl Iterator<Item = usize>) {
+        let assessment = candidate.assessment;
+        self.picks.extend(assessment.picks.iter().map(|(source, pick)| (source.as_str(), pick)));
+        self.configurations.extend(assessment.configurations.iter().map(String::as_str));
+        self.upstream.extend(upstream);
+        self.group.members.push(candidate.instance.id.clone());
+        self.group.provider_configurations = self.configurations.len();
+    }
+
+    /// Why the candidate cannot join, with a rank that is higher the nearer it came.
+    fn refusal(&self, candidate: &Candidate, limits: &Limits) -> Option<(u8, String)> {
+        let (theirs, ours, other) =
+            (candidate.instance, self.first.instance, &self.first.instance.id);
+        if candidate.engine != self.first.engine {
+            return Some((1, format!("its engine is not that of {other}")));
+        }
+        if theirs.env != ours.env || theirs.engine_args != ours.engine_args {
+            return Some((2, format!("its environment is not that of {other}")));
+        }
+        for (source, pick) in &candidate.assessment.picks {
+            if let Some(taken) = self.picks.get(source.as_str()).filter(|taken| **taken != pick) {
+                let name = type_of(source);
+                return Some((
+                    3,
+                    format!(
+                        "it needs {name} {pick}, and the group of {other} has it {}",
+                        at(taken)
+                    ),
+                ));
+            }
+        }
+        let configurations = candidate.assessment.configurations.iter();
+        let new = configurations.filter(|c| !self.configurations.contains(c.as_str())).count();
+        if new > 0 && self.configurations.len() + new > limits.provider_configurations {
+            return Some((
+                4,
+                format!(
+                    "the group of {other} has as many provider configurations as fit in memory"
+                ),
+            ));
+        }
+        (self.group.members.len() >= limits.members)
+            .then(|| (4, format!("the group of {other} is full")))
+    }
+}
+
+fn at(pick: &Pick) -> String {
+    match pick {
+        Pick::Exactly(version) => format!("at {version}"),
+        Pick::Newest(_) => pick.to_string(),
+    }
+}
+
+/// The group to join, or why a new one is needed.
+fn choose(
+    drafts: &[Draft],
+    candidate: &Candidate,
+    upstream: &BTreeSet<usize>,
+    limits: &Limits,
+) -> Result<usize, String> {
+    // Joining a group that comes before one of the candidate's upstream groups would close a cycle.
+    let mut earlier = HashSet::new();
+    let mut pending: Vec<_> = upstream.iter().flat_map(|&group| &drafts[group].upstream).collect();
+    while let Some(&group) = pending.pop() {
+        if earlier.insert(group) {
+            pending.extend(&drafts[group].upstream);
+        }
+    }
+    let mut nearest = (0, "the first roots that can be composed".to_owned());
+    // Its upstream groups are tried first, since values cross inside a group without a preview.
+    for index in upstream.iter().copied().chain(0..drafts.len()) {
+        let draft = &drafts[index];
+        if draft.group.alone {
+            continue;
+        }
+        let refusal = match draft.refusal(candidate, limits) {
+            Some(refusal) => refusal,
+            None if earlier.contains(&index) => {
+                (5, format!("another group must run between it and {}", draft.first.instance.id))
+            }
+            None => return Ok(index),
+        };
+        if refusal.0 > nearest.0 {
+            nearest = refusal;
+        }
+    }
+    Err(nearest.1)
+}
+
+/// The groups of an instance's nearest placed ancestors, looking through those that are not run.
+fn upstream_groups(
+    project: &Project,
+    id: &InstanceId,
+    placed: &HashMap<&InstanceId, usize>,
+) -> BTreeSet<usize> {
+    let (mut found, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), vec![id]);
+    while let Some(id) = pending.pop() {
+        for edge in project.edges(id).iter().filter(|edge| seen.insert(&edge.to)) {
+            match placed.get(&edge.to) {
+                Some(&group) => _ = found.insert(group),
+                None => pending.push(&edge.to),
+            }
+        }
+    }
+    found
+}
+
+fn upstream_first(drafts: &[Draft]) -> Vec<usize> {
+    let mut waiting: Vec<_> = drafts.iter().map(|draft| draft.upstream.len()).collect();
+    let mut downstream = vec![Vec::new(); drafts.len()];
+    for (index, draft) in drafts.iter().enumerate() {
+        draft.upstream.iter().for_each(|&group| downstream[group].push(index));
+    }
+    let mut ready: BTreeSet<_> = (0..drafts.len()).filter(|&index| waiting[index] == 0).collect();
+    let mut order = Vec::new();
+    while let Some(index) = ready.pop_first() {
+        order.push(index);
+        for &next in &downstream[index] {
+            waiting[next] -= 1;
+            if waiting[next] == 0 {
+                ready.insert(next);
+            }
+        }
+    }
+    order
+}

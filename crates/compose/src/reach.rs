@@ -1,0 +1,137 @@
+//! What the value of a block may depend on, followed through locals, variables and modules.
+
+use std::collections::{BTreeSet, HashSet};
+
+use terrace_config::Instance;
+use terrace_config::eval::{Reference, references};
+use terrace_config::syntax::{Block, Expr};
+
+use crate::tree;
+use crate::uses;
+
+/// The things of interest that some blocks depend on.
+#[derive(Default)]
+pub(crate) struct Reach {
+    /// Reads by node and name, each with the output that is taken, or `None` for any.
+    pub(crate) reads: BTreeSet<(usize, String, Option<String>)>,
+    /// Variables of the root.
+    pub(crate) variables: BTreeSet<String>,
+    /// Any other data source, or an ephemeral resource.
+    pub(crate) data: bool,
+    /// A file function.
+    pub(crate) files: bool,
+    /// A downloaded module's `path.module`, other than as a file function's path.
+    pub(crate) downloaded_path: bool,
+}
+
+/// Whether to go on through the arguments of the resources that are met.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Resources {
+    Follow,
+    Stop,
+}
+
+impl Reach {
+    /// What the expressions depend on, each given with its node.
+    pub(crate) fn of<'a>(
+        instance: &'a Instance,
+        start: impl IntoIterator<Item = (usize, &'a Expr)>,
+        resources: Resources,
+    ) -> Self {
+        let pending = start.into_iter().collect();
+        let mut walk = Walk { instance, resources, pending, reach: Self::default() };
+        let mut seen = HashSet::new();
+        while let Some((node, expr)) = walk.pending.pop() {
+            if seen.insert((node, std::ptr::from_ref(expr))) {
+                walk.visit(node, expr);
+            }
+        }
+        walk.reach
+    }
+
+    /// What all of the instance's provider blocks depend on.
+    pub(crate) fn of_providers(instance: &Instance) -> Self {
+        let blocks = tree::modules(instance).flat_map(|(node, module)| {
+            module.blocks("provider").flat_map(move |block| expressions(node, block))
+        });
+        Self::of(instance, blocks, Resources::Follow)
+    }
+}
+
+/// Every expression in a block, each with the block's node.
+pub(crate) fn expressions(node: usize, block: &Block) -> impl Iterator<Item = (usize, &Expr)> {
+    block.all_attributes().into_iter().map(move |attribute| (node, &attribute.expr))
+}
+
+struct Walk<'a> {
+    instance: &'a Instance,
+    resources: Resources,
+    pending: Vec<(usize, &'a Expr)>,
+    reach: Reach,
+}
+
+impl<'a> Walk<'a> {
+    fn visit(&mut self, node: usize, expr: &Expr) {
+        let Some(module) = self.instance.tree.module(node) else { return };
+        let mut file_calls = uses::path_calls(expr);
+        file_calls.retain(|call| uses::is_file_function(uses::function(call)));
+        self.reach.files |= !file_calls.is_empty();
+        for reference in references(expr) {
+            if let Some(used) = uses::read_use(module, expr, &reference) {
+                self.reach.reads.insert((node, used.name, used.output));
+            } else if reference.root == "path" {
+                let mut paths = file_calls.iter().filter_map(|call| call.args.first());
+                self.reach.downloaded_path |= self.instance.tree.nodes[node].remote
+                    && reference.name(0) == Some("module")
+                    && !paths.any(|path| path.contains(&reference.root_span.start));
+            } else {
+                self.follow(node, &reference);
+            }
+        }
+    }
+
+    fn follow(&mut self, node: usize, reference: &Reference) -> Option<()> {
+        let module = self.instance.tree.module(node)?;
+        let name = reference.name(0)?;
+        let resource = match reference.root.as_str() {
+            "local" => {
+                self.pending.push((node, &module.locals.get(name)?.expr));
+                None
+            }
+            "var" => {
+                match tree::caller(self.instance, node) {
+                    Some((parent, call)) => self.arguments(parent, call, &[name, "for_each"]),
+                    None => _ = self.reach.variables.insert(name.to_owned()),
+                }
+                None
+            }
+            "module" => {
+                let call = module.block("module", &[name])?;
+                self.arguments(node, call, &["count", "for_each", "depends_on"]);
+                let child = self.instance.tree.child(node, name)?;
+                let keyed = call.expr("count").or(call.expr("for_each")).is_some();
+                let wanted = reference.name(1 + usize::from(keyed));
+                for output in self.instance.tree.module(child)?.blocks("output") {
+                    if wanted.is_none_or(|wanted| wanted == output.label(0)) {
+                        self.arguments(child, output, &["value"]);
+                    }
+                }
+                None
+            }
+            kind @ ("data" | "ephemeral") => {
+                self.reach.data = true;
+                module.block(kind, &[name, reference.name(1)?])
+            }
+            "resource" => module.block("resource", &[name, reference.name(1)?]),
+            type_name => module.block("resource", &[type_name, name]),
+        };
+        if self.resources == Resources::Follow {
+            self.pending.extend(expressions(node, resource?));
+        }
+        None
+    }
+
+    fn arguments(&mut self, node: usize, block: &'a Block, names: &[&str]) {
+        self.pending.extend(names.iter().filter_map(|name| Some((node, block.expr(name)?))));
+    }
+}

@@ -1,0 +1,58 @@
+//! Questions about an instance's modules that several parts ask.
+
+use terrace_config::eval::Value;
+use terrace_config::module::Module;
+use terrace_config::syntax::{Block, File};
+use terrace_config::{Instance, Read};
+
+pub(crate) const REMOTE_STATE: &str = "terraform_remote_state";
+
+/// The modules that are loaded, each with its node.
+pub(crate) fn modules(instance: &Instance) -> impl Iterator<Item = (usize, &Module)> {
+    (0..instance.tree.nodes.len()).filter_map(|node| Some((node, instance.tree.module(node)?)))
+}
+
+/// The node that calls `node`, and its `module` block.
+pub(crate) fn caller(instance: &Instance, node: usize) -> Option<(usize, &Block)> {
+    Some((instance.tree.nodes.get(node)?.parent?, instance.tree.call(node)?))
+}
+
+/// The blocks that a provider serves, those inside `check` blocks included.
+pub(crate) fn resources(module: &Module) -> impl Iterator<Item = &Block> {
+    let scoped = module.blocks("check").flat_map(|check| check.nested("data"));
+    module.merged.iter().filter(|block| is_resource(block)).chain(scoped)
+}
+
+pub(crate) fn is_resource(block: &Block) -> bool {
+    matches!(block.kind.as_str(), "resource" | "data" | "ephemeral")
+}
+
+/// The node and the block of a read, unless it is inside a `check`.
+pub(crate) fn read_block<'a>(instance: &'a Instance, read: &Read) -> Option<(usize, &'a Block)> {
+    let node = instance.tree.find(&read.call_path)?;
+    Some((node, instance.tree.module(node)?.block("data", &[REMOTE_STATE, &read.name])?))
+}
+
+/// Whether a block, or a call that leads to it, is known to have no instances.
+pub(crate) fn is_switched_off(instance: &Instance, node: usize, block: &Block) -> bool {
+    let mut steps = std::iter::successors(Some((node, block)), |(node, _)| caller(instance, *node));
+    steps.any(|(node, block)| {
+        let value = |name| Some(instance.evaluate(node, block.expr(name)?));
+        value("count").and_then(|count| count.to_json()).is_some_and(|n| n.as_u64() == Some(0))
+            || value("for_each").is_some_and(|each| is_empty(&each))
+    })
+}
+
+pub(crate) fn is_empty(collection: &Value) -> bool {
+    collection.to_json().is_some_and(|json| {
+        json.as_array().is_some_and(Vec::is_empty) || json.as_object().is_some_and(|o| o.is_empty())
+    })
+}
+
+/// A file of a module as the user knows it.
+pub(crate) fn file_name(instance: &Instance, node: usize, file: &File) -> String {
+    match instance.tree.nodes[node].label.as_str() {
+        "" | "." => file.name().to_owned(),
+        label => format!("{label}/{}", file.name()),
+    }
+}

@@ -1,0 +1,84 @@
+//! Which reads of a member give way to values that the generated root passes in.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use terrace_address::Key;
+use terrace_config::syntax::Block;
+use terrace_config::{Read, ReadInstance, Target};
+
+use crate::{Error, Feed, MemberSpec, tree};
+
+/// A read whose block is taken out of the copy.
+pub(crate) struct Wired<'a> {
+    pub(crate) read: &'a Read,
+    pub(crate) node: usize,
+    pub(crate) block: &'a Block,
+    /// Its key in the value that is passed in, which is its address.
+    pub(crate) key: String,
+    /// Whether the instances of its module read different states.
+    pub(crate) by_module: bool,
+    /// Whether its outputs come straight from a module, and so may be null.
+    pub(crate) has_nulls: bool,
+}
+
+impl Wired<'_> {
+    pub(crate) fn is_repeated(&self) -> bool {
+        self.block.expr("count").or(self.block.expr("for_each")).is_some()
+    }
+}
+
+/// The reads of a member that cannot stay as they are: those with a feed of their own, and those
+/// that would look for a local state in the wrong directory.
+pub(crate) fn wired<'a>(member: &MemberSpec<'a>) -> Result<Vec<Wired<'a>>, Error> {
+    let mut found = Vec::new();
+    for read in &member.instance.reads {
+        let feeds = || read.instances.iter().filter_map(|instance| feed(member, instance));
+        if feeds().next().is_none() && !read.instances.iter().any(is_relative) {
+            continue;
+        }
+        let (node, block) = tree::read_block(member.instance, read).ok_or_else(|| {
+            Error::of(
+                &member.instance.id,
+                format!("{} cannot be wired; run it alone", read.address()),
+            )
+        })?;
+        let mut targets = BTreeMap::new();
+        let by_module = read.instances.iter().any(|instance| {
+            *targets.entry(key_text(instance.key.as_ref())).or_insert(&instance.target)
+                != &instance.target
+        });
+        let has_nulls = feeds().any(|feed| matches!(feed, Feed::Member));
+        found.push(Wired { read, node, block, key: read.address(), by_module, has_nulls });
+    }
+    Ok(found)
+}
+
+/// What feeds one instance of a read, unless it is the stored state.
+pub(crate) fn feed<'a>(member: &'a MemberSpec, read: &ReadInstance) -> Option<&'a Feed> {
+    let Target::Instance(id) = &read.target else { return None };
+    member.feeds.get(id).filter(|feed| !matches!(feed, Feed::Stored(_)))
+}
+
+/// Whether a read finds its state from the working directory.
+pub(crate) fn is_relative(read: &ReadInstance) -> bool {
+    let path = read.config.get(local_setting(read).0).and_then(|path| path.as_str());
+    read.kind.as_deref() == Some("local") && !path.is_some_and(|path| Path::new(path).is_absolute())
+}
+
+/// The setting of the local backend that says where a read's state is, and its default.
+pub(crate) fn local_setting(read: &ReadInstance) -> (&'static str, &'static str) {
+    match read.workspace.as_deref() {
+        None | Some("default") => ("path", "terraform.tfstate"),
+        Some(_) => ("workspace_dir", "terraform.tfstate.d"),
+    }
+}
+
+/// An instance key as the key of an object.
+pub(crate) fn key_text(key: Option<&Key>) -> String {
+    match key {
+        None => String::new(),
+        Some(Key::String(text)) => text.clone(),
+        Some(Key::Int(index)) => index.to_string(),
+    }
+}
