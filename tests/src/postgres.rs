@@ -26,14 +26,14 @@ pub struct Postgres {
 impl Postgres {
     /// Starts a server, which takes a second or two.
     pub fn start() -> Postgres {
-        let scratch = TempDir::with_prefix("terrace-pg-").expect("a temporary directory");
+        // A short path that any user can reach, whatever TMPDIR says.
+        let scratch = TempDir::with_prefix_in("pg", "/tmp").expect("a temporary directory");
         let (dir, data) = (scratch.path(), scratch.path().join("data"));
         let as_root = rustix::process::geteuid().is_root();
         let bin = if as_root { lend_to_nobody(dir) } else { Ok(tools::POSTGRES.bin()) };
         let bin = bin.expect("a copy of PostgreSQL");
-        let start_in = if as_root { dir.join("pg") } else { dir.to_owned() };
         let unprivileged = |command: &mut Command| {
-            command.current_dir(&start_in).arg("-D").arg(&data);
+            command.current_dir(dir).arg("-D").arg(&data);
             if as_root {
                 command.uid(NOBODY).gid(NOBODY);
             }
@@ -82,23 +82,23 @@ impl Postgres {
 /// PostgreSQL refuses to run as root, and no other user can enter root's home, where the tool cache
 /// is. So `nobody` gets `dir`, with a copy of the installation. Returns the programs' directory.
 fn lend_to_nobody(dir: &Path) -> io::Result<PathBuf> {
-    let (installed, copy) = (tools::POSTGRES.installed(), dir.join("pg"));
+    let installed = tools::POSTGRES.installed();
     for part in ["bin", "lib", "share"] {
-        link_tree(&installed.join(part), &copy.join(part))?;
+        link_tree(&installed.join(part), &dir.join(part))?;
     }
-    // conda writes the installation's path into the programs. Its replacement must be as long, and
-    // be right from any directory in `dir`, since the server moves into its data directory.
+    // conda writes the installation's path into the programs. Its replacement must be as long.
     let old = installed.as_os_str().as_encoded_bytes();
-    let new = format!("{:/<1$}", "../pg", old.len());
+    let new = format!("{:/<1$}", crate::text(dir), old.len());
+    assert_eq!(new.len(), old.len(), "the path of the tool cache is too short");
     for program in ["bin/initdb", "bin/postgres"] {
         let mut bytes = fs::read(installed.join(program))?;
         for at in memchr::memmem::find_iter(&bytes, old).collect::<Vec<_>>() {
             bytes[at..at + old.len()].copy_from_slice(new.as_bytes());
         }
-        write_executable(&copy.join(program), &bytes)?;
+        write_executable(&dir.join(program), &bytes)?;
     }
     chown(dir, Some(NOBODY), Some(NOBODY))?;
-    Ok(copy.join("bin"))
+    Ok(dir.join("bin"))
 }
 
 fn free_port() -> u16 {
