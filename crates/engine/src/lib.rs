@@ -1,1 +1,99 @@
-//! Starts and stops Terraform and OpenTofu processes safely.
+//! Finds, starts and stops OpenTofu and Terraform without ever costing them a state.
+//!
+//! An engine saves its state when it is interrupted once. It loses work when it is interrupted
+//! twice, hung up on, killed, or writes to a closed pipe. So:
+//!
+//! - Each engine has a process group of its own, which no signal for the caller reaches.
+//! - That group gets at most one SIGINT, as from a terminal: when [`Interrupt::request`] is called
+//!   or the calling process dies, whichever is first. Only [`Interrupt::force`] sends more.
+//! - The engine's output stays open even if the caller is killed, and never touches the disk.
+//! - After an engine was interrupted, was killed or crashed, nothing of its group lives on.
+//! - The environment is exactly the one passed in.
+//!
+//! ```
+//! use terrace_engine::{Engines, Interrupt, Kind};
+//!
+//! # let repo = terrace_testkit::Repo::new();
+//! # let (root, env) = (repo.path(), &repo.env);
+//! let engine = Engines::default().find("tofu", root, env)?;
+//! assert_eq!(engine.kind, Kind::Tofu);
+//!
+//! let output = engine.command(root, env, ["workspace", "show"]).run(&Interrupt::default())?;
+//! assert_eq!(output.stdout, "default\n");
+//! # Ok::<(), terrace_engine::Error>(())
+//! ```
+
+mod command;
+mod error;
+mod find;
+mod interrupt;
+mod memory;
+mod pipe;
+mod shim;
+mod version;
+mod watcher;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use command::{Command, Event, Output};
+pub use error::Error;
+pub use find::Engines;
+pub use interrupt::Interrupt;
+pub use memory::available_memory;
+pub use pipe::MAX_OUTPUT_BYTES;
+
+/// A complete environment.
+pub type Env = BTreeMap<String, String>;
+
+/// An engine's program, and what it says that it is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Engine {
+    /// The program or wrapper script. Never a version manager's shim.
+    pub path: PathBuf,
+    /// Which engine it is, whatever its file is called.
+    pub kind: Kind,
+    /// Its version.
+    pub version: semver::Version,
+}
+
+impl Engine {
+    /// A call of this engine in `dir`.
+    pub fn command(
+        &self,
+        dir: &Path,
+        env: &Env,
+        args: impl IntoIterator<Item: Into<String>>,
+    ) -> Command {
+        Command::new(&self.path, dir, env, args)
+    }
+}
+
+/// As in `tofu 1.11.5`.
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.kind, self.version)
+    }
+}
+
+/// The engines that terrace knows. Each displays as its usual program name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    /// OpenTofu.
+    Tofu,
+    /// Terraform.
+    Terraform,
+    /// choudoufu, a fork of OpenTofu.
+    Choudoufu,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Kind::Tofu => "tofu",
+            Kind::Terraform => "terraform",
+            Kind::Choudoufu => "choudoufu",
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! The process that looks after an engine, even once its caller is dead.
+//!
+//! The watcher is a shell that leads the engine's process group. It holds the reading ends of the
+//! engine's output, so these never close, and reads a pipe from us, the lifeline, which the kernel
+//! closes when we die. It alone sends the interrupt, which is why there is never a second.
+
+use std::io::{self, PipeReader, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::Env;
+
+/// The first line of the lifeline is the engine's process id. A second line, or the end, asks for
+/// the interrupt. After the end, the output is drained until the engine is gone. Both signs of that
+/// are needed: a background process can hold the output open, and an engine that nobody reaps
+/// keeps its process id.
+const SCRIPT: &str = r#"
+trap '' HUP INT TERM TTIN TTOU
+exec 3<&1 4<&2 >/dev/null 2>&1
+read -r engine && read -r _
+kill -s INT 0
+kill -s CONT 0
+while read -r _; do :; done
+if [ -n "$engine" ]; then
+  { while kill -0 "$engine"; do sleep 1; done; kill -s KILL 0; } &
+fi
+cat <&3 &
+output=$!
+cat <&4
+wait "$output"
+kill -s KILL 0
+"#;
+
+/// Dropping a watcher that was not dismissed has the effect of our death.
+pub(crate) struct Watcher {
+    shell: Child,
+    interrupted: bool,
+}
+
+impl Watcher {
+    pub(crate) fn start(stdout: PipeReader, stderr: PipeReader, env: &Env) -> io::Result<Watcher> {
+        let path = env.get("PATH").map_or_else(String::new, |path| format!(":{path}"));
+        let shell = Command::new("/bin/sh")
+            .args(["-c", SCRIPT, "terrace-watcher"])
+            .env_clear()
+            .env("PATH", format!("/usr/bin:/bin{path}"))
+            .current_dir("/")
+            .stdin(Stdio::piped())
+            .stdout(stdout)
+            .stderr(stderr)
+            .process_group(0)
+            .spawn()?;
+        Ok(Watcher { shell, interrupted: false })
+    }
+
+    /// The group for the engine to join. Its id cannot be reused before the watcher is dismissed.
+    pub(crate) fn group(&self) -> Pid {
+        Pid::from_child(&self.shell)
+    }
+
+    pub(crate) fn watch(&mut self, engine: &Child) {
+        self.tell(&format!("{}\n", engine.id()));
+    }
+
+    pub(crate) fn interrupt(&mut self) {
+        if !std::mem::replace(&mut self.interrupted, true) && !self.tell("\n") {
+            // Somebody killed the watcher.
+            let _ = kill_process_group(self.group(), Signal::INT);
+        }
+    }
+
+    pub(crate) fn interrupted(&self) -> bool {
+        self.interrupted
+    }
+
+    pub(crate) fn kill_group(&self) {
+        // This fails only if the group is already empty.
+        let _ = kill_process_group(self.group(), Signal::KILL);
+    }
+
+    /// Ends the watcher, and nothing else of its group.
+    pub(crate) fn dismiss(mut self) {
+        let _ = self.shell.kill();
+        let _ = self.shell.wait();
+    }
+
+    fn tell(&mut self, line: &str) -> bool {
+        self.shell.stdin.as_mut().is_some_and(|pipe| pipe.write_all(line.as_bytes()).is_ok())
+    }
+}
