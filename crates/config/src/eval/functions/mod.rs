@@ -114,7 +114,7 @@ fn checks_hidden_types(name: &str, args: &[Value]) -> bool {
     match (name, args) {
         ("lookup", [Value::Map(entries), _, default]) => {
             let strings = entries.values().any(|value| value.as_str().is_some());
-            !(default.is_null() || (strings && default.is_primitive()))
+            !(strings && (default.is_null() || default.is_primitive()))
         }
         ("coalesce", _) => !args.iter().all(|arg| arg.is_null() || arg.is_primitive()),
         ("tostring" | "tonumber" | "tobool" | "tolist" | "toset" | "tomap", [Value::Null]) => true,

@@ -57,6 +57,10 @@ impl Reader<'_> {
         fits(self.weight)?;
         let (anchor, value) = match event {
             _ if depth > MAX_DEPTH => return foreign(),
+            // Our parser lets these start a plain scalar inside brackets, and the engine's does not.
+            Event::Scalar(text, TScalarStyle::Plain, ..) if text.starts_with(['|', '>']) => {
+                return foreign();
+            }
             Event::Scalar(text, TScalarStyle::Plain, anchor, None) => (anchor, plain(&text)),
             // The parsers end a block differently when the text stops in the middle of a line.
             Event::Scalar(text, TScalarStyle::Literal | TScalarStyle::Folded, ..)
