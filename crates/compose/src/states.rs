@@ -220,17 +220,22 @@ fn confine_create_first(state: &mut State, declared: &BTreeSet<String>, before: 
 }
 
 /// Whether two states of one root differ in nothing but what composing changes by itself: the
-/// records of reads and of `external` programs, which every plan makes anew, and dependencies on reads.
+/// records of reads and of data sources whose paths are respelled, which every plan makes anew, and
+/// dependencies on reads.
 pub fn same_state(a: &State, b: &State) -> bool {
     let stripped = |state: &State| {
         let mut state = state.clone();
-        state.retain_resources(&mut |address| {
-            !(is_read(address) || address.mode == Mode::Data && address.type_name == "external")
-        });
+        state.retain_resources(&mut |address| !is_read(address) && !is_respelled(address));
         state.retain_dependencies(&mut |address| !is_read(address));
         state
     };
     stripped(a).same_content(&stripped(b))
+}
+
+fn is_respelled(address: &ResourceAddress) -> bool {
+    let kind = address.type_name.as_str();
+    address.mode == Mode::Data
+        && (kind == "external" || tree::FILE_READERS.iter().any(|reader| reader.0 == kind))
 }
 
 fn is_read(address: &ResourceAddress) -> bool {

@@ -1,6 +1,6 @@
 //! Questions about an instance's modules that several parts ask.
 
-use terrace_config::eval::Value;
+use terrace_config::eval::{Reference, Value, references};
 use terrace_config::module::Module;
 use terrace_config::syntax::{Block, File};
 use terrace_config::{Instance, Read};
@@ -25,6 +25,32 @@ pub(crate) fn resources(module: &Module) -> impl Iterator<Item = &Block> {
 
 pub(crate) fn is_resource(block: &Block) -> bool {
     matches!(block.kind.as_str(), "resource" | "data" | "ephemeral")
+}
+
+/// The data sources that only read one file, each with the argument that names it.
+pub(crate) const FILE_READERS: [(&str, &str); 3] = [
+    ("local_file", "filename"),
+    ("local_sensitive_file", "filename"),
+    ("sops_file", "source_file"),
+];
+
+/// The path argument of such a data source, if no expression can see it and so it may be respelled.
+pub(crate) fn private_path(module: &Module, block: &Block) -> Option<&'static str> {
+    let (kind, name) = (block.label(0), block.label(1));
+    let (_, argument) =
+        FILE_READERS.iter().find(|reader| block.kind == "data" && reader.0 == kind)?;
+    let merged = module.block("data", &[kind, name])?;
+    let attribute = 2 + usize::from(merged.expr("count").or(merged.expr("for_each")).is_some());
+    let shows_path = |reference: Reference| {
+        reference.root == "data"
+            && (reference.name(0), reference.name(1)) == (Some(kind), Some(name))
+            && reference.name(attribute).is_none_or(|taken| taken == *argument)
+    };
+    let attributes = module.written.iter().flat_map(Block::all_attributes);
+    let mut readers = attributes.filter(|a| a.name != "depends_on" && a.expr.text().contains(kind));
+    let is_private = merged.blocks.is_empty()
+        && !readers.any(|a| references(&a.expr).into_iter().any(shows_path));
+    is_private.then_some(argument)
 }
 
 /// The node and the block of a read, unless it is inside a `check`.

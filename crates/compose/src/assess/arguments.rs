@@ -9,7 +9,7 @@ use terrace_statefile::State;
 
 use super::catalog::{self, Meaning};
 use super::spelling::{self, Spelling};
-use super::{Assessor, Reason};
+use super::{Assessor, Reason, templates};
 use crate::{providers, tree};
 
 /// Arguments and blocks that the engine handles, and the provider never sees.
@@ -58,8 +58,16 @@ impl Assessor<'_> {
             let source = providers::source(self.instance, module, &providers::serving(block).0);
             let (provider, kind) = (providers::type_of(&source), block.label(0));
             self.assessment.writes_files |= catalog::may_write_files(provider, kind);
-            let meaning = |name: &str| catalog::resource_argument(provider, kind, name);
-            let bound = catalog::is_directory_bound(provider, kind);
+            let respelled = tree::private_path(module, block);
+            let meaning = |name: &str| match respelled {
+                Some(respelled) if respelled == name => Meaning::Other,
+                _ => catalog::resource_argument(provider, kind, name),
+            };
+            let template = block.expr("template").filter(|_| kind == "template_file");
+            let template = template.map(|template| self.instance.evaluate(node, template));
+            let bound = catalog::is_directory_bound(provider, kind)
+                || template
+                    .is_some_and(|text| text.as_str().is_some_and(templates::calls_path_function));
             let found = self.relative_path(node, block, &meaning);
             let name = format!(
                 "{}{kind}.{}",

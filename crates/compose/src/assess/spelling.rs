@@ -103,6 +103,21 @@ impl Speller<'_> {
             Expression::Array(items) => items.iter().collect(),
             Expression::FuncCall(call) => match call.name.name.as_str() {
                 "abspath" => return Some(vec![Spelling::Start("/".to_owned())]),
+                "join" => {
+                    let first = call.args.get(1)?.as_array()?.get(0)?;
+                    let start = self.spell(node, &hcl::part(expr, first.span()?)?);
+                    return Some(start.into_iter().map(Spelling::followed_by_more).collect());
+                }
+                "format" => {
+                    let (start, _) = call.args.get(0)?.as_str()?.split_once('%')?;
+                    let start = match call.args.get(1) {
+                        Some(first) if start.is_empty() => {
+                            self.spell(node, &hcl::part(expr, first.span()?)?)
+                        }
+                        _ => vec![Spelling::Whole(start.to_owned())],
+                    };
+                    return Some(start.into_iter().map(Spelling::followed_by_more).collect());
+                }
                 "try" | "coalesce" | "pathexpand" | "one" => call.args.iter().collect(),
                 _ => return None,
             },

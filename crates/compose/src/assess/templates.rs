@@ -93,7 +93,7 @@ fn list_files(mut dirs: Vec<PathBuf>, files: &mut Vec<PathBuf>) -> Option<()> {
     Some(())
 }
 
-fn calls_path_function(template: &str) -> bool {
+pub(super) fn calls_path_function(template: &str) -> bool {
     let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let mut before_parentheses =
         template.split('(').filter_map(|text| text.trim_end().rsplit(|c| !is_name(c)).next());

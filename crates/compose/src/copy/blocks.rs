@@ -148,6 +148,10 @@ impl ModuleCopy<'_> {
         let paths = &self.member.paths;
         match (block.kind.as_str(), block.label(0), argument) {
             (_, _, "working_dir") if runs_a_program(block) => Some(paths.entered()),
+            ("data", "external", "program") => Some(paths.started()),
+            ("data", _, _) if tree::private_path(self.module, block) == Some(argument) => {
+                Some(paths.entered())
+            }
             ("provisioner", "file", "source") | ("provisioner", "remote-exec", "script") => {
                 Some(each_path(paths.opened(), "one", "[", "]"))
             }

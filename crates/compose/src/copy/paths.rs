@@ -70,14 +70,24 @@ impl Paths {
         prefixing("[^/]", &self.absolute)
     }
 
-    /// For a working directory, which may be null or empty.
+    /// For a program and its arguments. The `external` provider looks for the program before it
+    /// enters the working directory, and starts it afterwards.
+    pub(super) fn started(&self) -> Wrapping {
+        let (before, after) = prefixing("[^/].*/", &self.absolute);
+        (
+            "[for terrace_index, terrace_word in ".to_owned(),
+            format!(" : terrace_index == 0 ? {before}terrace_word{after} : terrace_word]"),
+        )
+    }
+
+    /// For a path in which `~` means nothing, such as a working directory. It may be null or empty.
     pub(super) fn entered(&self) -> Wrapping {
         let (before, after) = prefixing("[^/]", &self.relative);
         (format!("{before}coalesce("), format!(", \".\"){after}"))
     }
 }
 
-/// Puts `dir` before a path that is empty or whose first character is in `first`. One call of
+/// Puts `dir` before a path that is empty or whose start matches `first`. One call of
 /// `replace` keeps marks and unknown values as they are, and names the path only once.
 fn prefixing(first: &str, dir: &str) -> Wrapping {
     let replacement = format!("{}/$1", dir.replace('$', "$$"));

@@ -1,0 +1,213 @@
+//! What runs alone, and what does not.
+
+use terrace_compose::{Assessment, assess, assess_state};
+use terrace_statefile::State;
+use terrace_testkit::Repo;
+
+use crate::setup::{load, read};
+
+fn assessed(main: &str, others: &[(&str, &str)]) -> Assessment {
+    let repo = Repo::with(others);
+    repo.write("app/main.tf", main);
+    repo.write("net/main.tf", "output \"id\" { value = 1 }");
+    let project = load(&repo);
+    assess(&project, &project.instances["app"])
+}
+
+#[track_caller]
+fn check(main: &str, others: &[(&str, &str)], expected: &[&str]) {
+    let reasons: Vec<_> = assessed(main, others).alone.iter().map(ToString::to_string).collect();
+    assert_eq!(reasons, expected, "{main}");
+}
+
+#[test]
+fn a_relative_path_that_a_provider_opens_runs_alone() {
+    let lambda = |filename: &str| {
+        format!("resource \"aws_lambda_function\" \"f\" {{\n  filename = {filename}\n}}\n")
+    };
+    let is = "`filename` of aws_lambda_function.f is a relative path (app/main.tf:2)";
+    for path in [
+        r#""f.zip""#,
+        r#""${path.module}/${timestamp()}.zip""#,
+        r#"format("%s/%s", path.root, timestamp())"#,
+        r#"timestamp() == "" ? "/f.zip" : "f.zip""#,
+    ] {
+        check(&lambda(path), &[], &[is]);
+    }
+    check(&lambda("aws_s3_bucket.b.id"), &[], &[&is.replace(" is ", " may be ")]);
+    for path in [
+        "null",
+        r#""/tmp/f.zip""#,
+        r#"abspath("${timestamp()}.zip")"#,
+        r#""${path.cwd}/${timestamp()}""#,
+        r#"join("/", ["/tmp", timestamp()])"#,
+    ] {
+        check(&lambda(path), &[], &[]);
+    }
+}
+
+#[test]
+fn a_path_is_followed_into_modules() {
+    let module = "variable \"to\" {}\nresource \"local_file\" \"f\" {\n  filename = var.to\n}";
+    let others = [("modules/file/main.tf", module)];
+    let call = |to: &str, count: u8| {
+        format!(
+            "module \"m\" {{\n  source = \"../modules/file\"\n  count = {count}\n  to = \"{to}\"\n}}"
+        )
+    };
+    check(&call("/tmp/${count.index}", 2), &others, &[]);
+    check(&call("out", 0), &others, &[]);
+    check(
+        &call("out", 1),
+        &others,
+        &["`filename` of local_file.f is a relative path (modules/file/main.tf:3)"],
+    );
+}
+
+#[test]
+fn text_that_only_looks_like_a_path_is_composed() {
+    let main = r#"
+        resource "aws_iam_role" "r" {
+          path = "./x"
+          tags = { where = path.module }
+        }
+        resource "terraform_data" "d" { input = "${path.module}/main.tf" }
+        resource "helm_release" "h" { chart = "nginx" }
+        resource "acme_thing" "t" { name = "team/main" }
+        data "archive_file" "a" {
+          output_path = "/tmp/a.zip"
+          source {
+            filename = "inside/the.zip"
+          }
+        }"#;
+    check(main, &[], &[]);
+}
+
+#[test]
+fn an_unfamiliar_provider_is_judged_by_names_and_values() {
+    let thing = |argument: &str| format!("resource \"acme_thing\" \"t\" {{ {argument} }}");
+    for (name, value) in [("spec", "${path.module}/spec"), ("spec", "main.tf"), ("spec_file", "x")]
+    {
+        let reason = format!("`{name}` of acme_thing.t is a relative path (app/main.tf:1)");
+        check(&thing(&format!("{name} = \"{value}\"")), &[], &[&reason]);
+    }
+    check(
+        "resource \"helm_release\" \"h\" { chart = \"charts/web\" }",
+        &[("app/charts/web/Chart.yaml", "")],
+        &["`chart` of helm_release.h is a relative path (app/main.tf:1)"],
+    );
+    check(
+        "provider \"kubernetes\" { config_path = \"kubeconfig\" }",
+        &[],
+        &["`config_path` of the provider kubernetes is a relative path (app/main.tf:1)"],
+    );
+    check("provider \"kubernetes\" { config_path = \"~/.kube/config\" }", &[], &[]);
+}
+
+#[test]
+fn a_file_that_is_only_read_is_composed_unless_its_path_is_used() {
+    let main = |attribute: &str| {
+        format!(
+            "data \"local_file\" \"f\" {{ filename = \"a\" }}\noutput \"o\" {{ value = data.local_file.f{attribute} }}"
+        )
+    };
+    check(&main(".content"), &[], &[]);
+    for attribute in ["", ".filename"] {
+        check(
+            &main(attribute),
+            &[],
+            &["`filename` of data.local_file.f is a relative path (app/main.tf:1)"],
+        );
+    }
+}
+
+#[test]
+fn a_template_that_calls_a_file_function_runs_alone() {
+    let nested = [("app/t/page.tpl", "${file(\"footer\")}")];
+    let reason = ["the template page.tpl calls a file function (app/main.tf:1)"];
+    for path in [r#""t/page.tpl""#, r#""t/${timestamp()}""#, "timestamp()"] {
+        let main = format!("locals {{ page = templatefile({path}, {{}}) }}");
+        check(&main, &nested, &reason);
+        check(&main, &[("app/t/page.tpl", "f = file(\"${name}\") $${file(1)}")], &[]);
+    }
+}
+
+#[test]
+fn what_has_no_remedy_runs_alone() {
+    check("terraform {\n  encryption {\n  }\n}", &[], &["its state is encrypted (app/main.tf:2)"]);
+    check(
+        &read("vault"),
+        &[("vault/main.tf", "terraform {\n  encryption {\n  }\n}")],
+        &["data.terraform_remote_state.vault reads the encrypted state of vault (app/main.tf:1)"],
+    );
+    check(
+        "",
+        &[("terrace.toml", "[roots.app]\nalone = true")],
+        &["`alone` is set for it (terrace.toml)"],
+    );
+    check(
+        "locals { terrace_x = 1 }",
+        &[],
+        &["the name `terrace_x` starts with `terrace_`, as generated names do (app/main.tf:1)"],
+    );
+    check("action \"a_b\" \"c\" {}", &[], &["`action` blocks are not composed (app/main.tf:1)"]);
+    check(
+        &format!("check \"c\" {{\n{}}}", read("net")),
+        &[],
+        &["data.terraform_remote_state.net is inside a `check` block (app/main.tf:2)"],
+    );
+    let unknown = read("net").replace("../net", "${timestamp()}");
+    let reason = assessed(&unknown, &[]).alone[0].to_string();
+    assert!(
+        reason.contains("cannot be resolved") && reason.ends_with("(app/main.tf:1)"),
+        "{reason}"
+    );
+}
+
+#[test]
+fn the_gate_is_refused_where_it_cannot_order() {
+    let gateable = |main: &str| {
+        let module = [("modules/m/main.tf", "provider \"aws\" { region = \"x\" }")];
+        assessed(&format!("{}{main}", read("net")), &module).gateable
+    };
+    assert!(gateable("provider \"aws\" { region = data.terraform_remote_state.net.outputs.id }"));
+    assert!(!gateable("import {\n  to = a_b.c\n  id = 1\n}"));
+    assert!(!gateable("module \"m\" { source = \"../modules/m\" }"));
+    assert!(!gateable(&read("elsewhere")));
+    assert!(!gateable("locals { r = data.a_b.c.r }\nprovider \"aws\" { region = local.r }"));
+}
+
+#[test]
+fn reading_and_writing_files_is_noted() {
+    let flags = |main: &str| {
+        let assessment = assessed(main, &[]);
+        (assessment.reads_files, assessment.writes_files)
+    };
+    assert_eq!(
+        flags("resource \"aws_vpc\" \"v\" { tags = { a = abspath(\".\") } }"),
+        (false, false)
+    );
+    assert_eq!(flags("locals { a = try(core::file(\"a\"), 1) }"), (true, false));
+    assert_eq!(flags("resource \"local_file\" \"f\" {}"), (false, true));
+    assert_eq!(
+        flags("resource \"terraform_data\" \"d\" {\n  provisioner \"local-exec\" {}\n}"),
+        (false, true)
+    );
+}
+
+#[test]
+fn a_file_that_only_the_state_holds_runs_alone() {
+    let reasons = |filename: &str| {
+        let state = serde_json::json!({ "version": 4, "resources": [{
+            "mode": "managed", "type": "local_file", "name": "f",
+            "provider": "provider[\"registry.opentofu.org/hashicorp/local\"]",
+            "instances": [{ "attributes": { "filename": filename } }],
+        }]});
+        assess_state(&State::parse(state.to_string().as_bytes()).unwrap())
+    };
+    assert_eq!(reasons("/tmp/out"), []);
+    assert_eq!(
+        reasons("./out")[0].text,
+        "its state holds local_file.f, a file with a relative path"
+    );
+}
