@@ -41,6 +41,7 @@ pub(crate) struct Loader {
     modules: Once<(PathBuf, Dialect), Arc<Loaded>>,
     bodies: Once<PathBuf, Result<Body, Diagnostic>>,
     files: Once<PathBuf, bool>,
+    listings: Once<PathBuf, Arc<[String]>>,
     texts: Once<PathBuf, Option<Arc<File>>>,
 }
 
@@ -72,6 +73,18 @@ impl Loader {
 
     pub(crate) fn is_file(&self, path: &Path) -> bool {
         self.files.get(path.to_owned(), || path.is_file())
+    }
+
+    /// The names of what a directory holds besides directories, in order.
+    pub(crate) fn file_names(&self, dir: &Path) -> Arc<[String]> {
+        self.listings.get(dir.to_owned(), || {
+            let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
+            let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()));
+            let mut names: Vec<_> =
+                files.flat_map(|entry| entry.file_name().into_string()).collect();
+            names.sort();
+            names.into()
+        })
     }
 
     /// A file that may well not exist.

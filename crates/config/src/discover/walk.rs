@@ -42,13 +42,12 @@ pub(super) fn walk(top: &Path, starts: &[PathBuf]) -> Found {
 
 impl Found {
     fn add(&mut self, top: &Path, start: &Path) {
-        // The rules above an ignored directory are those that hide it, so only the top obeys them.
-        let in_repository = start == top && top.ancestors().any(|dir| dir.join(".git").exists());
-        let entries = WalkBuilder::new(start)
-            .ignore(false)
-            .git_global(false)
-            .parents(in_repository)
-            .require_git(in_repository)
+        // The rules above an ignored directory are those that hide it, so they do not count.
+        let repository = start.ancestors().find(|dir| dir.join(".git").exists());
+        let inherits = start == top && repository.is_some_and(|git| !is_ignored(git, top));
+        let entries = walker(start)
+            .parents(inherits)
+            .require_git(inherits)
             .filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
             .build();
         for entry in entries {
@@ -91,4 +90,17 @@ impl Found {
         }
         self.visited.insert(dir);
     }
+}
+
+/// A walk that is the same on every machine: only the repository's own rules count.
+fn walker(start: &Path) -> WalkBuilder {
+    let mut walker = WalkBuilder::new(start);
+    walker.ignore(false).git_global(false).hidden(false);
+    walker
+}
+
+fn is_ignored(repository: &Path, dir: &Path) -> bool {
+    let goal = dir.to_owned();
+    let way = walker(repository).filter_entry(move |entry| goal.starts_with(entry.path())).build();
+    way.flatten().all(|entry| entry.path() != dir)
 }

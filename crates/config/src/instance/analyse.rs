@@ -30,7 +30,6 @@ pub(super) struct Subject<'a> {
     pub(super) recipe: &'a Recipe,
     pub(super) env: Layers<'a>,
     pub(super) problems: Vec<Diagnostic>,
-    pub(super) warnings: Vec<Diagnostic>,
     watched: BTreeSet<String>,
 }
 
@@ -47,7 +46,6 @@ impl Analyser<'_> {
             recipe,
             env,
             problems: recipe.problems.clone(),
-            warnings: Vec::new(),
             watched: BTreeSet::new(),
         };
         let locked_providers = lock::read(&mut subject);
@@ -82,7 +80,7 @@ impl Analyser<'_> {
         }
         memo.borrow().files.iter().for_each(|file| subject.watch(file));
 
-        let Subject { mut problems, warnings, watched, .. } = subject;
+        let Subject { mut problems, watched, .. } = subject;
         for file in problems.iter_mut().filter_map(|problem| problem.file.as_mut()) {
             if file.is_absolute() {
                 *file = paths::name(top, file).into();
@@ -116,7 +114,6 @@ impl Analyser<'_> {
             reads,
             own_problems: problems.len(),
             problems,
-            warnings,
             missing: resolved.missing,
             recipe: recipe.clone(),
             globals,

@@ -70,10 +70,14 @@ pub(super) fn resolve(
         .err()
         .cloned()
         .or(unknown.map(|(key, why)| format!("`{key}` is not known: {why}")));
-    // The settings that could not be read, or the file that did not parse, may hold the location.
-    if subject.problems.len() > before || (block.is_none() && !tree.root().diagnostics.is_empty()) {
+    // Settings that could not be read may hold the location, and so may a broken JSON file.
+    let unread = &tree.root().diagnostics;
+    let is_json = |problem: &Diagnostic| {
+        problem.file.as_ref().is_some_and(|file| file.extension() == Some("json".as_ref()))
+    };
+    if subject.problems.len() > before || (block.is_none() && unread.iter().any(is_json)) {
         location = Err(String::new());
-    } else if let Some(why) = why {
+    } else if let Some(why) = why.filter(|_| unread.is_empty()) {
         let problem = Diagnostic::error(
             format!("the {kind} backend is incomplete: {why}"),
             "pass --backend-config, or add `backend_config` to terrace.toml",

@@ -88,7 +88,9 @@ fn pins(subject: &mut Subject) -> Vec<Pin> {
     let mut pins = Vec::new();
     let (top, dir) = (subject.top, subject.dir);
     for (distance, dir) in dir.ancestors().take_while(|dir| dir.starts_with(top)).enumerate() {
-        for name in VERSION_FILES {
+        let present = subject.loader.file_names(dir);
+        let is_present = |name: &&str| present.binary_search_by(|it| it.as_str().cmp(name)).is_ok();
+        for name in VERSION_FILES.into_iter().filter(is_present) {
             let path = dir.join(name);
             let Some(file) = subject.loader.text(&path) else { continue };
             for (dialect, version) in versions(name, file.text().trim_start_matches('\u{feff}')) {

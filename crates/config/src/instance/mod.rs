@@ -18,6 +18,7 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use analyse::Analyser;
+pub(crate) use variables::is_automatic;
 
 use crate::eval::Value;
 use crate::settings::Recipe;
@@ -78,7 +79,6 @@ pub struct Instance {
     pub problems: Vec<Diagnostic>,
     /// How many of the problems come from the instance itself, and not from linking it to others.
     pub(crate) own_problems: usize,
-    pub(crate) warnings: Vec<Diagnostic>,
     /// The required variables that nothing sets.
     pub(crate) missing: Vec<String>,
     pub(crate) recipe: Recipe,
@@ -104,6 +104,11 @@ impl Instance {
     pub fn variables(&self) -> serde_json::Map<String, serde_json::Value> {
         let known = |(name, value): (&String, &Value)| Some((name.clone(), value.to_json()?));
         self.globals.variables.iter().filter_map(known).collect()
+    }
+
+    /// The files that functions have read in any evaluation so far.
+    pub(crate) fn files_read(&self) -> BTreeSet<PathBuf> {
+        self.memo.lock().unwrap_or_else(PoisonError::into_inner).borrow().files.clone()
     }
 
     /// The variables that `credentials` in `terrace.toml` lists, whether they are set or not.

@@ -189,8 +189,11 @@ impl Sources<'_, '_> {
                 self.set(name, Form::Text(text.to_owned()), Origin::Environment, None);
             }
         }
-        for file in automatic_files(dir) {
-            self.file(&file, Origin::AutoFile);
+        let names = self.subject.loader.file_names(dir);
+        let mut automatic: Vec<_> = names.iter().filter(|name| is_automatic(name)).collect();
+        automatic.sort_by_key(|name| name.contains(".auto."));
+        for name in automatic {
+            self.file(&dir.join(name), Origin::AutoFile);
         }
         for argument in from_env {
             self.argument(argument, |file| dir.join(file));
@@ -259,18 +262,8 @@ impl Sources<'_, '_> {
     }
 }
 
-/// The files that the engine loads by itself, in its order.
-fn automatic_files(dir: &Path) -> Vec<PathBuf> {
-    let ranked = |name: String| match name.as_str() {
-        "terraform.tfvars" | "terraform.tfvars.json" => Some((0, name)),
-        _ if name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json") => {
-            Some((1, name))
-        }
-        _ => None,
-    };
-    let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
-    let mut names: Vec<_> =
-        entries.filter_map(|entry| ranked(entry.file_name().into_string().ok()?)).collect();
-    names.sort();
-    names.into_iter().map(|(_, name)| dir.join(name)).collect()
+/// Whether the engine loads a variable file of this name by itself.
+pub(crate) fn is_automatic(name: &str) -> bool {
+    let name = name.strip_suffix(".json").unwrap_or(name);
+    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
 }

@@ -3,12 +3,13 @@
 mod files;
 mod overrides;
 mod requirements;
+mod salvage;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 pub use files::{configuration_files, is_configuration_file};
 pub use requirements::{ProviderRequirement, provider_key};
@@ -31,7 +32,7 @@ pub struct Module {
     pub merged: Vec<Block>,
     /// The local values.
     pub locals: BTreeMap<String, Attribute>,
-    /// The `backend` or `cloud` block in force.
+    /// The `backend` or `cloud` block in force. It may come from a file that does not parse as a whole.
     pub backend: Option<Block>,
     /// The `encryption` block in force.
     pub encryption: Option<Block>,
@@ -64,10 +65,12 @@ impl Module {
             Err(error) => return Self::unreadable(dir, &error),
         };
         let mut module = Self::empty(dir);
+        let mut salvaged = Vec::new();
         for path in paths {
             let blocks = File::read(&path).and_then(|file| {
                 module.files.push(file.clone());
                 syntax::parse_blocks(&file, dialect)
+                    .inspect_err(|_| salvaged.extend(salvage::backend(&file)))
             });
             match blocks {
                 Ok(blocks) => {
@@ -77,6 +80,7 @@ impl Module {
                 Err(diagnostic) => module.diagnostics.push(diagnostic),
             }
         }
+        module.backend = module.backend.or(salvaged.pop());
         module
     }
 
@@ -109,22 +113,5 @@ impl Module {
     /// The merged block with this type and these labels.
     pub fn block(&self, kind: &str, labels: &[&str]) -> Option<&Block> {
         self.merged.iter().find(|block| block.kind == kind && block.labels == labels)
-    }
-}
-
-/// Loads each directory once, however many roots call it.
-#[derive(Debug, Default)]
-pub struct ModuleCache(Mutex<HashMap<(PathBuf, Dialect), Arc<Module>>>);
-
-impl ModuleCache {
-    /// The module in `dir`. Two spellings of one directory are loaded twice.
-    pub fn load(&self, dir: &Path, dialect: Dialect) -> Arc<Module> {
-        let loaded = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (dir.to_owned(), dialect);
-        if let Some(module) = loaded().get(&key) {
-            return module.clone();
-        }
-        let module = Arc::new(Module::load(dir, dialect));
-        loaded().entry(key).or_insert(module).clone()
     }
 }

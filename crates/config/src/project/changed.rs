@@ -9,10 +9,10 @@ use hcl_edit::template::Element;
 
 use super::Project;
 use super::select::Picked;
-use crate::eval;
+use crate::eval::{self, Call, Value};
 use crate::module::is_configuration_file;
 use crate::settings::SETTINGS_FILE;
-use crate::syntax::{Block, Expr};
+use crate::syntax::Expr;
 use crate::{Instance, parallel, paths};
 
 /// The changed files, arranged for looking up.
@@ -55,7 +55,7 @@ impl Project {
 /// Providers and scripts read files too, so only what plainly belongs elsewhere does not.
 fn may_matter(below: &str) -> bool {
     let name = below.rsplit('/').next().unwrap_or(below);
-    let is_automatic = name.starts_with("terraform.tfvars") || name.contains(".auto.tfvars");
+    let is_automatic = crate::instance::is_automatic(name);
     let is_settings =
         [".tfvars", ".tfvars.json", ".tfbackend"].iter().any(|end| name.ends_with(end));
     match name == below {
@@ -95,49 +95,37 @@ impl<'a> Changes<'a> {
     /// A changed file that an expression of the module names.
     fn named_in(&self, instance: &Instance, node: usize) -> Option<&'a str> {
         let module = instance.tree.module(node)?;
-        let attributes =
-            module.merged.iter().flat_map(Block::all_attributes).chain(module.locals.values());
-        attributes.map(|attribute| &attribute.expr).find_map(|expr| {
-            let text = expr.text();
-            if !text.contains("file") && !text.contains("path.") && !text.contains("../") {
-                return None;
-            }
-            let reads = eval::calls(expr).into_iter().filter(|call| {
-                let name = call.name.trim_start_matches("core::");
-                name.starts_with("file") || name == "templatefile"
-            });
-            let mut arguments = reads.filter_map(|call| {
-                let argument = |at: usize| {
-                    Expr::parse(expr.source().get(call.args.get(at)?.clone())?, "path").ok()
-                };
-                let (mut path, whole) = known_start(instance, node, &argument(0)?);
-                if whole && call.name.ends_with("fileset") {
-                    let (pattern, _) = known_start(instance, node, &argument(1)?);
-                    path = format!("{path}/{}", pattern.split(['*', '?', '[', '{']).next()?);
-                    return Some((path, false));
-                }
-                Some((path, whole))
-            });
-            // A provider's argument, such as `source_dir = "${path.module}/../src"`.
-            let plain = || {
-                let value = instance.evaluate(node, expr);
-                let items = value.elements().unwrap_or(std::slice::from_ref(&value));
-                let mut texts = items
-                    .iter()
-                    .filter_map(|item| item.as_str())
-                    .filter(|text| text.contains("../"));
-                texts.find_map(|text| {
-                    self.at(instance, text, true)
-                        .filter(|_| !text.trim_end_matches('/').ends_with(".."))
-                })
-            };
-            let is_source = module
-                .blocks("module")
-                .any(|call| call.expr("source").is_some_and(|it| it.span() == expr.span()));
-            arguments
-                .find_map(|(path, whole)| self.at(instance, &path, whole))
-                .or_else(|| plain().filter(|_| !is_source))
+        let attributes = module.merged.iter().flat_map(|block| {
+            let is_source = |name: &str| block.kind == "module" && name == "source";
+            block.all_attributes().into_iter().filter(move |attribute| !is_source(&attribute.name))
+        });
+        let exprs = attributes.chain(module.locals.values()).map(|attribute| &attribute.expr);
+        let may_name = |expr: &&Expr| {
+            ["file", "path.", "../", "var."].iter().any(|sign| expr.text().contains(sign))
+        };
+        exprs.filter(may_name).find_map(|expr| {
+            let mut read = eval::calls(expr)
+                .into_iter()
+                .filter_map(|call| path_read(instance, node, expr, &call));
+            read.find_map(|(path, whole)| self.at(instance, &path, whole))
+                .or_else(|| self.named_by(instance, &instance.evaluate(node, expr)))
         })
+    }
+
+    /// Providers and programs take paths too, as in `source_dir = "${path.module}/../src"`.
+    fn named_by(&self, instance: &Instance, value: &Value) -> Option<&'a str> {
+        let Some(text) = value.as_str() else {
+            let fields = value.entries().into_iter().flat_map(|fields| fields.values());
+            let mut inner = fields.chain(value.elements().into_iter().flatten());
+            return inner.find_map(|value| self.named_by(instance, value));
+        };
+        let leaves_root =
+            |word: &&str| word.contains("../") && Path::new(word).file_name().is_some();
+        let words = text.split([' ', '\n', '"', '\'']);
+        std::iter::once(text)
+            .chain(words)
+            .filter(leaves_root)
+            .find_map(|path| self.at(instance, path, true))
     }
 
     /// A changed file at or under a path of the instance, or one whose name it is the start of.
@@ -159,6 +147,24 @@ impl<'a> Changes<'a> {
     fn starting_with(&self, start: &str) -> Option<&'a str> {
         let next = self.files.range::<str, _>((Bound::Included(start), Bound::Unbounded)).next()?;
         next.starts_with(start).then_some(next)
+    }
+}
+
+/// The path that a call reads, or its start, and whether that is all of it.
+fn path_read(instance: &Instance, node: usize, expr: &Expr, call: &Call) -> Option<(String, bool)> {
+    let argument = |at: usize| {
+        let argument = Expr::parse(expr.source().get(call.args.get(at)?.clone())?, "path").ok()?;
+        Some(known_start(instance, node, &argument))
+    };
+    match call.name.trim_start_matches("core::") {
+        "fileset" => match (argument(0)?, argument(1)?) {
+            ((dir, true), (glob, _)) => {
+                Some((format!("{dir}/{}", glob.split(['*', '?', '[', '{']).next()?), false))
+            }
+            (start, _) => Some(start),
+        },
+        name if name.starts_with("file") || name == "templatefile" => argument(0),
+        _ => None,
     }
 }
 

@@ -47,7 +47,6 @@ impl Project {
             instance.problems.truncate(instance.own_problems);
             instance.problems.extend(links.problems);
             instance.fed_inputs = links.fed_inputs;
-            warnings.extend(instance.warnings.iter().cloned());
             for (read, targets) in instance.reads.iter_mut().zip(links.targets) {
                 let why = targets.iter().find_map(|target| match target {
                     Target::Unknown(why) if instance.problems.is_empty() => Some(why),

@@ -32,7 +32,9 @@ pub struct Project {
     pub skipped: Vec<Skipped>,
     /// What is worth telling the user, whatever is selected.
     pub warnings: Vec<Diagnostic>,
-    options: Options,
+    pub(crate) options: Options,
+    /// Kept so that a second analysis sees the same files, even one that was a pipe.
+    loader: Loader,
     /// The other directories of configuration files, and why each is no root.
     others: BTreeMap<String, String>,
     /// The paths of the roots that `[roots.NAME]` names.
@@ -50,8 +52,17 @@ impl Project {
         let cwd = opened.map_err(|cause| Error::Directory { path: cwd.to_owned(), cause })?;
         let top = discover::top(&cwd).to_owned();
         let settings = Settings::load(&top).map_err(Error::Settings)?;
+        Self::with_settings(top, Options { cwd, ..options.clone() }, &settings)
+    }
+
+    pub(crate) fn with_settings(
+        top: PathBuf,
+        options: Options,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
         let loader = Loader::default();
-        let found = discover::discover(&top, &cwd, &settings, &loader).map_err(Error::Settings)?;
+        let found =
+            discover::discover(&top, &options.cwd, settings, &loader).map_err(Error::Settings)?;
 
         let mut project = Self {
             top,
@@ -59,7 +70,8 @@ impl Project {
             skipped: found.skipped,
             own_warnings: found.warnings.len(),
             warnings: found.warnings,
-            options: Options { cwd, ..options.clone() },
+            options,
+            loader,
             others: found.others,
             aliases: settings
                 .roots
@@ -74,7 +86,7 @@ impl Project {
             let summary = format!("`{id}` names both a directory and an instance of another root");
             return Err(Error::Settings(Diagnostic::error(summary, "rename one of them")));
         }
-        project.analyse(&recipes, &loader, None);
+        project.analyse(&recipes, None);
         let optional = |instance: &Instance| found.roots.get(&instance.path) == Some(&false);
         project.drop_called(optional);
         project.link();
@@ -90,7 +102,7 @@ impl Project {
         let incomplete = instances.filter(|instance| instance.tree.has_unfetched());
         let recipes: Vec<_> = incomplete.map(|instance| instance.recipe.clone()).collect();
         if !recipes.is_empty() {
-            self.analyse(&recipes, &Loader::default(), Some(source));
+            self.analyse(&recipes, Some(source));
             self.link();
         }
     }
@@ -136,8 +148,9 @@ impl Project {
         format!("no roots at or below {}: {why}", self.options.cwd.display())
     }
 
-    fn analyse(&mut self, recipes: &[Recipe], loader: &Loader, modules: Option<&dyn ModuleSource>) {
-        let analyser = Analyser { top: &self.top, options: &self.options, loader, modules };
+    fn analyse(&mut self, recipes: &[Recipe], modules: Option<&dyn ModuleSource>) {
+        let analyser =
+            Analyser { top: &self.top, options: &self.options, loader: &self.loader, modules };
         let instances = parallel::map(recipes, |recipe| analyser.instance(recipe));
         self.instances
             .extend(instances.into_iter().map(|instance| (instance.id.clone(), instance)));

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 
+pub(crate) use placeholders::escape;
 pub(crate) use resolve::{BackendSource, Recipe};
 
 use crate::pattern::Pattern;
@@ -30,13 +31,17 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, Diagnostic> {
+        parse::settings(bytes)
+    }
+
     pub(crate) fn load(top: &Path) -> Result<Self, Diagnostic> {
         let path = top.join(SETTINGS_FILE);
         if path.symlink_metadata().is_err() {
             return Ok(Self::default());
         }
         File::read(&path)
-            .and_then(|file| parse::settings(file.bytes()))
+            .and_then(|file| Self::parse(file.bytes()))
             .map_err(|problem| problem.in_file(SETTINGS_FILE))
     }
 }

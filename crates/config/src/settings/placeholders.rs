@@ -32,6 +32,13 @@ pub(super) fn fill<E>(
     Ok(out + rest)
 }
 
+/// Text that stands for itself, even if it looks like a placeholder.
+pub(crate) fn escape(text: &str) -> String {
+    let Ok(escaped) =
+        fill(text, |name| Ok::<_, std::convert::Infallible>(Some(["{{", name, "}}"].concat())));
+    escaped
+}
+
 /// The identifier that `text` starts with, if `close` follows it, and what comes after that.
 fn word<'a>(text: &'a str, close: &str) -> Option<(&'a str, &'a str)> {
     let (name, tail) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);

@@ -178,6 +178,15 @@ impl File {
     }
 
     fn invalid(&self, offset: usize, detail: impl Into<String>) -> Diagnostic {
+        let is_path = |text: &str| text.contains('.') && self.path.with_file_name(text).is_file();
+        let detail = match self.bytes() {
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "it is UTF-16; save it as UTF-8".to_owned(),
+            _ if is_path(&self.text) => {
+                "it holds only a path, like a link checked out as text; set core.symlinks in Git"
+                    .into()
+            }
+            _ => detail.into(),
+        };
         Diagnostic::error("the file does not parse", detail).at(&self.path, self.line_of(offset))
     }
 }
@@ -322,6 +331,8 @@ pub struct Leaf {
 impl Expr {
     /// Parses native text that is in no file, such as the value of a flag. `origin` names it in errors.
     pub fn parse(text: &str, origin: &str) -> Result<Self, Diagnostic> {
+        // The parser takes no space around an expression.
+        let text = text.trim();
         let file = File::new(origin, text);
         let ast =
             mask::parse_expr(text).map_err(|(offset, message)| file.invalid(offset, message))?;
