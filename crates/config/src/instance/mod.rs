@@ -108,7 +108,7 @@ impl Instance {
 
     /// The files that functions have read in any evaluation so far.
     pub(crate) fn files_read(&self) -> BTreeSet<PathBuf> {
-        self.memo.lock().unwrap_or_else(PoisonError::into_inner).borrow().files.clone()
+        self.memo.lock().unwrap_or_else(PoisonError::into_inner).get_mut().files.clone()
     }
 
     /// The variables that `credentials` in `terrace.toml` lists, whether they are set or not.

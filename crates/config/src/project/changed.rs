@@ -80,6 +80,12 @@ impl<'a> Changes<'a> {
             .or_else(|| {
                 (0..instance.tree.nodes.len()).find_map(|node| self.named_in(instance, node))
             })
+            // Templates read files of their own, which only evaluating them shows.
+            .or_else(|| {
+                let names =
+                    instance.files_read().into_iter().map(|file| self.project.name_of(&file));
+                names.filter_map(|name| self.files.get(&name)).map(String::as_str).next()
+            })
     }
 
     /// The call's own path, which may be a link that now points elsewhere, or a directory that is gone.
