@@ -7,20 +7,6 @@ use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// Signals the server when the shell's input closes, which also happens if the test is killed or
-/// keeps its server in a static. The shell ends when the server does.
-const KEEPER: &str = r#"
-signal=$1
-shift
-exec 3<&0
-"$@" 3<&- &
-server=$!
-{ read -r _ <&3; kill -s "$signal" "$server"; } &
-watcher=$!
-wait "$server"
-kill "$watcher" 2>/dev/null
-"#;
-
 /// Long, since a busy machine takes its time to start Python.
 const PATIENCE: Duration = Duration::from_secs(180);
 
@@ -33,7 +19,11 @@ impl Server {
     /// A command for [`Server::start`] that runs `program`, and stops it with `signal`.
     pub(crate) fn command(program: &Path, signal: &str) -> Command {
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", KEEPER, "keeper", signal]).arg(program).env_clear().process_group(0);
+        command
+            .args(["-c", include_str!("keeper.sh"), "keeper", signal])
+            .arg(program)
+            .env_clear()
+            .process_group(0);
         command
     }
 

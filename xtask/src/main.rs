@@ -1,6 +1,9 @@
 //! Installs tools, runs tests and benchmarks, and records fixtures.
 
+mod cargo;
+mod check;
 mod conda;
+mod demo;
 mod process;
 mod tools;
 
@@ -10,12 +13,29 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Plan and apply a small example of several roots, with no cloud account
+    Demo {
+        /// Keep the scratch copy of the example
+        #[arg(long)]
+        keep: bool,
+    },
+    /// Run all tests and doctests
+    Test {
+        /// Passed to `cargo test`: part of a test's name, or `-p CRATE`
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        args: Vec<String>,
+    },
+    /// Check formatting, and run clippy and shellcheck
+    Lint,
     /// Install the engines, providers and servers that tests need
     Tools,
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Demo { keep } => demo::demo(keep),
+        Task::Test { args } => check::test(&args),
+        Task::Lint => check::lint(),
         Task::Tools => tools::install_for_tests(),
     }
 }

@@ -12,27 +12,6 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::Env;
 
-/// The first line of the lifeline is the engine's process id. A second line, or the end, asks for
-/// the interrupt. After the end, the output is drained until the engine is gone. Both signs of that
-/// are needed: a background process can hold the output open, and an engine that nobody reaps
-/// keeps its process id.
-const SCRIPT: &str = r#"
-trap '' HUP INT TERM TTIN TTOU
-exec 3<&1 4<&2 >/dev/null 2>&1
-read -r engine && read -r _
-kill -s INT 0
-kill -s CONT 0
-while read -r _; do :; done
-if [ -n "$engine" ]; then
-  { while kill -0 "$engine"; do sleep 1; done; kill -s KILL 0; } &
-fi
-cat <&3 &
-output=$!
-cat <&4
-wait "$output"
-kill -s KILL 0
-"#;
-
 /// Dropping a watcher that was not dismissed has the effect of our death.
 pub(crate) struct Watcher {
     shell: Child,
@@ -43,7 +22,7 @@ impl Watcher {
     pub(crate) fn start(stdout: PipeReader, stderr: PipeReader, env: &Env) -> io::Result<Watcher> {
         let path = env.get("PATH").map_or_else(String::new, |path| format!(":{path}"));
         let shell = Command::new("/bin/sh")
-            .args(["-c", SCRIPT, "terrace-watcher"])
+            .args(["-c", include_str!("watcher.sh"), "terrace-watcher"])
             .env_clear()
             .env("PATH", format!("/usr/bin:/bin{path}"))
             .current_dir("/")
