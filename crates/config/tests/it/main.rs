@@ -1,4 +1,17 @@
 //! Integration tests of the configuration crate.
 
+mod backends;
+mod changed;
+mod discovery;
+mod engines;
 mod eval;
 mod eval_engine;
+mod graph;
+mod modules;
+mod reads;
+mod sample;
+mod selection;
+mod settings;
+mod starter;
+mod stock;
+mod variables;
