@@ -45,6 +45,10 @@ impl Moto {
     pub fn variables(&self) -> Env {
         env_of([
             ("AWS_ENDPOINT_URL", &self.endpoint),
+            // S3 Control, which reads a bucket's tags, puts the account's id before the host's name.
+            // No such name resolves, but moto answers as a proxy too.
+            ("HTTP_PROXY", &self.endpoint),
+            ("NO_PROXY", "127.0.0.1,localhost"),
             ("AWS_ACCESS_KEY_ID", "test"),
             ("AWS_SECRET_ACCESS_KEY", "test"),
             ("AWS_REGION", "us-east-1"),
@@ -55,6 +59,12 @@ impl Moto {
     /// What the server has logged: a line for each request.
     pub fn log(&self) -> String {
         self.server.log()
+    }
+
+    /// Forgets all data.
+    pub fn reset(&self) {
+        let url = format!("{}/moto-api/reset", self.endpoint);
+        assert!(self.agent.post(url).send_empty().expect("moto answers").status().is_success());
     }
 
     /// Creates a bucket.

@@ -1,5 +1,6 @@
 //! Installs tools, runs tests and benchmarks, and records fixtures.
 
+mod bench;
 mod cargo;
 mod check;
 mod conda;
@@ -27,6 +28,8 @@ enum Task {
     },
     /// Check formatting, and run clippy and shellcheck
     Lint,
+    /// Time terrace, Terragrunt and one root alone on generated repositories
+    Bench(bench::Options),
     /// Install the engines, providers and servers that tests need
     Tools,
 }
@@ -36,6 +39,7 @@ fn main() -> anyhow::Result<()> {
         Task::Demo { keep } => demo::demo(keep),
         Task::Test { args } => check::test(&args),
         Task::Lint => check::lint(),
+        Task::Bench(options) => bench::bench(&options),
         Task::Tools => tools::install_for_tests(),
     }
 }

@@ -1,0 +1,142 @@
+//! The files of a generated repository: a tree of roots, each reading its parent.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::workload::{Content, Workload};
+
+/// The bucket of all states on AWS.
+pub(super) const BUCKET: &str = "states";
+
+/// The root that [`super::workload::Work::Change`] edits: the first reader of the top one.
+pub(super) const EDITED: usize = 1;
+
+const READERS_PER_ROOT: usize = 5;
+
+pub(super) fn name(root: usize) -> String {
+    format!("root-{root:04}")
+}
+
+pub(super) fn parent(root: usize) -> Option<usize> {
+    Some(root.checked_sub(1)? / READERS_PER_ROOT)
+}
+
+pub(super) fn state_file(states: &Path, root: usize) -> PathBuf {
+    states.join(format!("{}.tfstate", name(root)))
+}
+
+/// Writes all roots into `dir`. Local states go to `states`, so that copies of the repository can
+/// share them, as they share those in S3.
+pub(super) fn roots(workload: Workload, dir: &Path, states: &Path) -> Result<()> {
+    for root in 0..workload.roots {
+        fs::create_dir_all(dir.join(name(root)))?;
+        fs::write(dir.join(name(root)).join("main.tf"), main_file(workload.content, root, states))?;
+        set_revision(dir, root, "first")?;
+    }
+    Ok(())
+}
+
+/// Gives Terragrunt the order only. `dependency` blocks would cost it an `output` call each.
+pub(super) fn terragrunt_units(workload: Workload, dir: &Path) -> Result<()> {
+    for root in 0..workload.roots {
+        let order = |parent| format!("dependencies {{\n  paths = [\"../{}\"]\n}}\n", name(parent));
+        let unit = parent(root).map(order).unwrap_or_default();
+        fs::write(dir.join(name(root)).join("terragrunt.hcl"), unit)?;
+    }
+    Ok(())
+}
+
+/// A root's revision is in one of its resources, and in one of each direct reader's.
+pub(super) fn set_revision(dir: &Path, root: usize, revision: &str) -> Result<()> {
+    let text = format!("locals {{\n  revision = \"{revision}\"\n}}\n");
+    Ok(fs::write(dir.join(name(root)).join("revision.tf"), text)?)
+}
+
+fn main_file(content: Content, root: usize, states: &Path) -> String {
+    let backend = if content == Content::BuiltIn { "local" } else { "s3" };
+    let settings = |root| match content {
+        Content::BuiltIn => format!("path = {:?}", state_file(states, root)),
+        _ => format!("bucket = {BUCKET:?}\n    key = {:?}\n    region = \"us-east-1\"", name(root)),
+    };
+    let locking = if content == Content::BuiltIn { "" } else { "\n    use_lockfile = true" };
+    let upstream = match parent(root) {
+        None => "locals {\n  upstream = { id = \"none\", revision = \"none\" }\n}\n".to_owned(),
+        Some(parent) => format!(
+            r#"data "terraform_remote_state" "parent" {{
+  backend = "{backend}"
+  config = {{
+    {}
+  }}
+}}
+
+locals {{
+  upstream = data.terraform_remote_state.parent.outputs
+}}
+"#,
+            settings(parent)
+        ),
+    };
+    let resources = match content {
+        Content::BuiltIn => built_in(),
+        Content::Aws => aws(&name(root), "bench"),
+        Content::AwsOwnTags => aws(&name(root), &name(root)),
+    };
+    format!(
+        r#"terraform {{
+  backend "{backend}" {{
+    {}{locking}
+  }}
+}}
+
+{upstream}
+{resources}
+output "revision" {{
+  value = local.revision
+}}
+"#,
+        settings(root)
+    )
+}
+
+fn built_in() -> String {
+    let inputs = ["local.revision", "local.upstream.revision"].into_iter();
+    let inputs = inputs.chain(["local.upstream.id"; 8]).enumerate();
+    let resource = |(index, input)| {
+        format!("resource \"terraform_data\" \"item_{index}\" {{\n  input = {input}\n}}\n\n")
+    };
+    inputs.map(resource).collect::<String>()
+        + "output \"id\" {\n  value = terraform_data.item_9.id\n}\n"
+}
+
+/// These resources are ready at once, so the provider's waiting is not what gets measured.
+fn aws(name: &str, owner: &str) -> String {
+    format!(
+        r#"provider "aws" {{
+  region = "us-east-1"
+  default_tags {{
+    tags = {{ Owner = "{owner}" }}
+  }}
+}}
+
+resource "aws_sns_topic" "events" {{
+  name = "{name}"
+}}
+
+resource "aws_cloudwatch_log_group" "logs" {{
+  name = "{name}"
+}}
+
+resource "aws_ssm_parameter" "upstream" {{
+  name  = "/{name}/upstream"
+  type  = "String"
+  value = local.upstream.id
+}}
+
+output "id" {{
+  value = aws_sns_topic.events.arn
+}}
+"#
+    )
+}
