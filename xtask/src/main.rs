@@ -5,6 +5,7 @@ mod cargo;
 mod check;
 mod conda;
 mod demo;
+mod fixtures;
 mod process;
 mod tools;
 
@@ -26,6 +27,11 @@ enum Task {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         args: Vec<String>,
     },
+    /// Record the plans and applies in fixtures/plans again, from both engines
+    Fixtures {
+        /// Only these scenarios
+        scenarios: Vec<String>,
+    },
     /// Check formatting, and run clippy and shellcheck
     Lint,
     /// Time terrace, Terragrunt and one root alone on generated repositories
@@ -38,6 +44,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo { keep } => demo::demo(keep),
         Task::Test { args } => check::test(&args),
+        Task::Fixtures { scenarios } => fixtures::record(&scenarios),
         Task::Lint => check::lint(),
         Task::Bench(options) => bench::bench(&options),
         Task::Tools => tools::install_for_tests(),
