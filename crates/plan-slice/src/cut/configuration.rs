@@ -8,9 +8,7 @@ use terrace_address::{owner, strip_owner};
 use super::addresses::{GENERATED, is_generated, strip_field};
 use super::values::retain;
 use super::{Member, Members, Shares, deal_outputs};
-use crate::json::{
-    Json, Map, drop_if_empty, entries_mut, into_entries, items_mut, set, take, text,
-};
+use crate::json::{Json, Map, drop_if_empty, entries_mut, into_entries, set, take, text};
 
 pub(super) fn cut(mut configuration: Json, members: &Members<'_>) -> Shares {
     let mut root = take(&mut configuration, "root_module");
@@ -33,7 +31,7 @@ pub(super) fn cut(mut configuration: Json, members: &Members<'_>) -> Shares {
     for (name, member) in members {
         let module = calls.get_mut(*name).map(|call| take(call, "module"));
         let mut module = module.filter(Json::is_object).unwrap_or_else(|| json!({}));
-        let mut used = BTreeSet::new();
+        let mut used = Uses::default();
         rewrite_module(&mut module, member, &mut used);
         retain_names(&mut module, "outputs", |output, _| {
             !output.starts_with(GENERATED)
@@ -58,8 +56,20 @@ fn split_key(key: &str) -> Option<(&str, String)> {
     Some((owner(module)?, key))
 }
 
+/// The provider keys that a member's blocks refer to, by who wrote the block.
+#[derive(Default)]
+struct Uses {
+    users: BTreeSet<String>,
+    generated: BTreeSet<String>,
+}
+
 /// The member's own entries, those moved out of it, and those that it inherits.
-fn providers(member: &Member, mut own: Map, outer: &Map, used: &BTreeSet<String>) -> Map {
+fn providers(member: &Member, mut own: Map, outer: &Map, used: &Uses) -> Map {
+    own.retain(|key, provider| {
+        !used.generated.contains(key)
+            || used.users.contains(key)
+            || provider.get("expressions").is_some()
+    });
     for shared in &member.providers {
         let Some(mut provider) = outer.get(&shared.outer).cloned() else { continue };
         let (name, alias) = shared.inner.split_once('.').unwrap_or((&shared.inner, ""));
@@ -70,7 +80,7 @@ fn providers(member: &Member, mut own: Map, outer: &Map, used: &BTreeSet<String>
         }
         own.insert(shared.inner.clone(), provider);
     }
-    for key in used {
+    for key in &used.users {
         if let Some(provider) = outer.get(key) {
             own.entry(key).or_insert_with(|| provider.clone());
         }
@@ -79,25 +89,25 @@ fn providers(member: &Member, mut own: Map, outer: &Map, used: &BTreeSet<String>
     own
 }
 
-fn rewrite_module(module: &mut Json, member: &Member, used: &mut BTreeSet<String>) {
+fn rewrite_module(module: &mut Json, member: &Member, used: &mut Uses) {
     retain_names(module, "variables", |name, _| !name.starts_with(GENERATED));
     retain_names(module, "module_calls", |name, call| {
         !name.starts_with(GENERATED) || call["module"].get("resources").is_some()
     });
     for field in ["resources", "actions"] {
-        retain(module, field, |block| !is_generated(text(block, "address")));
-        for block in items_mut(module.get_mut(field)) {
+        retain(module, field, |block| {
+            let generated = is_generated(text(block, "address"));
             remove_generated_references(block);
             if let Some(Json::String(key)) = block.get_mut("provider_config_key") {
                 if let Some(shared) = member.providers.iter().find(|shared| shared.outer == *key) {
                     key.clone_from(&shared.inner);
                 } else if let Some((_, inner)) = split_key(key) {
                     *key = inner;
-                } else {
-                    used.insert(key.clone());
                 }
+                if generated { &mut used.generated } else { &mut used.users }.insert(key.clone());
             }
-        }
+            !generated
+        });
     }
     entries_mut(module.get_mut("outputs")).for_each(|(_, o)| remove_generated_references(o));
     for (_, call) in entries_mut(module.get_mut("module_calls")) {

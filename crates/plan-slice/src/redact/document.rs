@@ -8,7 +8,7 @@ use super::Secrets;
 use super::gather::{is_secret_variable, names_a_credential};
 use super::values::{Concealer, Masks, Standing, distinct, keep_change_visible};
 use crate::Slice;
-use crate::json::{Json, Map, entries, entries_mut, items, items_mut, take};
+use crate::json::{Json, Map, entries, entries_mut, items, items_mut, set, take};
 
 /// Fields that hold only the engine's own words and the names of blocks.
 const STRUCTURE: [&str; 18] = [
@@ -41,6 +41,28 @@ const ADDRESSES: [&str; 9] = [
     "triggering_resource_address",
     "depends_on",
     "references",
+];
+/// Fields that hold entries or lists of the above.
+const CONTAINERS: [&str; 19] = [
+    "planned_values",
+    "prior_state",
+    "values",
+    "root_module",
+    "child_modules",
+    "resources",
+    "resource_changes",
+    "resource_drift",
+    "relevant_attributes",
+    "checks",
+    "address",
+    "instances",
+    "problems",
+    "action_invocations",
+    "lifecycle_action_trigger",
+    "deferred_changes",
+    "resource_change",
+    "deferred_action_invocations",
+    "action_invocation",
 ];
 /// Arguments of providers that are never secret, and that policy and cost tools read.
 const PUBLIC_ARGUMENTS: [&str; 5] = ["region", "zone", "location", "project", "default_tags"];
@@ -123,20 +145,26 @@ impl Redactor<'_> {
             ("index" | "schema_version", _) => {}
             ("change", _) => self.change(value, Standing::Attributes),
             ("outputs", Json::Object(outputs)) => outputs.values_mut().for_each(|o| self.output(o)),
-            ("identity" | "before_identity" | "after_identity", _) => {
-                self.concealer.value(value, Masks::default(), Standing::Attributes);
+            (_, Json::Array(items))
+                if [&STRUCTURE[..], &ADDRESSES, &CONTAINERS]
+                    .iter()
+                    .any(|names| names.contains(&name)) =>
+            {
+                items.iter_mut().for_each(|item| self.field(name, item));
             }
-            (_, Json::Array(items)) => items.iter_mut().for_each(|item| self.field(name, item)),
-            (_, Json::Object(entry)) => self.entry(entry),
-            _ => self.plain(Some(value), false),
+            (_, Json::Object(entry)) if CONTAINERS.contains(&name) => self.entry(entry),
+            _ => self.concealer.value(value, Masks::default(), Standing::Attributes),
         }
     }
 
     fn entry(&self, entry: &mut Map) {
         // A remote state lists every output of the other root, used or not, and marks none.
-        if entry.get("type").is_some_and(|ty| ty == "terraform_remote_state") {
-            let outputs = entry.get_mut("values").and_then(|values| values.get_mut("outputs"));
-            entries_mut(outputs).for_each(|(_, output)| self.plain(Some(output), true));
+        if entry.get("type").is_some_and(|ty| ty == "terraform_remote_state")
+            && let Some(Json::Object(outputs)) = entry.get("values").map(|v| &v["outputs"])
+            && !outputs.is_empty()
+        {
+            let marks: Map = outputs.keys().map(|name| (name.clone(), true.into())).collect();
+            set(entry.entry("sensitive_values").or_insert(Map::new().into()), "outputs", marks);
         }
         let mut done = Vec::new();
         for fields in [

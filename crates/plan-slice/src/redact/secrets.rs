@@ -4,11 +4,13 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
+use terrace_address::scan;
 
 use super::forms::{Collapsed, spellings};
 use super::gather;
 use crate::Slice;
 use crate::json::Json;
+use crate::text::comment;
 
 /// What stands for a secret in masked text.
 pub const MASK: &str = "(sensitive)";
@@ -171,14 +173,15 @@ fn structure(text: &str) -> Vec<Range<usize>> {
         let lead = line.len() - body.len();
         let opens_block =
             lead <= 4 && (body.starts_with("resource \"") || body.starts_with("data \""));
-        let length = if opens_block || line.starts_with("Plan: ") {
+        let length = if opens_block || line.starts_with("Plan: ") && line.contains(" to add") {
             line.len()
-        } else if lead <= 2 && body.starts_with("# ") {
+        } else if line.starts_with("  # (") || comment(line).and_then(scan).is_some() {
             line.find('"').unwrap_or(line.len())
         } else {
             let name =
                 body.find([' ', '"']).filter(|end| body[*end..].trim_start().starts_with("= "));
-            name.filter(|_| lead >= 4).map_or(0, |end| lead + end)
+            // Any deeper, and it could be a key of an object or a line of a heredoc.
+            name.filter(|_| (4..=8).contains(&lead)).map_or(0, |end| lead + end)
         };
         if length > 0 {
             names.push(start..start + length);

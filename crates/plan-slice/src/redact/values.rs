@@ -1,6 +1,7 @@
 //! Conceals the secrets in one value, and keeps its masks in step with it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use super::Secrets;
 use super::secrets::replace;
@@ -36,7 +37,24 @@ impl Concealer<'_> {
         if self.secrets.iter().any(|secrets| secrets.is_whole_secret(text)) {
             return conceal(text);
         }
-        replace(text, self.secrets.iter().flat_map(|s| s.find(text)).collect(), &conceal)
+        let mut spans: Vec<_> = self.secrets.iter().flat_map(|s| s.find(text)).collect();
+        if !self.marks && !spans.is_empty() {
+            spans.retain(|span| !self.is_in_stand_in(text, span));
+        }
+        replace(text, spans, &conceal)
+    }
+
+    /// Whether `span` lies in what an earlier redaction put in place of a secret. Those all have
+    /// one length, and begin alike.
+    fn is_in_stand_in(&self, text: &str, span: &Range<usize>) -> bool {
+        let samples = [0, 1, 2, 3].map(|n| (self.conceal)(&n.into()).into_bytes());
+        let first = &samples[0];
+        let common = (0..first.len())
+            .take_while(|at| samples.iter().all(|s| s.get(*at) == first.get(*at)))
+            .count();
+        common > 0
+            && (span.end.saturating_sub(first.len())..=span.start)
+                .any(|start| text.as_bytes()[start..].starts_with(&first[..common]))
     }
 
     /// Conceals leaf by leaf, so that the known part of a partly unknown secret can still be

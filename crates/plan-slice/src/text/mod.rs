@@ -7,6 +7,7 @@ use std::fmt::Write;
 
 use terrace_address::{owner, scan, strip_owner};
 
+pub(crate) use self::sections::comment;
 use self::sections::{Block, Output, Sections};
 use crate::cut::is_generated;
 use crate::{Counts, Slice};
@@ -65,7 +66,7 @@ fn strip_block(mut block: Block<'_>) -> Option<Block<'_>> {
     let member = owner(block.address)?;
     block.address = strip_owner(block.address).filter(|address| !is_generated(address))?;
     for (index, line) in block.lines.iter_mut().enumerate() {
-        let note = sections::comment(line).or_else(|| line.strip_prefix(' '));
+        let note = comment(line).or_else(|| line.strip_prefix(' '));
         let names_addresses =
             note.is_some_and(|note| note.starts_with("(moved ") || note.starts_with("(because "));
         if index == 0 || names_addresses {

@@ -106,12 +106,14 @@ fn opens_diagnostic(line: &str) -> bool {
 }
 
 /// The text of a header or of a note under one. Terraform indents those of a forget by one space.
-pub(super) fn comment(line: &str) -> Option<&str> {
+pub(crate) fn comment(line: &str) -> Option<&str> {
     line.strip_prefix("  # ").or_else(|| line.strip_prefix(" # "))
 }
 
 fn add_line<'a>(blocks: &mut Vec<Block<'a>>, line: &'a str) {
-    if let Some((address, _)) = comment(line).and_then(scan) {
+    if let Some((first, rest)) = comment(line).and_then(scan) {
+        let moved_to = rest.strip_prefix(" has moved to ").and_then(scan);
+        let address = moved_to.map_or(first, |(address, _)| address);
         blocks.push(Block { address, lines: Vec::new() });
     }
     if let Some(block) = blocks.last_mut() {

@@ -1,0 +1,12 @@
+//! Tests over plans recorded from both engines, and laws over generated ones.
+
+mod cutting;
+mod generated;
+mod oracle;
+mod recorded;
+mod redaction;
+mod robustness;
+mod text;
+mod within_laws;
+mod within_recorded;
+mod within_rules;
