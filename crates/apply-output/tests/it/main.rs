@@ -1,0 +1,8 @@
+//! Tests over applies recorded from both engines, and laws over generated output.
+
+mod diagnostics;
+mod events;
+mod misreadings;
+mod outcomes;
+mod recorded;
+mod robustness;
