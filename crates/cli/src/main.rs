@@ -1,3 +1,50 @@
-//! Plan and apply a repository of Terraform or OpenTofu roots as one change.
+//! The `terrace` command: flags, prompts and exit codes.
 
-fn main() {}
+mod args;
+mod commands;
+mod console;
+mod progress;
+mod setup;
+mod signals;
+mod spelling;
+
+use std::process::ExitCode;
+
+use terrace_report::{json, text};
+
+/// How the process ends. Scripts rely on the numbers.
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    Done,
+    Error,
+    Changes,
+    Unapproved,
+    /// That of an engine which the user ran through terrace.
+    Engine(u8),
+}
+
+fn main() -> ExitCode {
+    let exit = match args::parse(std::env::args_os().collect()) {
+        Ok(cli) => commands::dispatch(&cli).unwrap_or_else(|error| {
+            // A cause is already part of its error's message.
+            console::err(&text::error(&error));
+            if cli.command.prints_json() {
+                console::json(&json::failure(&error.to_string()));
+            }
+            Exit::Error
+        }),
+        Err(usage) => {
+            let _ = usage.print();
+            // clap's own code is 2, which means "there are changes".
+            if usage.use_stderr() { Exit::Error } else { Exit::Done }
+        }
+    };
+    ExitCode::from(match exit {
+        Exit::Done if console::lost_output() => 1,
+        Exit::Done => 0,
+        Exit::Error => 1,
+        Exit::Changes => 2,
+        Exit::Unapproved => 3,
+        Exit::Engine(code) => code,
+    })
+}

@@ -54,6 +54,7 @@ mod states;
 mod tree;
 mod uses;
 mod versions;
+mod waves;
 mod wiring;
 
 pub use assess::{Assessment, Reason, assess, assess_state};
@@ -62,3 +63,4 @@ pub use error::Error;
 pub use groups::{Candidate, Group, Limits, groups};
 pub use lines::Place;
 pub use states::{StateMap, same_state};
+pub use waves::{Standing, waves};

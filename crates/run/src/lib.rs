@@ -1,1 +1,70 @@
-//! Plans and applies many Terraform or OpenTofu roots as one.
+//! Plans and applies many roots as one change.
+//!
+//! - Nothing is applied that is not within what was approved.
+//! - Whatever the engine records reaches each root's own backend, and never over a newer state.
+//! - No source file is edited; work happens under `.terrace`.
+//! - What leaves this crate holds no secret, unless its documentation says so.
+//!
+//! ```no_run
+//! use terrace_config::{Project, Selection};
+//! use terrace_run::{Interrupt, Options, Run, Tools};
+//!
+//! let cwd = std::env::current_dir()?;
+//! let env = std::env::vars().collect();
+//! let mut project = Project::load(&terrace_config::Options { cwd, env, ..Default::default() })?;
+//! let tools = Tools::new(&project.top, Interrupt::default(), Box::new(|event| eprintln!("{event:?}")))?;
+//! let ids = tools.select(&mut project, &Selection::default())?.into_keys().collect();
+//!
+//! let options = Options::default();
+//! let run = Run::new(&tools, &project, &ids, &options)?;
+//! let planned = run.plan()?;
+//! if planned.review().counts().destroy == 0 {
+//!     let applied = planned.apply(&mut |_outside| false);
+//!     assert!(applied.is_ok());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod apply;
+mod approval;
+mod arrange;
+mod clients;
+mod error;
+mod event;
+mod exec;
+mod feeds;
+mod holder;
+mod journal;
+mod modules;
+mod options;
+mod outcome;
+mod planned;
+mod pool;
+mod review;
+mod reviewing;
+mod round;
+mod run;
+mod runner;
+mod saved;
+mod scratch;
+mod secrets;
+mod states;
+mod stock;
+mod store;
+mod tools;
+mod writer;
+
+pub use approval::Outside;
+pub use arrange::Arrangement;
+pub use error::Error;
+pub use event::{Event, Observer, Step};
+pub use exec::{Caller, StockCall};
+pub use options::{Mode, OnFailure, Options};
+pub use outcome::{Applied, RootOutcome, Stop};
+pub use planned::Planned;
+pub use review::{Cause, PlanStatus, Review, RootReview};
+pub use run::Run;
+pub use runner::{MemberOutcome, MemberPlan, PlanFailure, Runner};
+pub use stock::Comparison;
+pub use terrace_engine::Interrupt;
+pub use tools::Tools;

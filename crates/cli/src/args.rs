@@ -1,0 +1,329 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use terrace_config::VarArg;
+
+use crate::spelling;
+
+/// Plan and apply a repository of Terraform or OpenTofu roots as one change.
+#[derive(Parser)]
+#[command(name = "terrace", version, args_override_self = true, max_term_width = 100)]
+#[command(
+    after_help = "Exit status: 0 done, 1 error, 2 changes (with --detailed-exitcode),\n3 stopped for approval."
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) global: Global,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// List the roots, their order and their groups
+    List(List),
+    /// Show every change of every root, and the digest that approves them
+    Plan(Plan),
+    /// Make the changes, and leave each state in its own backend
+    Apply(Apply),
+    /// Destroy the objects of the named roots, readers first
+    Destroy(Apply),
+    /// Show a saved plan
+    Show(Show),
+    /// Print stored outputs
+    Output(Output),
+    /// Draw the order of the roots
+    Graph(Graph),
+    /// Compare each composed plan with the stock engine's; change nothing
+    Verify(Verify),
+    /// Run the stock engine with one root's settings
+    Exec(Exec),
+    /// Write a starting terrace.toml
+    Init(Init),
+}
+
+impl Command {
+    pub(crate) fn prints_json(&self) -> bool {
+        match self {
+            Self::List(List { json, .. })
+            | Self::Plan(Plan { json, .. })
+            | Self::Apply(Apply { json, .. })
+            | Self::Destroy(Apply { json, .. })
+            | Self::Output(Output { json, .. })
+            | Self::Verify(Verify { json, .. }) => *json,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options for every command")]
+pub(crate) struct Global {
+    /// Work as if started in DIR
+    #[arg(short = 'C', long, global = true, value_name = "DIR", env = "TERRACE_CHDIR")]
+    pub(crate) chdir: Option<PathBuf>,
+    /// The engine: tofu, terraform, or a path
+    #[arg(
+        long,
+        alias = "tf-path",
+        global = true,
+        value_name = "NAME|PATH",
+        env = "TERRACE_ENGINE"
+    )]
+    pub(crate) engine: Option<String>,
+    /// Take only the instances with this name
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME",
+        env = "TERRACE_INSTANCE",
+        value_delimiter = ','
+    )]
+    pub(crate) instance: Vec<String>,
+    /// Compose nothing: run each root by itself, in order
+    #[arg(long, global = true, env = "TERRACE_ALONE", value_parser = BoolishValueParser::new())]
+    pub(crate) alone: bool,
+    /// The most engines at a time [default: one per core, up to 8]
+    #[arg(short, long, global = true, value_name = "N", env = "TERRACE_JOBS")]
+    pub(crate) jobs: Option<NonZeroUsize>,
+    /// The memory that engines may use [default: 3/4 of what is free]
+    #[arg(long, global = true, value_name = "MIB", env = "TERRACE_MEMORY")]
+    pub(crate) memory: Option<u32>,
+    /// Set a variable in every root that declares it
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME=VALUE",
+        env = "TERRACE_VAR",
+        hide_env_values = true
+    )]
+    var: Vec<String>,
+    /// Set variables from a file
+    #[arg(long, global = true, value_name = "FILE", env = "TERRACE_VAR_FILE")]
+    var_file: Vec<PathBuf>,
+    /// Both of the above, in the order given.
+    #[arg(skip)]
+    pub(crate) vars: Vec<VarArg>,
+    /// Complete every backend block
+    #[arg(
+        long,
+        global = true,
+        value_name = "KEY=VALUE|FILE",
+        env = "TERRACE_BACKEND_CONFIG",
+        hide_env_values = true
+    )]
+    pub(crate) backend_config: Vec<String>,
+    /// With =false, take no state lock
+    #[arg(long, global = true, value_name = "BOOL", env = "TERRACE_LOCK", action = ArgAction::Set)]
+    #[arg(default_value = "true", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub(crate) lock: bool,
+    /// How long to wait for a held lock, such as 30s or 5m
+    #[arg(long, global = true, value_name = "TIME", env = "TERRACE_LOCK_TIMEOUT", default_value = "0s", value_parser = spelling::duration)]
+    pub(crate) lock_timeout: Duration,
+    /// Print no colours
+    #[arg(long, global = true, env = "TERRACE_NO_COLOR", value_parser = BoolishValueParser::new())]
+    pub(crate) no_color: bool,
+    /// Show where the time went
+    #[arg(long, global = true, env = "TERRACE_TIMINGS", value_parser = BoolishValueParser::new())]
+    pub(crate) timings: bool,
+    /// With =false, never ask a question
+    #[arg(long, global = true, hide = true, env = "TERRACE_INPUT", default_value = "true", action = ArgAction::Set)]
+    #[arg(value_parser = BoolishValueParser::new())]
+    pub(crate) input: bool,
+}
+
+/// Which roots a command is about.
+#[derive(Args, Default)]
+pub(crate) struct Picks {
+    /// Paths, globs or path@instance [default: all at or below here]
+    #[arg(value_name = "ROOT")]
+    pub(crate) roots: Vec<String>,
+    /// Take every root of the repository
+    #[arg(long, conflicts_with = "roots")]
+    pub(crate) all: bool,
+    /// Leave out these roots
+    #[arg(long, value_name = "ROOT")]
+    pub(crate) exclude: Vec<String>,
+    /// Add the roots that come after the selected ones
+    #[arg(long)]
+    pub(crate) include_dependents: bool,
+    /// Add the roots that come before the selected ones
+    #[arg(long)]
+    pub(crate) include_dependencies: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct List {
+    #[command(flatten)]
+    pub(crate) picks: Picks,
+    /// Explain each pick, edge and group, with files and lines
+    #[arg(long)]
+    pub(crate) why: bool,
+    /// Print one JSON document
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Plan {
+    #[command(flatten)]
+    pub(crate) picks: Picks,
+    /// Save the plan, without its secrets, for `show` and `apply`
+    #[arg(long, value_name = "FILE")]
+    pub(crate) out: Option<PathBuf>,
+    /// Plan to destroy every object
+    #[arg(long)]
+    pub(crate) destroy: bool,
+    /// Show only what changed outside the engine
+    #[arg(long, conflicts_with = "destroy")]
+    pub(crate) refresh_only: bool,
+    /// Exit with 2 if there are changes
+    #[arg(long)]
+    pub(crate) detailed_exitcode: bool,
+    /// Print one JSON document
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Arguments for the engine's plan, such as -parallelism=4
+    #[arg(last = true, value_name = "ENGINE_ARG")]
+    pub(crate) engine_args: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Apply {
+    #[command(flatten)]
+    pub(crate) picks: Picks,
+    /// Apply whatever is planned, without asking
+    #[arg(long)]
+    pub(crate) auto_approve: bool,
+    /// Apply only if the plan has this digest
+    #[arg(long, value_name = "DIGEST", conflicts_with = "auto_approve")]
+    pub(crate) approve: Option<String>,
+    /// The same as the command `destroy`
+    #[arg(long, hide = true)]
+    pub(crate) destroy: bool,
+    /// After an error, apply every root that does not depend on it
+    #[arg(long)]
+    pub(crate) continue_on_error: bool,
+    /// After an error, start no further engine
+    #[arg(long, conflicts_with = "continue_on_error")]
+    pub(crate) fail_fast: bool,
+    /// Print one JSON document
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Arguments for the engine's plan, such as -parallelism=4
+    #[arg(last = true, value_name = "ENGINE_ARG")]
+    pub(crate) engine_args: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Show {
+    /// A plan saved with `plan --out`
+    pub(crate) file: PathBuf,
+    /// Show one root; as JSON, in the engine's own plan format
+    #[arg(long)]
+    pub(crate) root: Option<String>,
+    /// How to show it
+    #[arg(long, value_enum, default_value = "text")]
+    pub(crate) format: ShowFormat,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    pub(crate) json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum ShowFormat {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+pub(crate) struct Output {
+    /// The root [default: all at or below here]
+    pub(crate) root: Option<String>,
+    /// One output, which is printed even if it is sensitive
+    pub(crate) name: Option<String>,
+    /// Print a string without quotes or a newline
+    #[arg(long, requires = "name", conflicts_with = "json")]
+    pub(crate) raw: bool,
+    /// Print sensitive values too
+    #[arg(long)]
+    pub(crate) show_sensitive: bool,
+    /// Print one JSON document
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Graph {
+    #[command(flatten)]
+    pub(crate) picks: Picks,
+    /// How to draw it
+    #[arg(long, value_enum, default_value = "tree")]
+    pub(crate) format: GraphFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum GraphFormat {
+    Tree,
+    Dot,
+    Mermaid,
+}
+
+#[derive(Args)]
+pub(crate) struct Verify {
+    #[command(flatten)]
+    pub(crate) picks: Picks,
+    /// Print one JSON document
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Exec {
+    /// The root, or path@instance
+    pub(crate) root: String,
+    /// Show the commands instead of running them
+    #[arg(long)]
+    pub(crate) print: bool,
+    /// The engine's command, such as `state list`
+    #[arg(last = true, required = true)]
+    pub(crate) args: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Init {
+    /// Print the file instead of writing it
+    #[arg(long)]
+    pub(crate) print: bool,
+}
+
+pub(crate) fn parse(args: Vec<OsString>) -> Result<Cli, clap::Error> {
+    let mut command = Cli::command();
+    let args = spelling::normalise(&mut command, args)?;
+    let matches = command.try_get_matches_from(args)?;
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    // A later value wins, whichever of the two flags gives it.
+    let mut innermost = &matches;
+    while let Some((_, inner)) = innermost.subcommand() {
+        innermost = inner;
+    }
+    let places = |name: &str| {
+        let given = innermost.value_source(name) == Some(clap::parser::ValueSource::CommandLine);
+        innermost.indices_of(name).into_iter().flatten().map(move |index| (given, index))
+    };
+    let pairs = places("var").zip(cli.global.var.iter().cloned().map(VarArg::Pair));
+    let mut vars: Vec<_> = places("var_file")
+        .zip(cli.global.var_file.iter().cloned().map(VarArg::File))
+        .chain(pairs)
+        .collect();
+    vars.sort_by_key(|(place, _)| *place);
+    cli.global.vars = vars.into_iter().map(|(_, var)| var).collect();
+    Ok(cli)
+}

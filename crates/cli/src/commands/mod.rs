@@ -1,0 +1,32 @@
+//! One module per command.
+
+mod apply;
+mod exec;
+mod init;
+mod list;
+mod output;
+mod plan;
+mod show;
+mod verify;
+
+use crate::Exit;
+use crate::args::{Cli, Command};
+
+pub(crate) fn dispatch(cli: &Cli) -> anyhow::Result<Exit> {
+    let global = &cli.global;
+    if global.no_color {
+        anstream::ColorChoice::Never.write_global();
+    }
+    match &cli.command {
+        Command::List(args) => list::list(global, args),
+        Command::Graph(args) => list::graph(global, args),
+        Command::Plan(args) => plan::run(global, args),
+        Command::Apply(args) => apply::run(global, args, args.destroy),
+        Command::Destroy(args) => apply::run(global, args, true),
+        Command::Show(args) => show::run(global, args),
+        Command::Output(args) => output::run(global, args),
+        Command::Verify(args) => verify::run(global, args),
+        Command::Exec(args) => exec::run(global, args),
+        Command::Init(args) => init::run(global, args),
+    }
+}

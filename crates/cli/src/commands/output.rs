@@ -1,0 +1,62 @@
+//! `output`.
+
+use anyhow::bail;
+use serde_json::Value;
+use terrace_report::{json, text};
+use terrace_run::Run;
+
+use crate::args::{Global, Output, Picks};
+use crate::setup::{self, Bench};
+use crate::{Exit, console};
+
+pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
+    let bench = Bench::open(global)?;
+    let project = &bench.project;
+    let ids = match (&args.root, &args.name) {
+        (Some(root), Some(_)) => vec![setup::one(project, global, root)?],
+        (root, _) => {
+            let picks = Picks { roots: root.iter().cloned().collect(), ..Picks::default() };
+            project.select(&setup::selection(global, &picks)?)?.into_keys().collect()
+        }
+    };
+    let options = setup::options(global);
+    let run = Run::new(&bench.tools, project, &Default::default(), &options)?;
+    let (mut roots, mut exit) = (Vec::new(), Exit::Done);
+    let instances: Vec<_> = ids.iter().map(|id| &project.instances[id]).collect();
+    for (instance, outputs) in instances.iter().zip(run.outputs(&instances)) {
+        match outputs {
+            Ok(outputs) => roots.push((*instance, outputs)),
+            Err(error) if instances.len() == 1 => return Err(error.into()),
+            Err(error) => {
+                console::err(&text::error(error));
+                exit = Exit::Error;
+            }
+        }
+    }
+    if let (Some(name), [(instance, outputs)]) = (&args.name, &mut roots[..]) {
+        let Some(output) = outputs.get(name) else {
+            let names: Vec<_> = outputs.keys().map(String::as_str).collect();
+            let known =
+                if names.is_empty() { "none; apply it first".to_owned() } else { names.join(", ") };
+            bail!("{} has no output {name}; it has {known}", instance.id);
+        };
+        match (&output.value, args.raw, args.json) {
+            (_, _, true) => outputs.retain(|other, _| other == name),
+            (Value::String(value), true, _) => console::raw(value),
+            (Value::Array(_) | Value::Object(_), true, _) => {
+                bail!("--raw prints only a string, number or boolean")
+            }
+            (value, true, _) => console::raw(&value.to_string()),
+            (value, false, _) => console::json(value),
+        }
+    }
+    let reveal = args.show_sensitive || args.name.is_some();
+    if args.json {
+        console::json(&json::outputs(&roots, reveal));
+    } else if roots.iter().all(|(_, outputs)| outputs.is_empty()) {
+        console::err(&text::warning("there are no stored outputs"));
+    } else if args.name.is_none() {
+        console::out(&text::outputs(&roots, reveal));
+    }
+    Ok(exit)
+}

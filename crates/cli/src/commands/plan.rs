@@ -1,0 +1,56 @@
+//! `plan`.
+
+use anyhow::{anyhow, bail};
+use terrace_report::{json, text};
+use terrace_run::{Mode, Options, PlanStatus, Review, Run};
+
+use crate::args::{Global, Plan};
+use crate::setup::{self, Bench};
+use crate::{Exit, console};
+
+pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
+    let cwd = setup::cwd(global)?;
+    let out = args.out.as_ref().map(|file| cwd.join(file));
+    if let Some(file) =
+        out.as_ref().filter(|file| file.is_dir() || !file.parent().is_some_and(|dir| dir.is_dir()))
+    {
+        bail!("cannot write {}: --out takes a file in a directory that exists", file.display());
+    }
+    let mode = match (args.destroy, args.refresh_only) {
+        (true, _) => Mode::Destroy,
+        (_, true) => Mode::RefreshOnly,
+        _ => Mode::Normal,
+    };
+    let options = Options { mode, engine_args: args.engine_args.clone(), ..setup::options(global) };
+    let mut bench = Bench::open(global)?;
+    let ids = bench.select(&setup::selection(global, &args.picks)?)?;
+    let run = Run::new(&bench.tools, &bench.project, &ids, &options)?;
+    let planned = run.plan()?;
+    let review = planned.review();
+
+    if let Some(file) = &out {
+        std::fs::write(file, review.to_saved()?)
+            .map_err(|error| anyhow!("cannot write {}: {error}", file.display()))?;
+    }
+    if args.json {
+        console::json(&json::plan(review));
+    } else {
+        console::out(&text::plan(review));
+    }
+    print_diagnostics(review);
+    Ok(match (review.errors().is_empty(), args.detailed_exitcode && review.has_changes()) {
+        (false, _) => Exit::Error,
+        (true, true) => Exit::Changes,
+        (true, false) => Exit::Done,
+    })
+}
+
+/// A deferred root's errors are its reason, and are part of the plan instead.
+pub(super) fn print_diagnostics(review: &Review) {
+    let roots = review
+        .roots
+        .iter()
+        .flat_map(|root| root.diagnostics.iter().map(move |found| (root, found)));
+    let shown = roots.filter(|(root, found)| !found.error || root.status != PlanStatus::Deferred);
+    console::err(&text::diagnostics(shown.map(|(root, found)| (&root.id, found))));
+}

@@ -1,0 +1,137 @@
+//! From flags and the environment to what the libraries take.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{anyhow, bail};
+use terrace_config::{InstanceId, Project, Selection};
+use terrace_plan_digest::Key;
+use terrace_run::{Interrupt, Options, Tools};
+
+use crate::args::{Global, Picks};
+use crate::progress::Progress;
+use crate::{console, signals};
+
+const KEY: &str = "TERRACE_DIGEST_KEY";
+
+/// The directory that the user's paths are relative to.
+pub(crate) fn cwd(global: &Global) -> anyhow::Result<PathBuf> {
+    let dir = global.chdir.clone().unwrap_or_else(|| ".".into());
+    dir.canonicalize().map_err(|error| anyhow!("cannot enter {}: {error}", dir.display()))
+}
+
+pub(crate) fn project(global: &Global) -> anyhow::Result<Project> {
+    let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
+    let mut env: BTreeMap<_, _> = std::env::vars_os().filter_map(text).collect();
+    // Providers and provisioners have no business with it.
+    env.remove(KEY);
+    Ok(Project::load(&terrace_config::Options {
+        cwd: cwd(global)?,
+        engine: global.engine.clone().or_else(|| env.get("TERRACE_TF_PATH").cloned()),
+        env,
+        vars: global.vars.clone(),
+        backend_config: global.backend_config.clone(),
+    })?)
+}
+
+pub(crate) fn selection(global: &Global, picks: &Picks) -> anyhow::Result<Selection> {
+    Ok(Selection {
+        names: picks.roots.clone(),
+        all: picks.all,
+        instances: global.instance.clone(),
+        exclude: picks.exclude.clone(),
+        dependents: picks.include_dependents,
+        dependencies: picks.include_dependencies,
+        changed: None,
+    })
+}
+
+pub(crate) fn key() -> Option<Key> {
+    std::env::var_os(KEY).filter(|key| !key.is_empty()).map(|key| Key::new(key.as_encoded_bytes()))
+}
+
+pub(crate) fn options(global: &Global) -> Options {
+    let defaults = Options::default();
+    let user =
+        std::env::var("USER").unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string());
+    Options {
+        alone: global.alone,
+        jobs: global.jobs.map_or(defaults.jobs, usize::from),
+        memory: global.memory.map_or(defaults.memory, |mebibytes| u64::from(mebibytes) << 20),
+        lock: global.lock,
+        lock_timeout: global.lock_timeout,
+        who: format!("{user}@{}", rustix::system::uname().nodename().to_string_lossy()),
+        key: key(),
+        will_apply: false,
+        ..defaults
+    }
+}
+
+/// A project with the tools to work on it, from the first signal handler to the last timing.
+pub(crate) struct Bench {
+    pub(crate) project: Project,
+    pub(crate) tools: Tools,
+    pub(crate) interrupt: Interrupt,
+    progress: Arc<Progress>,
+    timings: bool,
+}
+
+impl Bench {
+    pub(crate) fn open(global: &Global) -> anyhow::Result<Self> {
+        let progress = Arc::new(Progress::new());
+        let project = project(global)?;
+        if project.instances.is_empty() {
+            bail!("{}", project.why_empty());
+        }
+        // Each locked local state keeps a file open.
+        let files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
+        let wanted =
+            files.current.map(|now| now.max(files.maximum.unwrap_or(u64::MAX).min(10_240)));
+        let _ = rustix::process::setrlimit(
+            rustix::process::Resource::Nofile,
+            rustix::process::Rlimit { current: wanted, ..files },
+        );
+
+        let interrupt = signals::watch()?;
+        let shown = progress.clone();
+        let tools =
+            Tools::new(&project.top, interrupt.clone(), Box::new(move |event| shown.show(&event)))?;
+        Ok(Self { project, tools, interrupt, progress, timings: global.timings })
+    }
+
+    /// The selected instances, with their remote modules fetched.
+    pub(crate) fn select(&mut self, selection: &Selection) -> anyhow::Result<BTreeSet<InstanceId>> {
+        let ids: BTreeSet<_> =
+            self.tools.select(&mut self.project, selection)?.into_keys().collect();
+        if ids.is_empty() && selection.changed.is_none() {
+            bail!("no root is selected here; `terrace list --all` shows those of the repository");
+        }
+        Ok(ids)
+    }
+}
+
+impl Drop for Bench {
+    fn drop(&mut self) {
+        if self.timings {
+            console::err(&self.progress.timings());
+        }
+    }
+}
+
+/// The one instance that a name stands for.
+pub(crate) fn one(project: &Project, global: &Global, name: &str) -> anyhow::Result<InstanceId> {
+    let selection = Selection {
+        names: vec![name.to_owned()],
+        instances: global.instance.clone(),
+        ..Selection::default()
+    };
+    let ids: Vec<_> = project.select(&selection)?.into_keys().collect();
+    match &ids[..] {
+        [id] => Ok(id.clone()),
+        [] => bail!("{name} names no root; `terrace list --all` shows those of the repository"),
+        _ => bail!("{name} stands for {}; name one of them", terrace_report::text::few(&ids)),
+    }
+}

@@ -1,0 +1,47 @@
+//! Turns signals into one interrupt for the engines.
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use terrace_run::Interrupt;
+
+use crate::console;
+
+const STOPPING: &str =
+    "\nStopping: waiting for the engines, then saving states and releasing locks.\n";
+const AT_STAKE: &str = "\nStill waiting. Another Ctrl-C kills the engines. Objects that are being changed now,\n\
+                        and those finished in the last 30 seconds, may then be missing from their states.\n";
+
+/// Handles signals until the process ends. Only a third Ctrl-C forces anything.
+pub(crate) fn watch() -> std::io::Result<Interrupt> {
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    let interrupt = Interrupt::default();
+    let shared = interrupt.clone();
+    std::thread::spawn(move || {
+        let mut warned = false;
+        for signal in &mut signals {
+            if !shared.requested() {
+                shared.request();
+                console::err(STOPPING);
+            } else if signal == SIGINT && std::mem::replace(&mut warned, true) {
+                shared.force();
+            } else if signal == SIGINT {
+                console::err(AT_STAKE);
+            }
+        }
+    });
+    Ok(interrupt)
+}
+
+/// Passes signals on to an engine that shares this terminal, and so gets its Ctrl-C directly.
+pub(crate) fn forward(
+    child: &std::process::Child,
+) -> std::io::Result<signal_hook::iterator::Handle> {
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    let (handle, pid) = (signals.handle(), rustix::process::Pid::from_child(child));
+    std::thread::spawn(move || {
+        if signals.forever().any(|signal| signal != SIGINT || !console::can_ask()) {
+            let _ = rustix::process::kill_process(pid, rustix::process::Signal::INT);
+        }
+    });
+    Ok(handle)
+}

@@ -1,0 +1,131 @@
+//! The engine's ways of writing flags and durations.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use clap::error::ErrorKind;
+
+/// Flags that people bring from the engine, and that belong after `--`.
+const ENGINE_FLAGS: [&str; 6] =
+    ["target", "replace", "parallelism", "refresh", "compact-warnings", "upgrade"];
+
+/// Gives one-dash flags two dashes, and moves flags from before the command to after it, where
+/// clap adds to a repeated flag and does not replace it.
+pub(crate) fn normalise(
+    command: &mut clap::Command,
+    mut args: Vec<OsString>,
+) -> Result<Vec<OsString>, clap::Error> {
+    let mut flags = Vec::new();
+    let mut open = vec![&*command];
+    while let Some(next) = open.pop() {
+        flags.extend(next.get_arguments().cloned());
+        open.extend(next.get_subcommands());
+    }
+    let named = |name: &str| {
+        flags.iter().find(|flag| {
+            flag.get_long() == Some(name)
+                || flag.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))
+                || flag.get_short().is_some_and(|short| name == short.to_string())
+        })
+    };
+    let (mut is_value, mut words, mut level) = (false, Vec::new(), &*command);
+    for (at, arg) in args.iter_mut().enumerate().skip(1).take_while(|(_, arg)| *arg != "--") {
+        let Some(text) = arg.to_str().filter(|_| !std::mem::take(&mut is_value)) else { continue };
+        let Some(flag) = text.strip_prefix('-') else {
+            if let Some(inner) = level.find_subcommand(text) {
+                words.push(at);
+                level = inner;
+            }
+            continue;
+        };
+        let name = flag.trim_start_matches('-').split('=').next().unwrap_or_default();
+        let Some(known) = named(name) else {
+            if ENGINE_FLAGS.contains(&name) {
+                let message = format!(
+                    "-{name} is the engine's flag; put it after `--`, as in `terrace plan ROOT -- -{name}=...`\n"
+                );
+                return Err(clap::Error::raw(ErrorKind::UnknownArgument, message));
+            }
+            continue;
+        };
+        is_value = known.get_action().takes_values()
+            && !known.is_require_equals_set()
+            && !flag.contains('=');
+        if name.len() > 1 && !flag.starts_with('-') {
+            *arg = format!("-{text}").into();
+        }
+    }
+    let asks_about_the_top =
+        |arg: &OsString| ["--help", "-h", "--version", "-V"].iter().any(|flag| arg == flag);
+    if !args.iter().take(words.first().copied().unwrap_or(0)).any(asks_about_the_top) {
+        for (place, at) in (1..).zip(words) {
+            args[place..=at].rotate_right(1);
+        }
+    }
+    Ok(args)
+}
+
+/// Reads `90s`, `5m` or `1h30m`.
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+    let wrong = || "write a time with its unit, such as 30s, 5m or 1h30m".to_owned();
+    let (mut rest, mut seconds) = (if text == "0" { "0s" } else { text }, 0.0);
+    loop {
+        let (number, tail) = rest.split_at(rest.find(char::is_alphabetic).ok_or_else(wrong)?);
+        let (unit, tail) =
+            tail.split_at(tail.find(|c: char| !c.is_alphabetic()).unwrap_or(tail.len()));
+        let unit = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)]
+            .into_iter()
+            .find(|(name, _)| *name == unit);
+        seconds += number.parse::<f64>().map_err(|_| wrong())? * unit.ok_or_else(wrong)?.1;
+        rest = tail;
+        if rest.is_empty() {
+            // A year is beyond any wait, and far from overflowing a clock.
+            return Duration::try_from_secs_f64(seconds.min(365.0 * 86_400.0)).map_err(|_| wrong());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use terrace_config::VarArg;
+
+    use super::*;
+    use crate::args::{Command, parse};
+
+    fn words(line: &str) -> Vec<OsString> {
+        line.split(' ').map(OsString::from).collect()
+    }
+
+    #[test]
+    fn flags_work_with_one_dash_on_either_side_of_the_command() {
+        let cli = parse(words(
+            "terrace -var a=1 -C plan -lock=false plan net -var-file=f -out x --var b=2",
+        ))
+        .unwrap();
+        assert!(
+            matches!(&cli.global.vars[..], [VarArg::Pair(a), VarArg::File(_), VarArg::Pair(b)] if a == "a=1" && b == "b=2")
+        );
+        assert_eq!(cli.global.chdir, Some("plan".into()));
+        assert!(!cli.global.lock);
+        assert!(
+            matches!(cli.command, Command::Plan(plan) if plan.picks.roots == ["net"] && plan.out == Some("x".into()))
+        );
+    }
+
+    #[test]
+    fn what_follows_two_dashes_is_left_alone() {
+        let cli = parse(words("terrace exec net -- apply -auto-approve -target=x")).unwrap();
+        assert!(
+            matches!(cli.command, Command::Exec(exec) if exec.args == ["apply", "-auto-approve", "-target=x"])
+        );
+    }
+
+    #[test]
+    fn durations_need_units() {
+        assert_eq!(duration("1h30m"), Ok(Duration::from_secs(5400)));
+        assert_eq!(duration("0"), Ok(Duration::ZERO));
+        for wrong in ["", "5", "m", "-1s", "5 minutes"] {
+            assert!(duration(wrong).is_err(), "{wrong}");
+        }
+    }
+}

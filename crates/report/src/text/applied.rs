@@ -1,0 +1,68 @@
+//! What an apply did, and what stopped it.
+
+use std::fmt::Write as _;
+
+use terrace_apply_output::Status;
+use terrace_plan_slice::Counts;
+use terrace_run::{Applied, Outside, RootOutcome};
+
+use super::{
+    BOLD, DIM, GREEN, PLAIN, RED, YELLOW, clean, count_cells, indented, plan_root, rare_counts,
+    roots, table,
+};
+
+/// A table of the roots that had something to do, and the total.
+pub fn applied(applied: &Applied) -> String {
+    let row = |root: &RootOutcome| {
+        let style = match root.status {
+            Status::NoChanges => DIM,
+            Status::Applied => GREEN,
+            Status::NotStarted => YELLOW,
+            Status::Partial | Status::Failed => RED,
+        };
+        let mut notes: Vec<_> = rare_counts(root.counts).collect();
+        notes.extend(root.unsaved.as_ref().map(|_| "STATE NOT SAVED".to_owned()));
+        notes.extend(
+            root.unconfirmed
+                .then(|| "unconfirmed".to_owned())
+                .into_iter()
+                .chain(root.reason.as_ref().map(clean)),
+        );
+        let mut cells = vec![(BOLD, clean(&root.id)), (style, root.status.to_string())];
+        cells.extend(count_cells(root.counts).into_iter().chain([(PLAIN, notes.join(", "))]));
+        cells
+    };
+    let rows: Vec<_> = applied
+        .roots
+        .iter()
+        .filter(|root| root.status != Status::NoChanges || !root.is_ok())
+        .map(row)
+        .collect();
+    let mut text = String::new();
+    if !rows.is_empty() {
+        text = format!("\n{}", table(&["ROOT", "STATUS", "ADDED", "CHANGED", "DESTROYED"], rows));
+    }
+    let total: Counts = applied.roots.iter().map(|root| root.counts).sum();
+    let total =
+        format!("{} added, {} changed, {} destroyed", total.add, total.change, total.destroy);
+    let _ = match applied.roots.iter().filter(|root| !root.is_ok()).count() {
+        0 if applied.is_ok() => writeln!(text, "\n{BOLD}Done: {total}.{BOLD:#}"),
+        left => writeln!(text, "\n{RED}Not finished:{RED:#} {total}; {} left.", roots(left)),
+    };
+    text
+}
+
+/// Plans that are not within the approved one, each with how it differs.
+pub fn unapproved(outside: &[Outside]) -> String {
+    let mut text = String::new();
+    for Outside { root, differences } in outside {
+        let _ = writeln!(
+            text,
+            "\n{}\n{YELLOW}{} is not within the approved plan:{YELLOW:#}",
+            plan_root(root),
+            clean(&root.id)
+        );
+        differences.iter().for_each(|difference| text += &indented(difference, "  "));
+    }
+    text
+}

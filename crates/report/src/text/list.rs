@@ -1,0 +1,166 @@
+//! Roots, their reasons, their outputs and their verification.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+
+use terrace_config::{EdgeKind, Instance, InstanceId, Target};
+use terrace_run::Comparison;
+use terrace_statefile::Output;
+
+use super::{BOLD, DIM, GREEN, PLAIN, RED, clean, few, indented, roots, table};
+use crate::Listing;
+
+/// A table of roots, then why some run alone and which directories were skipped.
+pub fn listing(listing: &Listing<'_>) -> String {
+    let rows = listing.rows.iter().map(|row| {
+        let group = if row.assessment.alone.is_empty() {
+            row.group.to_string()
+        } else {
+            "alone".to_owned()
+        };
+        vec![
+            (BOLD, clean(&row.instance.id)),
+            (PLAIN, clean(&row.instance.backend.kind)),
+            (PLAIN, group),
+            (PLAIN, few(&row.depends_on)),
+        ]
+    });
+    let mut text = String::new();
+    if !listing.rows.is_empty() {
+        text = table(&["ROOT", "BACKEND", "GROUP", "AFTER"], rows.collect());
+    }
+    let alone = listing
+        .rows
+        .iter()
+        .filter_map(|row| Some(format!("{}: {}", row.instance.id, row.alone_because()?)));
+    text += &section("Alone", alone);
+    text + &skipped(listing)
+}
+
+/// Each root's edges, group and reasons, with files and lines.
+pub fn why(listing: &Listing<'_>) -> String {
+    let mut text = String::new();
+    for row in &listing.rows {
+        let instance = row.instance;
+        let mut lines = vec![format!("selected: {}", row.picked_because)];
+        lines.extend(
+            instance.backend.location.as_ref().map(|location| format!("state: {location}")),
+        );
+        lines
+            .push(format!("engine: {}, by {}", instance.engine.program, instance.engine.chosen_by));
+        for edge in listing.project.edges(&instance.id) {
+            let used = edge
+                .outputs
+                .as_ref()
+                .map(|names| names.iter().cloned().collect::<Vec<_>>().join(", "));
+            let how = match (&edge.kind, used.as_deref()) {
+                (EdgeKind::After, _) => "is ordered after it".to_owned(),
+                (EdgeKind::Possible, _) => "has a read that could be of it".to_owned(),
+                (_, None) => "reads all its outputs".to_owned(),
+                (_, Some("")) => "reads its state, but uses no output".to_owned(),
+                (_, Some(names)) => format!("reads {names}"),
+            };
+            lines.push(format!("after {}: {how} ({}:{})", edge.to, edge.file, edge.line));
+        }
+        for read in &instance.reads {
+            let others = read.instances.iter().filter_map(|one| match &one.target {
+                Target::Instance(_) => None,
+                Target::LastApplied(id) => Some(format!("reads what was last applied in {id}")),
+                Target::Outside(location) => {
+                    Some(format!("reads {location}, which no root here writes"))
+                }
+                Target::Unknown(why) => {
+                    Some(format!("has a read that cannot be worked out: {why}"))
+                }
+            });
+            lines.extend(others.map(|line| format!("{line} ({}:{})", read.file, read.line)));
+        }
+        lines.extend(row.assessment.alone.iter().map(|reason| format!("alone: {reason}")));
+        lines.extend(row.assessment.alone.is_empty().then(|| format!("group: {}", row.group)));
+        let _ = write!(
+            text,
+            "{BOLD}{}{BOLD:#}\n{}",
+            clean(&instance.id),
+            indented(&lines.join("\n"), "  ")
+        );
+    }
+    let groups = listing.arrangement.groups.iter().zip(1..).filter(|(group, _)| !group.alone);
+    text += &section(
+        "Groups",
+        groups.map(|(group, number): (_, usize)| {
+            format!("{number}: {}; {}", roots(group.members.len()), group.why)
+        }),
+    );
+    text + &skipped(listing)
+}
+
+fn skipped(listing: &Listing<'_>) -> String {
+    section(
+        "Skipped",
+        listing
+            .project
+            .skipped
+            .iter()
+            .map(|skipped| format!("{}: {}", skipped.path, skipped.reason)),
+    )
+}
+
+fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
+    let body: String = lines.map(|line| indented(&line, "  ")).collect();
+    if body.is_empty() { body } else { format!("\n{BOLD}{title}{BOLD:#}\n{body}") }
+}
+
+/// Outputs as `name = value`, under each root's name where there are several roots.
+pub fn outputs(roots: &[(&Instance, BTreeMap<String, Output>)], reveal: bool) -> String {
+    let mut text = String::new();
+    let indent = if roots.len() > 1 { "  " } else { "" };
+    for (instance, outputs) in roots.iter().filter(|(_, outputs)| !outputs.is_empty()) {
+        if roots.len() > 1 {
+            let _ = writeln!(text, "{BOLD}{}{BOLD:#}", clean(&instance.id));
+        }
+        for (name, output) in outputs {
+            let value = if output.sensitive && !reveal {
+                "<sensitive>".to_owned()
+            } else {
+                format!("{:#}", output.value)
+            };
+            text += &indented(&format!("{name} = {value}"), indent);
+        }
+    }
+    text
+}
+
+/// What `verify` found for each root.
+pub fn comparisons(comparisons: &[(InstanceId, Comparison)]) -> String {
+    let mut text = String::new();
+    for (id, comparison) in comparisons {
+        let (status, details) = describe(comparison);
+        let style = match comparison {
+            Comparison::Same => GREEN,
+            Comparison::Skipped(_) => DIM,
+            _ => RED,
+        };
+        let _ = write!(
+            text,
+            "{BOLD}{}{BOLD:#}: {style}{status}{style:#}\n{}",
+            clean(id),
+            indented(&details.join("\n"), "  ")
+        );
+    }
+    let same = comparisons.iter().filter(|(_, comparison)| *comparison == Comparison::Same).count();
+    let _ = writeln!(
+        text,
+        "\n{BOLD}The composed and stock plans agree for {same} of {}.{BOLD:#}",
+        roots(comparisons.len())
+    );
+    text
+}
+
+pub(crate) fn describe(comparison: &Comparison) -> (&'static str, &[String]) {
+    match comparison {
+        Comparison::Same => ("same", &[]),
+        Comparison::Different(differences) => ("different", differences),
+        Comparison::Skipped(why) => ("skipped", std::slice::from_ref(why)),
+        Comparison::Failed(why) => ("error", std::slice::from_ref(why)),
+    }
+}

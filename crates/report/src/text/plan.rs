@@ -1,0 +1,163 @@
+//! A plan: a summary table, a block per changed root, and the digest.
+
+use std::fmt::Write as _;
+
+use anstyle::Style;
+use terrace_run::{Mode, PlanStatus, Review, RootReview};
+
+use super::{
+    BOLD, DIM, GREEN, PLAIN, RED, YELLOW, clean, count_cells, details, few, indented, rare_counts,
+    roots, table,
+};
+
+/// With more roots than this, those with no changes are counted and not listed.
+const LISTED: usize = 30;
+
+/// The whole plan, but for its errors and warnings.
+pub fn plan(review: &Review) -> String {
+    let mut text = overview(review);
+    let shown =
+        |root: &&RootReview| !matches!(root.status, PlanStatus::NoChanges | PlanStatus::Error);
+    for root in review.roots.iter().filter(shown) {
+        text += &format!("\n{}", plan_root(root));
+    }
+    text + &closing(review)
+}
+
+/// The plan without its blocks.
+pub fn plan_summary(review: &Review) -> String {
+    overview(review) + &closing(review)
+}
+
+fn overview(review: &Review) -> String {
+    let listed =
+        |root: &&RootReview| review.roots.len() <= LISTED || root.status != PlanStatus::NoChanges;
+    let row = |root: &RootReview| {
+        let mut notes: Vec<_> = rare_counts(root.counts()).collect();
+        let slice = root.slice.as_ref().filter(|_| root.status != PlanStatus::NoChanges);
+        match (review.mode, slice) {
+            (Mode::RefreshOnly, Some(slice)) => {
+                notes.push(format!("{} changed outside", slice.drift().len()))
+            }
+            (_, Some(_)) if root.counts() == Default::default() => {
+                notes.push("outputs only".to_owned())
+            }
+            _ => {}
+        }
+        notes.extend((root.new && review.mode == Mode::Normal).then(|| "new".to_owned()));
+        notes.extend(root.alone_because.as_ref().map(|_| "alone".to_owned()));
+        let mut cells = vec![
+            (BOLD, clean(&root.id)),
+            (style(root.status), root.status.to_string()),
+            (PLAIN, root.wave.to_string()),
+        ];
+        cells.extend(count_cells(root.counts()).into_iter().chain([(PLAIN, notes.join(", "))]));
+        cells
+    };
+    let rows: Vec<_> = review.roots.iter().filter(listed).map(row).collect();
+    let hidden = review.roots.len() - rows.len();
+    if rows.is_empty() {
+        return String::new();
+    }
+    let mut text = table(&["ROOT", "STATUS", "WAVE", "ADD", "CHANGE", "DESTROY"], rows);
+    if hidden > 0 {
+        let _ = writeln!(text, "{DIM}and {} with no changes{DIM:#}", roots(hidden));
+    }
+    text
+}
+
+/// One root's block, in its own addresses.
+pub fn plan_root(root: &RootReview) -> String {
+    let mut text = format!("{BOLD}── {} ──{BOLD:#}\n", clean(&root.id));
+    let mut notes = Vec::new();
+    match root.status {
+        PlanStatus::Preview => notes.push(format!(
+            "A preview: it is planned again in wave {}, and may do no more than this.",
+            root.wave
+        )),
+        PlanStatus::NoChanges => notes.push("No changes.".to_owned()),
+        _ => notes.extend(root.reason.as_ref().map(|reason| format!("Deferred: {reason}."))),
+    }
+    for error in
+        root.diagnostics.iter().filter(|found| found.error && root.status == PlanStatus::Deferred)
+    {
+        notes.push(format!("{}\n{}", error.summary, indented(&details(error), "  ")));
+    }
+    if !root.causes.is_empty() && !root.new {
+        let causes: Vec<_> =
+            root.causes.iter().map(|cause| format!("{}:{}", cause.root, cause.output)).collect();
+        notes.push(format!("Follows from a change of {}.", causes.join(", ")));
+    }
+    notes.extend(root.alone_because.as_ref().map(|why| format!("Runs alone: {why}.")));
+    if !root.unselected_readers.is_empty() {
+        let readers: Vec<_> = root.unselected_readers.iter().map(ToString::to_string).collect();
+        notes.push(format!("Not selected, but reading outputs that change: {}. Add them with --include-dependents.", readers.join(", ")));
+    }
+    notes.iter().for_each(|note| text += &indented(note, ""));
+    if !root.text.is_empty() {
+        text.push('\n');
+    }
+    for line in root.text.trim_matches('\n').lines() {
+        let style = line_style(line);
+        let _ = writeln!(text, "{style}{}{style:#}", clean(line));
+    }
+    text
+}
+
+fn closing(review: &Review) -> String {
+    let with = |status: PlanStatus| -> Vec<_> {
+        review.roots.iter().filter(|root| root.status == status).map(|root| &root.id).collect()
+    };
+    let changed = with(PlanStatus::Changes).len() + with(PlanStatus::Preview).len();
+    let (deferred, errors) = (with(PlanStatus::Deferred), with(PlanStatus::Error));
+    let all = roots(review.roots.len());
+    let headline = match review.mode {
+        Mode::RefreshOnly => format!("Changed outside: {changed} of {all}."),
+        _ if changed > 0 => format!("Plan: {}, in {changed} of {all}.", review.counts()),
+        _ => format!("No changes in {}.", roots(with(PlanStatus::NoChanges).len())),
+    };
+    let mut text = "\n".to_owned();
+    if changed > 0 || !with(PlanStatus::NoChanges).is_empty() {
+        let _ = writeln!(text, "{BOLD}{headline}{BOLD:#}");
+    }
+    if !deferred.is_empty() {
+        let _ = writeln!(
+            text,
+            "{YELLOW}Deferred, so not shown or approved:{YELLOW:#} {}.",
+            few(&deferred)
+        );
+    }
+    if !errors.is_empty() {
+        let _ = writeln!(text, "{RED}Could not be planned:{RED:#} {}.", few(&errors));
+    }
+    if review.mode != Mode::RefreshOnly && (changed > 0 || errors.is_empty()) {
+        if review.unbound_secrets {
+            text +=
+                "Secret values are unbound: set TERRACE_DIGEST_KEY to bind them to the digest.\n";
+        }
+        let _ = writeln!(text, "Digest: {}", review.digest);
+    }
+    text
+}
+
+fn style(status: PlanStatus) -> Style {
+    match status {
+        PlanStatus::NoChanges => DIM,
+        PlanStatus::Changes => GREEN,
+        PlanStatus::Preview | PlanStatus::Deferred => YELLOW,
+        PlanStatus::Error => RED,
+    }
+}
+
+fn line_style(line: &str) -> Style {
+    let body = line.trim_start();
+    let header = body.starts_with("# ") && line.len() - body.len() <= 2;
+    match body.split(' ').next() {
+        _ if header && (body.contains(" destroyed") || body.contains(" replaced")) => RED,
+        _ if header => BOLD,
+        Some("+") => GREEN,
+        Some("~") => YELLOW,
+        Some("-" | "-/+" | "+/-") => anstyle::AnsiColor::Red.on_default(),
+        _ => PLAIN,
+    }
+}

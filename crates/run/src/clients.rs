@@ -1,0 +1,105 @@
+//! Which client reaches each state of a run.
+
+use std::sync::Mutex;
+
+use terrace_backends::{Spec, Support};
+use terrace_config::{Instance, InstanceId, ReadInstance, Target};
+use terrace_engine::Engine;
+use terrace_statemgr::Client;
+
+use crate::run::Use;
+use crate::runner::Puller;
+use crate::store::Store;
+use crate::{Error, Run};
+
+impl Run<'_> {
+    /// A client for an instance's own state. It only reads where the stock engine must write.
+    pub(crate) fn client(
+        &self,
+        instance: &Instance,
+        engine: &Engine,
+    ) -> Result<Box<dyn Client>, Error> {
+        let spec = Spec {
+            kind: instance.backend.kind.clone(),
+            config: instance.backend.config.clone(),
+            workspace: instance.workspace.clone(),
+            dir: instance.dir.clone(),
+            env: self.project.environment(instance),
+        };
+        let client =
+            if instance.encrypted { None } else { self.open(&instance.id, &spec, engine)? };
+        match client {
+            Some(client) => Ok(client),
+            None => Ok(Box::new(Puller::new(self, instance, engine)?)),
+        }
+    }
+
+    fn open(
+        &self,
+        root: &InstanceId,
+        spec: &Spec,
+        _engine: &Engine,
+    ) -> Result<Option<Box<dyn Client>>, Error> {
+        let backends = &self.tools.backends;
+        let client = match terrace_backends::support(&spec.kind, &spec.config) {
+            Support::Native => backends.open(spec),
+            Support::ThroughEngine | Support::Alone(_) => return Ok(None),
+        };
+        client.map(Some).map_err(|error| Error::root(root, error))
+    }
+
+    /// A client for an instance that is not selected.
+    pub(crate) fn client_of(&self, instance: &Instance) -> Result<Box<dyn Client>, Error> {
+        let env = self.project.environment(instance);
+        let engine = self.tools.engines.find(&instance.engine.program, &instance.dir, &env);
+        self.client(instance, &engine.map_err(|error| Error::root(&instance.id, error))?)
+    }
+
+    /// Notes the states that a unit reads, so that a change to one of them is noticed.
+    pub(crate) fn watch(&mut self, at: usize) {
+        let instance = self.units[at].instance;
+        let fed = instance.fed_inputs.values().map(|(id, _)| (Some(id), None, None));
+        let reads =
+            instance.reads.iter().flat_map(|read| &read.instances).map(|read| match &read.target {
+                Target::Instance(id) | Target::LastApplied(id) => (Some(id), None, Some(read)),
+                Target::Outside(location) => (None, Some(location), Some(read)),
+                Target::Unknown(_) => (None, None, None),
+            });
+        for (id, outside, read) in fed.chain(reads) {
+            if let Some(other) = id.and_then(|id| self.position(id)) {
+                self.units[at].uses.insert(Use::Selected(other));
+                continue;
+            }
+            let target = id.and_then(|id| self.project.instances.get(id));
+            let Some(location) =
+                outside.or(target.and_then(|target| target.backend.location.as_ref()))
+            else {
+                continue;
+            };
+            if !self.watched.contains_key(location) {
+                // A reader may have no access but its own. The engine reports what it cannot read.
+                let client = match read {
+                    Some(read) => self.reader(at, read),
+                    None => target.and_then(|target| self.client_of(target).ok()),
+                };
+                let Some(client) = client else { continue };
+                self.watched.insert(location.clone(), Mutex::new(Store::watching(client)));
+            }
+            self.units[at].uses.insert(Use::Watched(location.clone()));
+        }
+    }
+
+    fn reader(&self, at: usize, read: &ReadInstance) -> Option<Box<dyn Client>> {
+        let instance = self.units[at].instance;
+        let mut config = read.config.to_json()?.as_object().cloned().unwrap_or_default();
+        config.retain(|_, value| !value.is_null());
+        let spec = Spec {
+            kind: read.kind.clone()?,
+            config,
+            workspace: read.workspace.clone()?,
+            dir: instance.dir.clone(),
+            env: self.project.environment(instance),
+        };
+        self.open(&instance.id, &spec, self.engine(at).ok()?).ok()?
+    }
+}

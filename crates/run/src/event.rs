@@ -1,0 +1,79 @@
+//! What a run reports while it works. No event holds a secret.
+
+use serde::Serialize;
+use terrace_apply_output::Status;
+use terrace_config::InstanceId;
+
+/// Receives events, from any thread.
+pub type Observer = Box<dyn Fn(Event) + Send + Sync>;
+
+/// Something that happened in a run.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Event {
+    /// A step began.
+    StepStarted {
+        /// Tells this step from others that overlap it.
+        id: usize,
+        /// What is being done.
+        step: Step,
+        /// For which roots.
+        roots: Vec<InstanceId>,
+    },
+    /// A step ended, well or badly.
+    StepFinished {
+        /// The id that it started with.
+        id: usize,
+        /// What was done.
+        step: Step,
+        /// How long it took.
+        seconds: f64,
+    },
+    /// The engine started, finished or failed an operation, or a provisioner printed a line.
+    Resource {
+        /// The root that owns the object.
+        root: InstanceId,
+        /// The object, by the root's own address.
+        address: String,
+        /// What happened, such as `created`.
+        message: String,
+    },
+    /// A root's apply is over, and its state is saved or reported as unsaved.
+    RootFinished {
+        /// The root.
+        root: InstanceId,
+        /// How it went.
+        status: Status,
+    },
+    /// Something that the user should know, which stops nothing.
+    Warning {
+        /// The text.
+        message: String,
+    },
+}
+
+/// A kind of work that takes time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Step {
+    /// The engine downloads a module.
+    Fetch,
+    /// States are read from their backends.
+    Read,
+    /// The copy and the generated root are written.
+    Compose,
+    /// The engine's `init`.
+    Init,
+    /// The engine's `plan`.
+    Plan,
+    /// The engine's `show -json`.
+    Show,
+    /// States are locked and compared with what was planned.
+    Lock,
+    /// The engine's `apply`.
+    Apply,
+    /// Final states are written to their backends.
+    Write,
+}

@@ -1,0 +1,79 @@
+//! Where each read of a member gets its values.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use terrace_compose::{Feed, PlannedValue};
+use terrace_config::{Edge, EdgeKind, InstanceId};
+
+use crate::round::Round;
+use crate::runner::{MemberPlan, Part};
+use crate::{Mode, Run};
+
+/// Whether an edge carries one of these outputs.
+pub(crate) fn touches(edge: &Edge, outputs: &BTreeSet<String>) -> bool {
+    let used = |used: &BTreeSet<String>| !used.is_disjoint(outputs);
+    edge.kind != EdgeKind::After && !outputs.is_empty() && edge.outputs.as_ref().is_none_or(used)
+}
+
+impl<'r> Round<'r> {
+    /// How a unit is wired into a composition of `members`, which are sorted.
+    pub(crate) fn part(&self, at: usize, members: &[usize]) -> Part {
+        let run = self.run;
+        let unit = &run.units[at];
+        let together = |other: &usize| {
+            run.options.mode == Mode::Normal && members.binary_search(other).is_ok()
+        };
+        let mut feeds = BTreeMap::new();
+        for edge in run.project.edges(unit.id()) {
+            if run.position(&edge.to).as_ref().is_some_and(together) {
+                feeds.insert(edge.to.clone(), Feed::Member);
+            } else if let Some(plan) = self.pending_values(edge) {
+                let planned = plan.slice.planned_outputs().into_iter().map(|(name, output)| {
+                    let (value, unknown, ty) = (output.value, output.unknown, output.ty);
+                    (name, PlannedValue { value, unknown, ty, sensitive: output.sensitive })
+                });
+                feeds.insert(edge.to.clone(), Feed::Planned(planned.collect()));
+            } else {
+                let outputs =
+                    || run.stored(&edge.to).map(|state| state.outputs()).unwrap_or_default();
+                feeds.entry(edge.to.clone()).or_insert_with(|| Feed::Stored(outputs()));
+            }
+        }
+        let gated = unit.assessment.gateable && unit.is_new();
+        let gate: Vec<_> =
+            unit.ancestors.iter().copied().filter(|other| gated && together(other)).collect();
+        Part { at, feeds, gate: run.ids(&gate) }
+    }
+
+    /// The plan at the other end of an edge, if the stored state does not yet hold what it carries.
+    pub(crate) fn pending_values(&self, edge: &Edge) -> Option<&MemberPlan> {
+        let at = self.run.position(&edge.to).filter(|_| self.run.options.mode == Mode::Normal)?;
+        let plan = self.plan_of(at)?;
+        let unborn = edge.kind != EdgeKind::After && self.run.units[at].state().is_none();
+        (unborn || touches(edge, &plan.slice.changed_outputs())).then_some(plan)
+    }
+
+    /// The upstream outputs that change, among those that a unit reads.
+    pub(crate) fn causes(&self, at: usize) -> BTreeSet<(InstanceId, String)> {
+        let mut causes = BTreeSet::new();
+        for edge in self.run.project.edges(self.run.units[at].id()) {
+            let changed = self.pending_values(edge).map(|plan| plan.slice.changed_outputs());
+            let read = |name: &String| edge.outputs.as_ref().is_none_or(|used| used.contains(name));
+            causes.extend(
+                changed.into_iter().flatten().filter(read).map(|name| (edge.to.clone(), name)),
+            );
+        }
+        causes
+    }
+}
+
+impl Run<'_> {
+    /// Whether applying a plan changes anything that a reader could see. A first state does.
+    pub(crate) fn is_changed(&self, at: usize, plan: &MemberPlan) -> bool {
+        match self.options.mode {
+            Mode::Normal => plan.slice.has_work() || self.units[at].state().is_none(),
+            Mode::Destroy => plan.slice.has_work(),
+            Mode::RefreshOnly => !plan.slice.drift().is_empty(),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The settings of one run.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use terrace_plan_digest::Key;
+
+/// What a plan sets out to do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    /// Make the objects match the configuration.
+    #[default]
+    Normal,
+    /// Destroy every object, readers first.
+    Destroy,
+    /// Only show what changed outside. Such a plan is not applied.
+    RefreshOnly,
+}
+
+impl Mode {
+    /// The engine's flag for it.
+    pub(crate) fn flag(self) -> Option<&'static str> {
+        match self {
+            Self::Normal => None,
+            Self::Destroy => Some("-destroy"),
+            Self::RefreshOnly => Some("-refresh-only"),
+        }
+    }
+}
+
+/// What happens to the other roots when one fails. Its descendants are always held back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnFailure {
+    /// Start no further engine.
+    Stop,
+    /// Finish the wave, and start no other.
+    #[default]
+    FinishWave,
+    /// Apply every root that does not depend on it, even if it could not be planned.
+    Continue,
+}
+
+/// The settings of one run.
+pub struct Options {
+    /// What the plan sets out to do.
+    pub mode: Mode,
+    /// Whether to compose nothing.
+    pub alone: bool,
+    /// The most engines at a time.
+    pub jobs: usize,
+    /// The bytes of memory that engines and providers may use together.
+    pub memory: u64,
+    /// Whether states are locked.
+    pub lock: bool,
+    /// How long to wait for a held lock.
+    pub lock_timeout: Duration,
+    /// Who is named as the holder of a lock.
+    pub who: String,
+    /// Further arguments for the engine's `plan`.
+    pub engine_args: Vec<String>,
+    /// Binds secret values to the digest.
+    pub key: Option<Key>,
+    /// What happens after a failure.
+    pub on_failure: OnFailure,
+    /// Whether the plan may be applied. Only then does it carry what forces the engine to save.
+    pub will_apply: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            mode: Mode::default(),
+            alone: false,
+            jobs: std::thread::available_parallelism().map_or(1, usize::from).min(8),
+            memory: terrace_engine::available_memory().map_or(4 << 30, |bytes| bytes / 4 * 3),
+            lock: true,
+            lock_timeout: Duration::ZERO,
+            who: "terrace".to_owned(),
+            engine_args: Vec::new(),
+            key: None,
+            on_failure: OnFailure::default(),
+            will_apply: true,
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Turns a round's verdicts into what people see.
+
+use terrace_apply_output::Diagnostic;
+use terrace_plan_digest::{Basis, conceal};
+
+use crate::pool::{self, hold};
+use crate::round::{Round, Verdict};
+use crate::run::Use;
+use crate::runner::MemberPlan;
+use crate::runner::calls::problem;
+use crate::secrets::masked;
+use crate::{Cause, Mode, PlanStatus, RootReview};
+
+impl Round<'_> {
+    /// The review of each of `units`, in the same order.
+    pub(crate) fn review(&self, units: &[usize]) -> Vec<RootReview> {
+        units
+            .iter()
+            .for_each(|&at| self.run.learn_outputs(at, self.plan_of(at).map(|plan| &plan.slice)));
+        let waves = self.waves();
+        let deleted: Vec<_> = (0..waves.len()).map(|at| self.deleted_ids(at)).collect();
+        pool::map(units, self.run.options.jobs, |&at| self.review_one(at, waves[at], &deleted))
+    }
+
+    fn review_one(&self, at: usize, wave: usize, deleted: &[Vec<(String, String)>]) -> RootReview {
+        let (run, unit) = (self.run, &self.run.units[at]);
+        let plan = self.plan_of(at);
+        let secrets = run.learn_mask(at, plan.map(|plan| &plan.slice));
+        let (status, reason, mut diagnostics) = match self.verdict(at) {
+            Some(Verdict::Planned { plan, .. }) => {
+                let status = match (run.is_changed(at, plan), run.options.mode) {
+                    (false, _) => PlanStatus::NoChanges,
+                    (true, Mode::Normal) if !plan.slice.has_work() => PlanStatus::NoChanges,
+                    (true, Mode::Normal) if wave > 1 => PlanStatus::Preview,
+                    (true, _) => PlanStatus::Changes,
+                };
+                (status, None, plan.warnings.clone())
+            }
+            Some(Verdict::Deferred { reason, diagnostics }) => {
+                (PlanStatus::Deferred, Some(reason.clone()), diagnostics.clone())
+            }
+            Some(Verdict::Failed(errors)) => {
+                (PlanStatus::Error, None, self.with_missing_states(at, errors))
+            }
+            None => (PlanStatus::Deferred, Some("it was not planned".to_owned()), Vec::new()),
+        };
+        diagnostics.extend(self.dangling_ids(at, deleted));
+
+        let mut alone: Vec<_> = unit.assessment.alone.iter().map(ToString::to_string).collect();
+        alone.extend(hold(&self.demoted).get(&at).cloned());
+        let changed_outputs = plan.map(|plan| plan.slice.changed_outputs()).unwrap_or_default();
+        let key = run.options.key.as_ref();
+        RootReview {
+            id: unit.id().clone(),
+            path: unit.instance.path.clone(),
+            status,
+            wave,
+            new: status != PlanStatus::Error && unit.state().is_none(),
+            depends_on: run.project.depends_on(unit.id()).into_iter().collect(),
+            alone_because: (!alone.is_empty()).then(|| secrets.mask(&alone.join("; "))),
+            reason,
+            causes: self
+                .causes(at)
+                .into_iter()
+                .map(|(root, output)| Cause { root, output })
+                .collect(),
+            unselected_readers: if changed_outputs.is_empty() {
+                Vec::new()
+            } else {
+                run.unselected_readers(unit.id(), Some(&changed_outputs))
+            },
+            diagnostics: diagnostics
+                .iter()
+                .map(|diagnostic| masked(&secrets, diagnostic))
+                .collect(),
+            text: plan.map(|plan| secrets.mask(&plan.text)).unwrap_or_default(),
+            slice: plan.map(|plan| plan.slice.redacted(&secrets, &|value| conceal(key, value))),
+            basis: self.basis(at, plan),
+        }
+    }
+
+    fn basis(&self, at: usize, plan: Option<&MemberPlan>) -> Basis {
+        let (options, instance) = (self.run.options, self.run.units[at].instance);
+        // An ephemeral value is meant to differ between the plan and the apply.
+        let bound =
+            instance.inputs.iter().filter(|(_, input)| !input.credential && !input.ephemeral);
+        let inputs = bound.map(|(name, input)| {
+            let value = input.value.to_json().unwrap_or_else(|| input.hcl.clone().into());
+            (
+                name.clone(),
+                if input.sensitive { conceal(options.key.as_ref(), &value).into() } else { value },
+            )
+        });
+        let flags = instance.engine_args.plan.iter().chain(&options.engine_args);
+        let shapes_the_plan = |arg: &&String| {
+            crate::runner::calls::flag_name(arg)
+                .is_none_or(|name| name == "refresh" || !crate::runner::calls::suits_a_group(name))
+        };
+        Basis {
+            id: instance.id.to_string(),
+            destination: instance
+                .backend
+                .location
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+            engine: self
+                .run
+                .engine(at)
+                .map(|engine| format!("{} {}", engine.kind, engine.version))
+                .unwrap_or_default(),
+            mode: options.mode.flag().unwrap_or_default().trim_start_matches('-').to_owned(),
+            flags: flags.filter(shapes_the_plan).cloned().collect(),
+            sources: instance.sources.clone(),
+            inputs: inputs.collect(),
+            providers: plan.map(|plan| plan.providers.clone()).unwrap_or_default(),
+        }
+    }
+
+    /// The engine does not say which state it failed to find.
+    fn with_missing_states(&self, at: usize, errors: &[Diagnostic]) -> Vec<Diagnostic> {
+        let mut errors = errors.to_vec();
+        let absent = |state: &&Use| {
+            self.run.store_of(state).is_some_and(|store| hold(store).seen.mark.is_none())
+        };
+        let name = |state: &Use| match state {
+            Use::Selected(other) => self.run.units[*other].id().to_string(),
+            Use::Watched(location) => location.to_string(),
+        };
+        let missing: Vec<_> = self.run.units[at].uses.iter().filter(absent).map(name).collect();
+        let about_a_read = |error: &&mut Diagnostic| error.summary.contains("remote state");
+        if let Some(error) = errors.iter_mut().find(about_a_read).filter(|_| !missing.is_empty()) {
+            error.detail += &format!(
+                "\nNo state was found for {}. Apply what writes it first; --include-dependencies selects roots of this repository.",
+                missing.join(", ")
+            );
+        }
+        errors
+    }
+
+    /// The address and id of each object that a unit's plan deletes.
+    fn deleted_ids(&self, at: usize) -> Vec<(String, String)> {
+        let plan = self.plan_of(at).filter(|_| self.run.options.mode == Mode::Normal);
+        let changes = plan.map(|plan| plan.slice.changes()).unwrap_or_default();
+        let gone = changes.iter().filter(|change| {
+            change.managed && (change.action.deletes() || change.action.replaces())
+        });
+        gone.filter_map(|change| {
+            Some((change.address.to_owned(), change.before.get("id")?.as_str()?.to_owned()))
+        })
+        .collect()
+    }
+
+    /// A provider may refuse to delete an object that a descendant still uses.
+    fn dangling_ids(&self, at: usize, deleted: &[Vec<(String, String)>]) -> Vec<Diagnostic> {
+        let unit = &self.run.units[at];
+        let Some(state) =
+            unit.state().filter(|_| unit.ancestors.iter().any(|&other| !deleted[other].is_empty()))
+        else {
+            return Vec::new();
+        };
+        let mut state = (*state).clone();
+        state.retain_resources(&mut |resource| resource.mode == terrace_address::Mode::Managed);
+        state.set_outputs(Default::default());
+        let text = String::from_utf8_lossy(&state.to_bytes()).into_owned();
+        let objects = unit
+            .ancestors
+            .iter()
+            .flat_map(|&other| deleted[other].iter().map(move |object| (other, object)));
+        let held =
+            objects.filter(|(_, (_, id))| !id.is_empty() && text.contains(&format!("\"{id}\"")));
+        let warning = |(other, (address, _)): (usize, &(String, String))| {
+            let (upstream, id) = (self.run.units[other].id(), unit.id());
+            let message = format!(
+                "{upstream} deletes {address}, whose id is in the state of {id}\n\
+                 If it cannot be deleted while in use, first apply a change to {id} that stops using it."
+            );
+            Diagnostic { error: false, ..problem(message) }
+        };
+        held.map(warning).collect()
+    }
+}

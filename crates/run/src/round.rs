@@ -1,0 +1,347 @@
+//! Planning some units against the states as they are now, and setting aside those that fail.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, OnceLock};
+
+use terrace_apply_output::Diagnostic;
+use terrace_compose::Standing;
+use terrace_plan_slice::Slice;
+
+use crate::arrange::expected_bytes;
+use crate::pool::{self, Task, hold};
+use crate::runner::{Alone, Composed, MemberPlan, PlanFailure, Runner};
+use crate::{Error, Mode, Run};
+
+/// What planning made of one unit.
+pub(crate) enum Verdict {
+    /// `batch` is `None` where there was nothing to ask an engine about.
+    Planned {
+        plan: MemberPlan,
+        batch: Option<usize>,
+        gated: bool,
+    },
+    /// It can be planned only after an ancestor is applied.
+    Deferred {
+        reason: String,
+        diagnostics: Vec<Diagnostic>,
+    },
+    Failed(Vec<Diagnostic>),
+}
+
+/// One engine plan.
+pub(crate) struct Batch<'r> {
+    pub(crate) members: Vec<usize>,
+    pub(crate) composed: bool,
+    pub(crate) runner: Mutex<Box<dyn Runner + 'r>>,
+}
+
+impl Drop for Batch<'_> {
+    fn drop(&mut self) {
+        hold(&self.runner).release();
+    }
+}
+
+pub(crate) struct Round<'r> {
+    pub(crate) run: &'r Run<'r>,
+    /// By position; empty for units outside the round.
+    verdicts: Vec<OnceLock<Verdict>>,
+    /// By number; `None` once some of its members have been planned again.
+    batches: Mutex<Vec<Option<Batch<'r>>>>,
+    /// Units of a group that were planned alone, and why.
+    pub(crate) demoted: Mutex<BTreeMap<usize, String>>,
+}
+
+impl<'r> Round<'r> {
+    /// Reads the states of `units`, which are sorted, and plans them.
+    pub(crate) fn plan(run: &'r Run<'r>, units: &[usize]) -> Result<Self, Error> {
+        let verdicts = run.units.iter().map(|_| OnceLock::new()).collect();
+        let round = Self { run, verdicts, batches: Mutex::default(), demoted: Mutex::default() };
+        for (at, errors) in run.read_states(units) {
+            round.decide(at, Verdict::Failed(errors));
+        }
+        if run.options.mode == Mode::Destroy {
+            run.refuse_live_readers()?;
+        }
+        for &at in units.iter().filter(|_| run.options.mode != Mode::Normal) {
+            // What an empty root reads may be gone already, so its plan could fail.
+            if run.units[at].state().is_none_or(|state| state.is_empty()) {
+                let plan = MemberPlan {
+                    slice: Slice::empty(),
+                    text: String::new(),
+                    warnings: Vec::new(),
+                    providers: BTreeMap::new(),
+                };
+                round.decide(at, Verdict::Planned { plan, batch: None, gated: false });
+            }
+        }
+        round.plan_groups(units)?;
+        Ok(round)
+    }
+
+    pub(crate) fn verdict(&self, at: usize) -> Option<&Verdict> {
+        self.verdicts[at].get()
+    }
+
+    pub(crate) fn plan_of(&self, at: usize) -> Option<&MemberPlan> {
+        match self.verdict(at)? {
+            Verdict::Planned { plan, .. } => Some(plan),
+            _ => None,
+        }
+    }
+
+    /// Whether a unit's descendants must assume that applying it changes something.
+    pub(crate) fn is_changed(&self, at: usize) -> bool {
+        self.verdict(at).is_some()
+            && self.plan_of(at).is_none_or(|plan| self.run.is_changed(at, plan))
+    }
+
+    fn decide(&self, at: usize, verdict: Verdict) {
+        let _ = self.verdicts[at].set(verdict);
+    }
+
+    fn plan_groups(&self, units: &[usize]) -> Result<(), Error> {
+        let run = self.run;
+        let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        units.iter().for_each(|&at| groups.entry(run.units[at].group).or_default().push(at));
+        let numbers: BTreeMap<_, _> = groups.keys().copied().zip(0..).collect();
+        let task = |(&group, members): (&usize, &Vec<usize>)| {
+            let ancestors = members.iter().flat_map(|&at| &run.units[at].ancestors);
+            let earlier: BTreeSet<_> =
+                ancestors.map(|&at| run.units[at].group).filter(|&other| other < group).collect();
+            let after = earlier.iter().filter_map(|other| numbers.get(other).copied()).collect();
+            Task { after, bytes: expected_bytes(&run.groups[group].0) }
+        };
+        let tasks: Vec<_> = groups.iter().map(task).collect();
+        let groups: Vec<_> = groups.into_iter().collect();
+        pool::schedule(&tasks, run.options.jobs, run.options.memory, |number| {
+            let (group, members) = &groups[number];
+            if run.groups[*group].0.alone {
+                members.iter().for_each(|&at| self.plan_alone(at));
+            } else {
+                self.plan_together(members);
+            }
+        });
+        run.tools.go_on()
+    }
+
+    /// Whether a unit is still to be planned. Defers it if an ancestor has no plan.
+    fn is_open(&self, at: usize) -> bool {
+        let unplanned =
+            |&&other: &&usize| self.verdict(other).is_some() && self.plan_of(other).is_none();
+        if let Some(&other) = self.run.units[at].ancestors.iter().find(unplanned) {
+            let state = if matches!(self.verdict(other), Some(Verdict::Failed(_))) {
+                "has an error"
+            } else {
+                "is deferred"
+            };
+            let reason = format!("it comes after {}, which {state}", self.run.units[other].id());
+            self.decide(at, Verdict::Deferred { reason, diagnostics: Vec::new() });
+        }
+        self.verdict(at).is_none() && !self.run.tools.interrupt.requested()
+    }
+
+    fn plan_alone(&self, at: usize) {
+        if !self.is_open(at) {
+            return;
+        }
+        let edges = self.run.project.edges(self.run.units[at].id());
+        if let Some(edge) = edges.iter().find(|edge| self.pending_values(edge).is_some()) {
+            let reason =
+                format!("it runs alone, and reads outputs of {} that are not applied yet", edge.to);
+            return self.decide(at, Verdict::Deferred { reason, diagnostics: Vec::new() });
+        }
+        if let Err(failure) = self.attempt(&[at], &[], false, Box::new(Alone::new(self.run, at)))
+            && !self.defer(at, &failure.general)
+        {
+            self.decide(at, Verdict::Failed(failure.general));
+        }
+    }
+
+    fn plan_together(&self, members: &[usize]) {
+        let open: Vec<_> = members.iter().copied().filter(|&at| self.is_open(at)).collect();
+        if open.is_empty() {
+            return;
+        }
+        let unfit: BTreeMap<_, _> =
+            open.iter().filter_map(|&at| Some((at, self.unfit_state(at)?))).collect();
+        if !unfit.is_empty() {
+            return self.plan_around(&open, &|at| unfit.contains_key(at), &mut |at| {
+                hold(&self.demoted).insert(at, unfit[&at].clone());
+                self.plan_alone(at);
+            });
+        }
+        let parts: Vec<_> = open.iter().map(|&at| self.part(at, &open)).collect();
+        let gated: Vec<_> =
+            parts.iter().filter(|part| !part.gate.is_empty()).map(|part| part.at).collect();
+        let Err(failure) =
+            self.attempt(&open, &gated, true, Box::new(Composed::new(self.run, parts)))
+        else {
+            return;
+        };
+        let mut blamed: BTreeMap<_, _> =
+            failure.blamed.into_iter().map(|(member, errors)| (open[member], errors)).collect();
+        if let [only] = open[..] {
+            blamed.entry(only).or_default().extend(failure.general);
+        }
+        if blamed.is_empty() {
+            let (first, second) = open.split_at(open.len() / 2);
+            self.plan_together(first);
+            return self.plan_together(second);
+        }
+        let mut confirmed = BTreeSet::new();
+        self.plan_around(&open, &|at| blamed.contains_key(at), &mut |at| {
+            self.judge_culprit(at, &blamed[&at], &mut confirmed)
+        });
+    }
+
+    /// Plans the members that do not come after an `odd` one, then has `handle` deal with the
+    /// first odd ones, then plans what is left.
+    fn plan_around(
+        &self,
+        members: &[usize],
+        odd: &dyn Fn(&usize) -> bool,
+        handle: &mut dyn FnMut(usize),
+    ) {
+        let behind = |at: &usize| self.run.units[*at].ancestors.iter().any(odd);
+        let (later, now): (Vec<usize>, Vec<usize>) = members.iter().partition(|at| behind(at));
+        let (first, rest): (Vec<_>, Vec<_>) = now.into_iter().partition(odd);
+        self.plan_together(&rest);
+        first.into_iter().for_each(handle);
+        self.plan_together(&later);
+    }
+
+    /// Why something that only a unit's state holds keeps it out of a group.
+    fn unfit_state(&self, at: usize) -> Option<String> {
+        let state = self.run.units[at].state()?;
+        terrace_compose::assess_state(&state).first().map(ToString::to_string)
+    }
+
+    /// Decides about a member that made a composed plan fail, once its ancestors are planned.
+    /// `confirmed` holds errors that the stock engine has given too.
+    fn judge_culprit(
+        &self,
+        at: usize,
+        errors: &[Diagnostic],
+        confirmed: &mut BTreeSet<(String, String)>,
+    ) {
+        if !self.is_open(at) || self.defer(at, errors) {
+            return;
+        }
+        let text = |error: &Diagnostic| (error.summary.clone(), error.detail.clone());
+        if errors.iter().any(|error| confirmed.contains(&text(error))) {
+            return self.decide(at, Verdict::Failed(errors.to_vec()));
+        }
+        // Composing may be to blame, and the stock engine is the judge.
+        self.plan_alone(at);
+        match self.verdict(at) {
+            Some(Verdict::Failed(stock)) => confirmed.extend(stock.iter().map(text)),
+            _ => {
+                let summary = errors.first().map_or("", |error| &error.summary);
+                hold(&self.demoted).insert(at, format!("its plan failed when composed: {summary}"));
+            }
+        }
+    }
+
+    /// Defers a unit whose plan failed, if applying an ancestor could put that right.
+    fn defer(&self, at: usize, errors: &[Diagnostic]) -> bool {
+        let ancestors = self.run.units[at].ancestors.iter().copied();
+        let changed: Vec<_> = ancestors
+            .filter(|&other| self.run.options.mode == Mode::Normal && self.is_changed(other))
+            .collect();
+        let Some(&nearest) = changed.last() else { return false };
+        let causes: Vec<_> =
+            self.causes(at).iter().map(|(root, output)| format!("{root}:{output}")).collect();
+        let reads = if causes.is_empty() {
+            String::new()
+        } else {
+            format!(" (it reads {})", causes.join(", "))
+        };
+        let reason = format!(
+            "it cannot be planned before {} is applied{reads}",
+            self.run.units[nearest].id()
+        );
+        self.decide(at, Verdict::Deferred { reason, diagnostics: errors.to_vec() });
+        true
+    }
+
+    fn attempt(
+        &self,
+        members: &[usize],
+        gated: &[usize],
+        composed: bool,
+        runner: Box<dyn Runner + 'r>,
+    ) -> Result<(), PlanFailure> {
+        let batch = Batch { members: members.to_vec(), composed, runner: Mutex::new(runner) };
+        let plans = hold(&batch.runner).plan()?;
+        let mut batches = hold(&self.batches);
+        for (&at, plan) in members.iter().zip(plans) {
+            let gated = gated.binary_search(&at).is_ok();
+            self.decide(at, Verdict::Planned { plan, batch: Some(batches.len()), gated });
+        }
+        batches.push(Some(batch));
+        Ok(())
+    }
+
+    /// Each unit's wave, by position, counting this round's first as 1.
+    pub(crate) fn waves(&self) -> Vec<usize> {
+        let standings = self.run.units.iter().enumerate().map(|(at, unit)| {
+            let Some(verdict) = self.verdict(at) else { return Standing::default() };
+            let mut standing = Standing {
+                ancestors: &unit.ancestors,
+                changed: self.is_changed(at),
+                ..Standing::default()
+            };
+            if let Verdict::Planned { plan, batch, gated } = verdict {
+                let deletes = |change: &terrace_plan_slice::Change<'_>| {
+                    change.managed && (change.action.deletes() || change.action.replaces())
+                };
+                standing.deletes = plan.slice.changes().iter().any(deletes);
+                (standing.plan, standing.gated) = (*batch, *gated);
+                (standing.reads_files, standing.writes_files) =
+                    (unit.assessment.reads_files, unit.assessment.writes_files);
+            }
+            standing
+        });
+        terrace_compose::waves(&standings.collect::<Vec<_>>())
+    }
+
+    /// Plans the first wave again without previews, wherever a plan holds both and one of its
+    /// first-wave members is `worth` it. A plan that holds a preview is never applied.
+    pub(crate) fn isolate(&mut self, worth: &dyn Fn(&Self, usize) -> bool) -> Result<(), Error> {
+        loop {
+            let waves = self.waves();
+            let mut first: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+            for (at, wave) in waves.iter().enumerate() {
+                if let (Some(Verdict::Planned { batch: Some(batch), .. }), 1) =
+                    (self.verdict(at), wave)
+                {
+                    first.entry(*batch).or_default().push(at);
+                }
+            }
+            first.retain(|&number, members| {
+                let whole = hold(&self.batches)[number]
+                    .as_ref()
+                    .is_some_and(|batch| batch.members == *members);
+                !whole && members.iter().any(|&at| worth(self, at))
+            });
+            if first.is_empty() {
+                return Ok(());
+            }
+            first.keys().for_each(|&number| hold(&self.batches)[number] = None);
+            let mut again: Vec<_> = first.into_values().flatten().collect();
+            again.sort_unstable();
+            again.iter().for_each(|&at| drop(self.verdicts[at].take()));
+            self.plan_groups(&again)?;
+        }
+    }
+
+    /// Takes the plans that hold the first wave and nothing else. The others are released.
+    pub(crate) fn take_first_wave(&self) -> Vec<Batch<'r>> {
+        let waves = self.waves();
+        let batches = std::mem::take(&mut *hold(&self.batches)).into_iter().flatten();
+        let mut first: Vec<_> =
+            batches.filter(|batch| batch.members.iter().all(|&at| waves[at] == 1)).collect();
+        first.sort_by_key(|batch| batch.members.first().copied());
+        first
+    }
+}

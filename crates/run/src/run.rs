@@ -1,0 +1,202 @@
+//! A selection of instances, made ready to be planned.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
+
+use terrace_apply_output::Diagnostic;
+use terrace_compose::{Assessment, Group};
+use terrace_config::{Instance, InstanceId, Location, Project};
+use terrace_engine::{Engine, Env};
+use terrace_statefile::State;
+
+use crate::pool::hold;
+use crate::runner::calls::{self, problem};
+use crate::secrets::Known;
+use crate::store::Store;
+use crate::{Arrangement, Error, Mode, Options, Tools};
+
+/// One run over some instances of a project. Start with [`Run::plan`].
+pub struct Run<'a> {
+    pub(crate) tools: &'a Tools,
+    pub(crate) project: &'a Project,
+    pub(crate) options: &'a Options,
+    /// In the order of applying: upstream first, or last when destroying.
+    pub(crate) units: Vec<Unit<'a>>,
+    /// In the same order, each with the positions of its members.
+    pub(crate) groups: Vec<(Group, Vec<usize>)>,
+    positions: BTreeMap<&'a InstanceId, usize>,
+    /// States that are read but not selected.
+    pub(crate) watched: BTreeMap<Location, Mutex<Store>>,
+}
+
+/// One selected instance.
+pub(crate) struct Unit<'a> {
+    pub(crate) instance: &'a Instance,
+    pub(crate) assessment: Assessment,
+    pub(crate) env: Env,
+    pub(crate) group: usize,
+    /// The positions of all selected instances that are applied before it.
+    pub(crate) ancestors: Vec<usize>,
+    /// The positions of all selected instances whose values may reach it.
+    pub(crate) upstream: Vec<usize>,
+    /// The states other than its own that it reads.
+    pub(crate) uses: BTreeSet<Use>,
+    pub(crate) secrets: Mutex<Known>,
+    /// Its engine and state, or why it cannot be planned.
+    pub(crate) means: Result<Means, Vec<Diagnostic>>,
+}
+
+pub(crate) struct Means {
+    pub(crate) engine: Engine,
+    pub(crate) store: Mutex<Store>,
+}
+
+/// A state that a unit reads.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Use {
+    Selected(usize),
+    Watched(Location),
+}
+
+impl Unit<'_> {
+    pub(crate) fn id(&self) -> &InstanceId {
+        &self.instance.id
+    }
+
+    pub(crate) fn store(&self) -> Option<&Mutex<Store>> {
+        self.means.as_ref().ok().map(|means| &means.store)
+    }
+
+    /// Its state as last seen.
+    pub(crate) fn state(&self) -> Option<Arc<State>> {
+        hold(self.store()?).seen.state.clone()
+    }
+
+    /// Whether it has no managed objects yet.
+    pub(crate) fn is_new(&self) -> bool {
+        !self.state().is_some_and(|state| state.has_managed_objects())
+    }
+}
+
+impl<'a> Run<'a> {
+    /// Finds each instance's engine and backend, and groups them. No state is read yet.
+    pub fn new(
+        tools: &'a Tools,
+        project: &'a Project,
+        ids: &BTreeSet<InstanceId>,
+        options: &'a Options,
+    ) -> Result<Self, Error> {
+        let find = |instance: &Instance| {
+            let env = project.environment(instance);
+            tools.engines.find(&instance.engine.program, &instance.dir, &env)
+        };
+        let engine_key = |instance: &Instance| {
+            find(instance).map_or(String::new(), |engine| {
+                format!("{} {}", engine.path.display(), engine.version)
+            })
+        };
+        let Arrangement { order, assessments, mut groups, cycle } =
+            Arrangement::with_engines(project, ids, options, &engine_key);
+        if let Some(cycle) = cycle {
+            return Err(Error::Cycle(cycle));
+        }
+        let mut units: Vec<_> =
+            (order.iter().filter_map(|id| project.instances.get(id)).zip(assessments))
+                .map(|(instance, assessment)| Unit {
+                    instance,
+                    assessment,
+                    env: calls::environment(&project.environment(instance)),
+                    group: 0,
+                    ancestors: Vec::new(),
+                    upstream: Vec::new(),
+                    uses: BTreeSet::new(),
+                    secrets: Mutex::default(),
+                    means: Err(Vec::new()),
+                })
+                .collect();
+        if options.mode == Mode::Destroy {
+            units.reverse();
+            groups.reverse();
+        }
+        let positions: BTreeMap<_, _> =
+            units.iter().enumerate().map(|(at, unit)| (&unit.instance.id, at)).collect();
+        let groups = groups.into_iter().map(|group| {
+            let mut members: Vec<_> = group.members.iter().map(|id| positions[id]).collect();
+            members.sort_unstable();
+            (group, members)
+        });
+        let groups = groups.collect();
+        let mut run =
+            Self { tools, project, options, units, groups, positions, watched: BTreeMap::new() };
+        run.link();
+        for at in 0..run.units.len() {
+            let instance = run.units[at].instance;
+            run.units[at].means = if instance.problems.is_empty() {
+                let engine = find(instance).map_err(|error| vec![problem(error)]);
+                engine.and_then(|engine| {
+                    let client =
+                        run.client(instance, &engine).map_err(|error| vec![problem(error)])?;
+                    Ok(Means { engine, store: Mutex::new(Store::new(client)) })
+                })
+            } else {
+                Err(instance
+                    .problems
+                    .iter()
+                    .map(|found| calls::from_config(project, found))
+                    .collect())
+            };
+            run.watch(at);
+        }
+        Ok(run)
+    }
+
+    /// Fills in each unit's group, ancestors and upstream.
+    fn link(&mut self) {
+        for (group, (_, members)) in self.groups.iter().enumerate() {
+            members.iter().for_each(|&at| self.units[at].group = group);
+        }
+        let all: BTreeMap<_, _> = self.project.instances.keys().zip(0usize..).collect();
+        let parents = |id: &&InstanceId| {
+            self.project.edges(id).iter().filter_map(|edge| all.get(&edge.to).copied()).collect()
+        };
+        let parents: Vec<Vec<usize>> = all.keys().map(parents).collect();
+        let selected: Vec<_> = all.keys().map(|id| self.position(id)).collect();
+        for at in 0..self.units.len() {
+            // Order also passes through instances that are not selected.
+            let mut reached = vec![false; parents.len()];
+            let mut open = parents[all[self.units[at].id()]].clone();
+            let mut upstream = Vec::new();
+            while let Some(next) = open.pop() {
+                if !std::mem::replace(&mut reached[next], true) {
+                    upstream.extend(selected[next].filter(|&other| other != at));
+                    open.extend(&parents[next]);
+                }
+            }
+            upstream.sort_unstable();
+            for &other in &upstream {
+                match self.options.mode {
+                    Mode::Normal if other < at => self.units[at].ancestors.push(other),
+                    Mode::Destroy if other > at => self.units[other].ancestors.push(at),
+                    _ => {}
+                }
+            }
+            self.units[at].upstream = upstream;
+        }
+    }
+
+    pub(crate) fn position(&self, id: &InstanceId) -> Option<usize> {
+        self.positions.get(id).copied()
+    }
+
+    pub(crate) fn ids(&self, positions: &[usize]) -> Vec<InstanceId> {
+        positions.iter().map(|&at| self.units[at].id().clone()).collect()
+    }
+
+    /// The engine of a unit that can be planned.
+    pub(crate) fn engine(&self, at: usize) -> Result<&Engine, Error> {
+        let unit = &self.units[at];
+        let means =
+            unit.means.as_ref().map_err(|_| Error::root(unit.id(), "it cannot be planned"))?;
+        Ok(&means.engine)
+    }
+}

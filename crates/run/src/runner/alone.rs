@@ -1,0 +1,239 @@
+//! One root, run by the stock engine with its own backend.
+
+use std::fmt::Write as _;
+use std::path::{Component, Path, PathBuf};
+
+use terrace_apply_output::{Diagnostic, Event, Exit, StateView};
+use terrace_config::eval::Value;
+use terrace_plan_slice::Slice;
+
+use super::calls::{self, Cache, Evidence, VarFile};
+use super::in_place::InPlace;
+use super::{MemberOutcome, MemberPlan, PlanFailure, Runner};
+use crate::pool::hold;
+use crate::scratch::lock_file;
+use crate::{Error, Run, Step};
+
+pub(crate) struct Alone<'r> {
+    run: &'r Run<'r>,
+    at: usize,
+    planned: Option<(InPlace, tempfile::TempDir)>,
+}
+
+impl<'r> Alone<'r> {
+    pub(crate) fn new(run: &'r Run<'r>, at: usize) -> Self {
+        Self { run, at, planned: None }
+    }
+
+    fn prepare(&self) -> Result<(InPlace, tempfile::TempDir), Error> {
+        let instance = self.run.units[self.at].instance;
+        let mut place = InPlace::new(self.run, instance, self.run.engine(self.at)?)?;
+        for (variable, (source, name)) in &instance.fed_inputs {
+            let output = self.run.stored(source).and_then(|state| state.outputs().remove(name));
+            let Some(value) = output.and_then(|output| Value::from_json(&output.value).to_hcl())
+            else {
+                let message = format!(
+                    "its variable {variable} is fed by {source}, which has no output {name}"
+                );
+                return Err(Error::root(&instance.id, message));
+            };
+            let _ = writeln!(place.values, "{variable} = {value}");
+        }
+        // A plan file holds the state, so that of an encrypted root stays in memory.
+        let home = if instance.encrypted && cfg!(target_os = "linux") {
+            Path::new("/dev/shm")
+        } else {
+            &place.dir
+        };
+        let files = tempfile::Builder::new()
+            .prefix("terrace-")
+            .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+            .tempdir_in(home);
+        let files = files.map_err(Error::io(home))?;
+        Ok((place, files))
+    }
+
+    fn locking(&self) -> [String; 2] {
+        let options = self.run.options;
+        [
+            format!("-lock={}", options.lock),
+            format!("-lock-timeout={}ms", options.lock_timeout.as_millis()),
+        ]
+    }
+
+    /// Keeps the root's other instances out of a data directory that they share.
+    fn exclusive(&self, place: &InPlace) -> Result<Option<std::fs::File>, Error> {
+        let lock = || lock_file(&self.run.tools.scratch.shared_dir("")?.join("data.lock"));
+        place.shares_data.then(lock).transpose()
+    }
+
+    fn plan_in(&self, place: &InPlace, files: &Path) -> Result<MemberPlan, Vec<Diagnostic>> {
+        let (run, unit) = (self.run, &self.run.units[self.at]);
+        let (tools, ids) = (run.tools, run.ids(&[self.at]));
+        let _exclusive = self.exclusive(place).map_err(calls::failed)?;
+        let values = VarFile::write(files, &place.values).map_err(calls::failed)?;
+        let cache = Cache::new(tools, &unit.env, &unit.instance.dir).map_err(calls::failed)?;
+        tools.step(Step::Init, &ids, || {
+            cache.init(&tools.interrupt, place.init(&values), place.has_lock_file)
+        })?;
+        let providers = calls::selected_providers(&unit.instance.dir);
+
+        let file = files.join("plan").display().to_string();
+        let mut args = vec!["plan".to_owned()];
+        args.extend(self.locking());
+        args.extend(
+            calls::passed_on(&unit.instance.engine_args.plan)
+                .chain(calls::passed_on(&run.options.engine_args)),
+        );
+        args.extend(
+            ["-input=false", "-no-color"]
+                .into_iter()
+                .chain(run.options.mode.flag())
+                .map(String::from),
+        );
+        args.extend(values.flag().into_iter().chain([format!("-out={file}")]));
+        let output = tools
+            .step(Step::Plan, &ids, || calls::succeed(&tools.interrupt, place.command(args)))?;
+
+        let args = ["show", "-json"]
+            .map(String::from)
+            .into_iter()
+            .chain(place.early(&values))
+            .chain([file]);
+        let plan =
+            tools.step(Step::Show, &ids, || calls::show(&tools.interrupt, place.command(args)))?;
+        let slice = self.without_credentials(plan.into_whole());
+        let text = terrace_plan_slice::whole_text(&output.stdout, &slice);
+        let warnings =
+            calls::warnings(&output).into_iter().map(|warning| self.placed(warning)).collect();
+        Ok(MemberPlan { slice, text, warnings, providers })
+    }
+
+    /// A saved plan must not depend on who planned it.
+    fn without_credentials(&self, slice: Slice) -> Slice {
+        let inputs = &self.run.units[self.at].instance.inputs;
+        if !inputs.values().any(|input| input.credential) {
+            return slice;
+        }
+        let mut json = slice.json().clone();
+        if let Some(variables) =
+            json.get_mut("variables").and_then(|variables| variables.as_object_mut())
+        {
+            variables.retain(|name, _| !inputs.get(name).is_some_and(|input| input.credential));
+        }
+        serde_json::from_value(json).unwrap_or(slice)
+    }
+
+    /// Names a diagnostic's file from the top, as all others are.
+    fn placed(&self, mut diagnostic: Diagnostic) -> Diagnostic {
+        let root = Path::new(&self.run.units[self.at].instance.path);
+        diagnostic.file = diagnostic.file.map(|file| {
+            let mut path = PathBuf::new();
+            for part in root.join(file).components() {
+                match part {
+                    Component::CurDir => {}
+                    Component::ParentDir if path.file_name().is_some() => drop(path.pop()),
+                    part => path.push(part),
+                }
+            }
+            path.display().to_string()
+        });
+        diagnostic
+    }
+
+    fn apply_in(
+        &self,
+        place: &InPlace,
+        files: &Path,
+        slice: &Slice,
+    ) -> Result<MemberOutcome, Error> {
+        let (run, unit) = (self.run, &self.run.units[self.at]);
+        let instance = unit.instance;
+        // The plan file holds the values, but for ephemeral ones and those that decrypt it.
+        let mut again = String::new();
+        for (name, input) in instance.inputs.iter().filter(|(_, input)| input.ephemeral) {
+            let _ = writeln!(again, "{name} = {}", input.hcl);
+        }
+        let values =
+            VarFile::write(files, if instance.encrypted { &place.values } else { &again })?;
+        let mut args = vec!["apply".to_owned()];
+        args.extend(self.locking());
+        args.extend(calls::passed_on(&instance.engine_args.apply).chain(run.parallelism_flag()));
+        args.extend(["-input=false", "-json"].map(String::from).into_iter().chain(values.flag()));
+        args.push(files.join("plan").display().to_string());
+
+        let rescue = instance.dir.join("errored.tfstate");
+        let rescued_at = || rescue.metadata().and_then(|file| file.modified()).ok();
+        let rescued_before = rescued_at();
+        let mut events = Vec::new();
+        let mut hear = |heard: terrace_engine::Event<'_>| {
+            if let terrace_engine::Event::Stdout(line) = heard
+                && let Some(event) = terrace_apply_output::parse_json_line(line)
+            {
+                run.relay(self.at, &event);
+                events.push(event);
+            }
+        };
+        let apply = || calls::apply(&run.tools.interrupt, &place.command(args), &mut hear);
+        let output = run.tools.step(Step::Apply, &run.ids(&[self.at]), apply);
+        let output = output.map_err(|error| Error::root(&instance.id, error))?;
+
+        let exit = calls::exit(&output);
+        let is_error =
+            |event: &Event| matches!(event, Event::Diagnostic(diagnostic) if diagnostic.error);
+        if !matches!(exit, Exit::Success) && !events.iter().any(is_error) {
+            events.extend(calls::errors(&output).into_iter().map(Event::Diagnostic));
+        }
+        let read = unit.store().is_some_and(|store| hold(store).refresh().is_ok());
+        let state = unit
+            .state()
+            .map(|state| (*state).clone())
+            .unwrap_or_else(terrace_statefile::State::empty);
+        let evidence = Evidence::of(&state);
+        let outcome = terrace_apply_output::outcome(
+            slice,
+            &events,
+            exit,
+            read.then_some(&evidence as &dyn StateView),
+        );
+        let diagnostics = events.into_iter().filter_map(|event| match event {
+            Event::Diagnostic(diagnostic) => Some(self.placed(diagnostic)),
+            _ => None,
+        });
+        let unsaved = (rescued_at() != rescued_before).then(|| {
+            format!(
+                "its state was not saved. The engine left it in {}. Save it with `terrace exec {} -- state push errored.tfstate`.",
+                rescue.display(),
+                instance.id
+            )
+        });
+        Ok(MemberOutcome { outcome, diagnostics: diagnostics.collect(), unsaved })
+    }
+}
+
+impl Runner for Alone<'_> {
+    fn plan(&mut self) -> Result<Vec<MemberPlan>, PlanFailure> {
+        let (place, files) = self.prepare()?;
+        let plan = self.plan_in(&place, files.path());
+        self.planned = Some((place, files));
+        let placed = |errors: Vec<Diagnostic>| {
+            errors.into_iter().map(|error| self.placed(error)).collect::<Vec<_>>()
+        };
+        Ok(vec![plan.map_err(placed)?])
+    }
+
+    fn apply(&mut self, plans: &[&MemberPlan]) -> Vec<MemberOutcome> {
+        let apply = |plan: &&MemberPlan| match &self.planned {
+            Some((place, files)) => (self.apply_in(place, files.path(), &plan.slice))
+                .unwrap_or_else(|error| MemberOutcome::not_launched(&plan.slice, &error)),
+            None => MemberOutcome::not_launched(&plan.slice, &"its plan was released"),
+        };
+        plans.iter().map(apply).collect()
+    }
+
+    fn release(&mut self) {
+        if let Some((place, _files)) = self.planned.take() {
+            let _ = std::fs::remove_dir_all(&place.dir);
+        }
+    }
+}

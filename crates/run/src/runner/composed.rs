@@ -1,0 +1,279 @@
+//! Several roots, planned as modules of one generated root.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use axum::body::Bytes;
+use terrace_apply_output::Diagnostic;
+use terrace_compose::{Composition, Feed, MemberSpec};
+use terrace_config::InstanceId;
+use terrace_engine::{Command, Engine};
+use terrace_plan_slice::{Member, SharedProvider};
+use terrace_statefile::State;
+
+use super::calls::{self, Cache, VarFile};
+use super::server::Server;
+use super::{MemberOutcome, MemberPlan, PlanFailure, Runner, ticks};
+use crate::{Error, Mode, Run, Step};
+
+/// One member, and where its reads get their values.
+pub(crate) struct Part {
+    pub(crate) at: usize,
+    pub(crate) feeds: BTreeMap<InstanceId, Feed>,
+    pub(crate) gate: Vec<InstanceId>,
+}
+
+pub(crate) struct Composed<'r> {
+    run: &'r Run<'r>,
+    parts: Vec<Part>,
+    generated: Option<Generated<'r>>,
+}
+
+/// A generated root on disk, with the state that it starts from.
+pub(super) struct Generated<'r> {
+    pub(super) run: &'r Run<'r>,
+    pub(super) engine: &'r Engine,
+    /// The members' positions in the run.
+    pub(super) members: Vec<usize>,
+    /// Holds the generated root, the plan file and the journal.
+    pub(super) dir: PathBuf,
+    pub(super) composition: Composition,
+    /// Each member's position here, by the name of its module.
+    pub(super) by_name: BTreeMap<String, usize>,
+    pub(super) before: BTreeMap<InstanceId, State>,
+    pub(super) merged: Bytes,
+    pub(super) ticks: bool,
+}
+
+impl<'r> Composed<'r> {
+    pub(crate) fn new(run: &'r Run<'r>, parts: Vec<Part>) -> Self {
+        Self { run, parts, generated: None }
+    }
+
+    fn generate(&mut self) -> Result<Generated<'r>, PlanFailure> {
+        let run = self.run;
+        let members: Vec<_> = self.parts.iter().map(|part| part.at).collect();
+        let dir = run.tools.scratch.fresh_dir()?;
+        let root = dir.join("root");
+        crate::scratch::make_dir(&root)?;
+        let spec = |part: Part| MemberSpec {
+            instance: run.units[part.at].instance,
+            feeds: part.feeds,
+            gate: part.gate,
+        };
+        let specs: Vec<_> = self.parts.drain(..).map(spec).collect();
+        let blame = |error: terrace_compose::Error| match specs
+            .iter()
+            .position(|spec| Some(&spec.instance.id) == error.member())
+        {
+            Some(member) => {
+                PlanFailure { blamed: [(member, calls::failed(error))].into(), general: Vec::new() }
+            }
+            None => calls::failed(error).into(),
+        };
+        let composition = terrace_compose::compose(run.project, &root, &specs).map_err(blame)?;
+
+        let stored =
+            |&at: &usize| Some((run.units[at].id().clone(), (*run.units[at].state()?).clone()));
+        let before = members.iter().filter_map(stored).collect();
+        let engine = run.engine(members[0])?;
+        let mut merged = composition.states.merge(&before).map_err(blame)?;
+        merged.set_lineage(&uuid::Uuid::new_v4().to_string());
+        merged.set_serial(1);
+        merged.set_terraform_version(&engine.version.to_string());
+
+        // By itself a root is saved as often as in a stock run, and a lost delete loses nothing.
+        let ticks = run.options.will_apply && run.options.mode == Mode::Normal && members.len() > 1;
+        let names: Vec<_> = composition.members.iter().map(|member| member.name.as_str()).collect();
+        if ticks {
+            ticks::install(&root, &names).map_err(Error::io(&root))?;
+        }
+        let by_name = names.iter().map(|name| (*name).to_owned()).zip(0..).collect();
+        let merged = merged.to_bytes().into();
+        Ok(Generated { run, engine, members, dir, composition, by_name, before, merged, ticks })
+    }
+}
+
+impl Runner for Composed<'_> {
+    fn plan(&mut self) -> Result<Vec<MemberPlan>, PlanFailure> {
+        let run = self.run;
+        let ids = run.ids(&self.parts.iter().map(|part| part.at).collect::<Vec<_>>());
+        let generated = run.tools.step(Step::Compose, &ids, || self.generate())?;
+        let generated = self.generated.insert(generated);
+        generated.plan(&ids).map_err(|errors| {
+            let (blamed, general) = generated.attribute(errors);
+            PlanFailure { blamed, general }
+        })
+    }
+
+    fn apply(&mut self, plans: &[&MemberPlan]) -> Vec<MemberOutcome> {
+        let applied = self.generated.as_ref().ok_or("its plan was released".to_owned());
+        applied
+            .and_then(|generated| generated.apply(plans).map_err(|error| error.to_string()))
+            .unwrap_or_else(|why| {
+                plans.iter().map(|plan| MemberOutcome::not_launched(&plan.slice, &why)).collect()
+            })
+    }
+
+    fn release(&mut self) {
+        if let Some(generated) =
+            self.generated.take().filter(|generated| !generated.dir.join("journal").exists())
+        {
+            let _ = std::fs::remove_dir_all(&generated.dir);
+        }
+    }
+}
+
+impl Generated<'_> {
+    pub(super) fn root(&self) -> PathBuf {
+        self.dir.join("root")
+    }
+
+    pub(super) fn plan_file(&self) -> String {
+        self.dir.join("plan").display().to_string()
+    }
+
+    pub(super) fn command(&self, server: &Server, args: Vec<String>) -> Command {
+        let mut command =
+            self.engine.command(&self.root(), &self.run.units[self.members[0]].env, args);
+        command.env.insert("TF_HTTP_ADDRESS".to_owned(), server.address.clone());
+        command
+    }
+
+    fn plan(&self, ids: &[InstanceId]) -> Result<Vec<MemberPlan>, Vec<Diagnostic>> {
+        let (run, tools) = (self.run, self.run.tools);
+        // Members share their environment, and so the arguments that come from it.
+        let first = &run.units[self.members[0]];
+        let server = Server::start(self.merged.clone(), None).map_err(calls::failed)?;
+        let cache = Cache::new(tools, &first.env, &first.instance.dir).map_err(calls::failed)?;
+        let values =
+            VarFile::write(&self.dir, &self.composition.var_file).map_err(calls::failed)?;
+        let quiet = ["-input=false", "-no-color", "-lock=false"].map(String::from);
+
+        let mut args = vec!["init".to_owned()];
+        args.extend(calls::passed_on(&first.instance.engine_args.init).chain(quiet.clone()));
+        let init = self.command(&server, args);
+        tools.step(Step::Init, ids, || {
+            cache.init(&tools.interrupt, init, self.composition.has_lock_file)
+        })?;
+
+        let mut args = vec!["plan".to_owned()];
+        args.extend(
+            calls::passed_on(&first.instance.engine_args.plan)
+                .chain(calls::passed_on(&run.options.engine_args)),
+        );
+        args.extend(
+            quiet.into_iter().chain(run.options.mode.flag().map(String::from)).chain(values.flag()),
+        );
+        args.push(format!("-out={}", self.plan_file()));
+        let output = tools.step(Step::Plan, ids, || {
+            calls::succeed(&tools.interrupt, self.command(&server, args))
+        })?;
+        drop(values);
+
+        let show =
+            self.command(&server, vec!["show".to_owned(), "-json".to_owned(), self.plan_file()]);
+        let plan = tools.step(Step::Show, ids, || calls::show(&tools.interrupt, show))?;
+        if !plan.complete() {
+            return Err(calls::failed("the engine deferred part of its plan"));
+        }
+        let mut sliced = plan.into_slices(&self.slice_members()).map_err(calls::failed)?;
+        sliced.warnings.drain(..).for_each(|warning| tools.warn(warning));
+        let named: Vec<_> =
+            sliced.slices.iter().map(|(name, slice)| (name.as_str(), slice)).collect();
+        let mut texts = terrace_plan_slice::split_text(&output.stdout, &named);
+        let (mut warnings, general) = self.attribute(calls::warnings(&output));
+        general
+            .into_iter()
+            .for_each(|warning| tools.warn(format!("the engine warns: {}", warning.summary)));
+
+        let selected = calls::selected_providers(&self.root());
+        let plans = self.composition.members.iter().enumerate().map(|(at, member)| {
+            let mut providers = selected.clone();
+            providers.retain(|source, _| member.provider_sources.contains(source));
+            let slice = sliced.slices.remove(&member.name);
+            Ok(MemberPlan {
+                slice: slice.ok_or_else(|| {
+                    calls::failed(format!("the plan has no slice for {}", member.id))
+                })?,
+                text: texts.remove(&member.name).unwrap_or_default(),
+                warnings: warnings.remove(&at).unwrap_or_default(),
+                providers,
+            })
+        });
+        plans.collect()
+    }
+
+    fn slice_members(&self) -> Vec<Member> {
+        let shared = |(outer, inner): &(String, String)| SharedProvider {
+            outer: outer.clone(),
+            inner: inner.clone(),
+        };
+        let members = self.composition.members.iter().zip(&self.members).map(|(member, &at)| {
+            let instance = self.run.units[at].instance;
+            let mut variables = instance.variables();
+            variables
+                .retain(|name, _| !instance.inputs.get(name).is_some_and(|input| input.credential));
+            Member {
+                name: member.name.clone(),
+                variables,
+                providers: member.providers.iter().map(shared).collect(),
+            }
+        });
+        members.collect()
+    }
+
+    /// Gives each diagnostic to the members that it is about, in their own addresses and files.
+    pub(super) fn attribute(
+        &self,
+        diagnostics: Vec<Diagnostic>,
+    ) -> (BTreeMap<usize, Vec<Diagnostic>>, Vec<Diagnostic>) {
+        let (mut blamed, mut general) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        for diagnostic in diagnostics {
+            let address = diagnostic.address.as_deref();
+            let owner = address
+                .and_then(terrace_address::owner)
+                .and_then(|name| self.by_name.get(name))
+                .copied();
+            let places =
+                diagnostic.file.as_ref().map(|file| self.composition.locate(file, diagnostic.line));
+            let position = |id: &InstanceId| {
+                self.composition.members.iter().position(|member| member.id == *id)
+            };
+            let mut found: Vec<_> = (places.into_iter().flatten())
+                .filter_map(|place| Some((position(&place.member)?, Some(place))))
+                .filter(|(member, _)| owner.is_none_or(|owner| owner == *member))
+                .collect();
+            if found.is_empty() {
+                found.extend(owner.map(|owner| (owner, None)));
+            }
+            for (member, place) in &found {
+                let mut own = Diagnostic {
+                    address: owner
+                        .and(address)
+                        .and_then(terrace_address::strip_owner)
+                        .map(str::to_owned),
+                    file: place.as_ref().map(|place| place.file.clone()),
+                    line: place.as_ref().and_then(|place| place.line),
+                    detail: diagnostic.detail.replace(
+                        &format!("module.{}.", self.composition.members[*member].name),
+                        "",
+                    ),
+                    ..diagnostic.clone()
+                };
+                if place.as_ref().is_some_and(|place| place.guard) {
+                    own.summary =
+                        "A provider's settings depend on a value that is not known yet".to_owned();
+                    own.detail =
+                        "The provider is not started until that value is applied.".to_owned();
+                    own.address = None;
+                }
+                blamed.entry(*member).or_default().push(own);
+            }
+            if found.is_empty() {
+                general.push(Diagnostic { file: None, line: None, ..diagnostic });
+            }
+        }
+        (blamed, general)
+    }
+}

@@ -1,0 +1,147 @@
+//! The stock engine in a root's own directory, leaving that directory as it was.
+
+use std::fmt::Write as _;
+use std::path::PathBuf;
+
+use terrace_apply_output::Diagnostic;
+use terrace_config::Instance;
+use terrace_engine::{Command, Engine, Env, Interrupt, Kind};
+use terrace_statemgr::{Client, Locker};
+
+use super::calls::{self, LOCK_FILE, VarFile};
+use crate::{Error, Run};
+
+/// How to call the engine for one instance.
+pub(super) struct InPlace {
+    pub(super) engine: Engine,
+    root: PathBuf,
+    /// A private directory of the run.
+    pub(super) dir: PathBuf,
+    env: Env,
+    workspace: Option<String>,
+    init_args: Vec<String>,
+    /// Whether `init` itself needs the workspace, and so cannot be run in the default one.
+    init_in_workspace: bool,
+    pub(super) has_lock_file: bool,
+    /// Whether it uses the root's own `.terraform`, which its other instances share.
+    pub(super) shares_data: bool,
+    /// The values that the engine would not find by itself, as a variable file.
+    pub(super) values: String,
+}
+
+impl InPlace {
+    pub(super) fn new(run: &Run<'_>, instance: &Instance, engine: &Engine) -> Result<Self, Error> {
+        let scratch = &run.tools.scratch;
+        let dir = scratch.fresh_dir()?;
+        let mut env = calls::environment(&run.project.environment(instance));
+        // A downloaded module's `path.module` spells the data directory, and may be stored.
+        let downloaded = instance.tree.nodes.iter().filter(|node| node.remote);
+        let mut files =
+            downloaded.filter_map(|node| node.module.as_ref()).flat_map(|module| &module.files);
+        let shares_data = files.any(|file| file.text().contains("path.module"));
+        let mut init_args = instance.backend.init_args.clone();
+        init_args.extend(calls::passed_on(&instance.engine_args.init));
+        if shares_data {
+            scratch.borrow(&instance.dir.join(".terraform/terraform.tfstate"))?;
+            init_args.push("-reconfigure".to_owned());
+        } else {
+            env.insert("TF_DATA_DIR".to_owned(), dir.join("data").display().to_string());
+        }
+        let mut values = String::new();
+        for (name, input) in
+            instance.inputs.iter().filter(|(_, input)| !input.origin.is_automatic())
+        {
+            let _ = writeln!(values, "{name} = {}", input.hcl);
+        }
+        Ok(Self {
+            engine: engine.clone(),
+            root: instance.dir.clone(),
+            dir,
+            env,
+            workspace: Some(instance.workspace.clone()).filter(|name| name != "default"),
+            init_args,
+            init_in_workspace: matches!(instance.backend.kind.as_str(), "cloud" | "remote"),
+            has_lock_file: scratch.borrow(&instance.dir.join(LOCK_FILE))?,
+            shares_data,
+            values,
+        })
+    }
+
+    pub(super) fn command(&self, args: impl IntoIterator<Item = String>) -> Command {
+        let mut command = self.engine.command(&self.root, &self.env, args);
+        command.env.extend(self.workspace.clone().map(|name| ("TF_WORKSPACE".to_owned(), name)));
+        command
+    }
+
+    pub(super) fn init(&self, values: &VarFile) -> Command {
+        let fixed = ["init", "-input=false", "-no-color"].map(String::from);
+        let mut command =
+            self.command(fixed.into_iter().chain(self.init_args.clone()).chain(self.early(values)));
+        if !self.init_in_workspace {
+            // `init` refuses a workspace that does not exist yet, and `plan` does not.
+            command.env.remove("TF_WORKSPACE");
+        }
+        command
+    }
+
+    /// OpenTofu evaluates variables in backends, module sources and encryption, in every command.
+    pub(super) fn early(&self, values: &VarFile) -> Option<String> {
+        let version = (self.engine.version.major, self.engine.version.minor);
+        values.flag().filter(|_| self.engine.kind != Kind::Terraform && version >= (1, 8))
+    }
+}
+
+/// Reads a state that only the stock engine can reach or decrypt. The plain text stays in memory.
+pub(crate) struct Puller {
+    place: InPlace,
+    cache: calls::Cache,
+    interrupt: Interrupt,
+    ready: bool,
+}
+
+impl Puller {
+    pub(crate) fn new(run: &Run<'_>, instance: &Instance, engine: &Engine) -> Result<Self, Error> {
+        let mut place = InPlace::new(run, instance, engine)?;
+        place.env.insert("TF_DATA_DIR".to_owned(), place.dir.join("data").display().to_string());
+        let cache = calls::Cache::new(run.tools, &place.env, &instance.dir)?;
+        // Not the run's own: a state is read after an interrupt too.
+        Ok(Self { place, cache, interrupt: Interrupt::default(), ready: false })
+    }
+
+    fn pull(&mut self) -> Result<String, Vec<Diagnostic>> {
+        let values = VarFile::write(&self.place.dir, &self.place.values).map_err(calls::failed)?;
+        if !self.ready {
+            self.cache.init(&self.interrupt, self.place.init(&values), self.place.has_lock_file)?;
+            self.ready = true;
+        }
+        let args = ["state", "pull"].map(String::from).into_iter().chain(self.place.early(&values));
+        Ok(calls::succeed(&self.interrupt, self.place.command(args))?.stdout)
+    }
+}
+
+impl Client for Puller {
+    fn get(&mut self) -> Result<Option<Vec<u8>>, terrace_statemgr::Error> {
+        let text = self.pull().map_err(|errors| {
+            let lines: Vec<_> =
+                errors.iter().map(|error| format!("{}: {}", error.summary, error.detail)).collect();
+            terrace_statemgr::Error::Unavailable(lines.join("\n"))
+        })?;
+        // With no state the engine prints nothing, or one that was never written.
+        let unwritten = |state: terrace_statefile::State| state.serial() == 0 && state.is_empty();
+        let absent = text.trim().is_empty()
+            || terrace_statefile::State::parse(text.as_bytes()).is_ok_and(unwritten);
+        Ok((!absent).then(|| text.into_bytes()))
+    }
+
+    fn put(&mut self, _: &[u8]) -> Result<(), terrace_statemgr::Error> {
+        Err(terrace_statemgr::Error::Denied("only the stock engine writes this state".to_owned()))
+    }
+
+    fn delete(&mut self) -> Result<(), terrace_statemgr::Error> {
+        self.put(&[])
+    }
+
+    fn locker(&mut self) -> Option<&mut dyn Locker> {
+        None
+    }
+}

@@ -1,0 +1,154 @@
+//! Which values are secret for each root, wherever they land.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use terrace_apply_output::{Diagnostic, Event as EngineEvent, Operation};
+use terrace_plan_slice::{Secrets, Slice};
+
+use crate::pool::hold;
+use crate::{Event, Run};
+
+/// Parts of the names of backend settings that hold secrets.
+const SECRET_SETTINGS: &str = "secret password token credentials conn_str private_key \
+                               encryption_key customer_key access_key http_auth headers";
+
+/// Local servers take stand-ins such as `test`, and masking those would garble every plan.
+const SHORTEST_SECRET_SETTING: usize = 8;
+
+/// What is known about one unit's secrets. It only grows.
+#[derive(Default)]
+pub(crate) struct Known {
+    /// The values that its sensitive outputs have had or will have.
+    outputs: Vec<Value>,
+    /// Whether it has a sensitive output whose value only the apply will tell.
+    unforeseen: bool,
+    /// Everything to mask in its plan and messages.
+    pub(crate) mask: Arc<Secrets>,
+    /// Whether there is anything to mask.
+    pub(crate) any: bool,
+}
+
+impl Run<'_> {
+    /// Notes the sensitive outputs in a unit's state and plan.
+    pub(crate) fn learn_outputs(&self, at: usize, slice: Option<&Slice>) {
+        let unit = &self.units[at];
+        let stored = unit.state().map(|state| state.outputs()).unwrap_or_default();
+        let mut planned = slice.map(Slice::planned_outputs).unwrap_or_default();
+        planned.retain(|_, output| output.sensitive);
+        let mut known = hold(&unit.secrets);
+        known.unforeseen = planned.values().any(|output| has_unknown(&output.unknown));
+        known.outputs.extend(
+            stored.into_values().filter(|output| output.sensitive).map(|output| output.value),
+        );
+        known.outputs.extend(planned.into_values().map(|output| output.value));
+    }
+
+    /// Works out what to mask for a unit, once the outputs of its upstream are noted.
+    pub(crate) fn learn_mask(&self, at: usize, slice: Option<&Slice>) -> Arc<Secrets> {
+        let unit = &self.units[at];
+        let instance = unit.instance;
+        let marked = instance.inputs.values().filter(|input| input.sensitive || input.ephemeral);
+        let mut values: Vec<_> = marked.filter_map(|input| input.value.to_json()).collect();
+        // A reader's state and plan hold these in clear, and so may those of its own readers.
+        for other in unit.upstream.iter().copied().chain([at]) {
+            values.extend(hold(&self.units[other].secrets).outputs.iter().cloned());
+            let states = self.units[other]
+                .uses
+                .iter()
+                .filter_map(|state| hold(self.store_of(state)?).seen.state.clone());
+            values.extend(
+                states
+                    .flat_map(|state| state.outputs().into_values())
+                    .filter(|output| output.sensitive)
+                    .map(|output| output.value),
+            );
+        }
+        let any = !values.is_empty();
+        values.extend(secret_settings(&instance.backend.config));
+        for read in instance.reads.iter().flat_map(|read| &read.instances) {
+            values.extend(
+                read.config
+                    .to_json()
+                    .as_ref()
+                    .and_then(Value::as_object)
+                    .map(secret_settings)
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+        let mut secrets = Secrets::default();
+        values.iter().for_each(|value| secrets.add(value));
+        slice.into_iter().for_each(|slice| secrets.add_from(slice));
+        let mut known = hold(&unit.secrets);
+        (known.mask, known.any) = (Arc::new(secrets), any);
+        known.mask.clone()
+    }
+
+    /// Tells the observer of an engine's event about a unit.
+    pub(crate) fn relay(&self, at: usize, event: &EngineEvent) {
+        let unit = &self.units[at];
+        let (address, message) = match event {
+            EngineEvent::Started { address, action } => (address, verbs(action).0.to_owned()),
+            EngineEvent::Completed { address, action, .. } => (address, verbs(action).1.to_owned()),
+            EngineEvent::Errored { address, .. } => (address, "failed".to_owned()),
+            // A secret made in this very apply cannot be recognised yet.
+            EngineEvent::Provisioner { address, .. }
+                if unit
+                    .upstream
+                    .iter()
+                    .any(|&other| hold(&self.units[other].secrets).unforeseen) =>
+            {
+                (address, "(output hidden: it could hold a new sensitive value)".to_owned())
+            }
+            EngineEvent::Provisioner { address, line } => (address, format!("| {line}")),
+            _ => return,
+        };
+        let mask = hold(&unit.secrets).mask.clone();
+        self.tools.emit(Event::Resource {
+            root: unit.id().clone(),
+            address: mask.mask(address),
+            message: mask.mask(&message),
+        });
+    }
+}
+
+pub(crate) fn masked(secrets: &Secrets, diagnostic: &Diagnostic) -> Diagnostic {
+    Diagnostic {
+        summary: secrets.mask(&diagnostic.summary),
+        detail: secrets.mask(&diagnostic.detail),
+        address: diagnostic.address.as_deref().map(|address| secrets.mask(address)),
+        ..diagnostic.clone()
+    }
+}
+
+fn verbs(action: &Operation) -> (&'static str, &'static str) {
+    match action {
+        Operation::Create => ("creating", "created"),
+        Operation::Update => ("changing", "changed"),
+        Operation::Delete => ("destroying", "destroyed"),
+        Operation::Read => ("reading", "read"),
+        _ => ("running", "done"),
+    }
+}
+
+fn has_unknown(mask: &Value) -> bool {
+    match mask {
+        Value::Array(items) => items.iter().any(has_unknown),
+        Value::Object(entries) => entries.values().any(has_unknown),
+        other => *other == true,
+    }
+}
+
+pub(crate) fn is_secret_setting(name: &str) -> bool {
+    SECRET_SETTINGS.split_whitespace().any(|part| name.contains(part))
+}
+
+fn secret_settings(config: &Map<String, Value>) -> Vec<Value> {
+    let secret = |(name, value): &(&String, &Value)| {
+        is_secret_setting(name)
+            && (value.is_object()
+                || value.as_str().is_some_and(|text| text.len() >= SHORTEST_SECRET_SETTING))
+    };
+    config.iter().filter(secret).map(|(_, value)| value.clone()).collect()
+}

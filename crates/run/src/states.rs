@@ -1,0 +1,253 @@
+//! Reading, locking and confirming the states of a run.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
+
+use terrace_apply_output::Diagnostic;
+use terrace_config::{Instance, InstanceId};
+use terrace_engine::Kind;
+use terrace_statefile::State;
+use terrace_statemgr::LockInfo;
+
+use crate::holder::Holder;
+use crate::pool::{self, hold};
+use crate::run::Use;
+use crate::runner::calls::problem;
+use crate::store::{Store, StoreError};
+use crate::{Error, Run, Step};
+
+const TOFU_REGISTRY: &str = "registry.opentofu.org/";
+const TERRAFORM_REGISTRY: &str = "registry.terraform.io/";
+
+impl Run<'_> {
+    /// Reads these units' states, and those that they use. Returns why some cannot be planned.
+    pub(crate) fn read_states(&self, units: &[usize]) -> BTreeMap<usize, Vec<Diagnostic>> {
+        let own: BTreeSet<_> = units.iter().copied().collect();
+        let read = |state: &Use| match state {
+            Use::Selected(at) if own.contains(at) => {
+                self.read_own(*at).err().map(|errors| (*at, errors))
+            }
+            // The engine reads these too, and reports a failure against the reader.
+            _ => {
+                let _ = hold(self.store_of(state)?).refresh();
+                None
+            }
+        };
+        let states = self.states_of(units);
+        let failures = self
+            .tools
+            .step(Step::Read, &self.ids(units), || pool::map(&states, self.requests(), read));
+        failures.into_iter().flatten().collect()
+    }
+
+    fn read_own(&self, at: usize) -> Result<(), Vec<Diagnostic>> {
+        let unit = &self.units[at];
+        let means = unit.means.as_ref().map_err(Vec::clone)?;
+        let mut store = hold(&means.store);
+        let read = self.lock(&mut store, "OperationTypePlan").and_then(|()| {
+            let read = store.refresh();
+            read.and(store.unlock())
+        });
+        read.map_err(|error| vec![problem(explain(unit.instance, &error))])?;
+        let doubt = match &store.seen.state {
+            Some(state) => other_engine(unit.instance, means.engine.kind, state),
+            None => unmigrated(unit.instance),
+        };
+        doubt.map_or(Ok(()), |doubt| Err(vec![problem(doubt)]))
+    }
+
+    pub(crate) fn lock(&self, store: &mut Store, operation: &str) -> Result<(), StoreError> {
+        if !self.options.lock {
+            return Ok(());
+        }
+        let holder = Holder::this_process(self.tools.scratch.id()).to_string();
+        let info = LockInfo::new(operation, &self.options.who, &holder);
+        store.lock(&info, self.options.lock_timeout, &|| self.tools.interrupt.requested())
+    }
+
+    /// Locks the units' states, all or none.
+    pub(crate) fn lock_all(&self, units: &[usize]) -> Result<(), Error> {
+        // Every run takes locks in one order, so two that wait for each other cannot deadlock.
+        let mut order = units.to_vec();
+        order.sort_by_key(|&at| &self.units[at].instance.backend.location);
+        let take = |&at: &usize| {
+            let unit = &self.units[at];
+            let Some(store) = unit.store() else { return Ok(()) };
+            let locked = self.lock(&mut hold(store), "OperationTypeApply");
+            locked.map_err(|error| Error::root(unit.id(), explain(unit.instance, &error)))
+        };
+        order.iter().try_for_each(take).inspect_err(|_| self.unlock_all(units))
+    }
+
+    pub(crate) fn unlock_all(&self, units: &[usize]) {
+        pool::map(units, self.requests(), |&at| {
+            let unit = &self.units[at];
+            if let Some(Err(error)) = unit.store().map(|store| hold(store).unlock()) {
+                let id = unit.id();
+                self.tools.warn(format!(
+                    "{id}: its lock was not released: {error}. Run `terrace recover`."
+                ));
+            }
+        });
+    }
+
+    /// Fails if a state that these units have or use is not the one that they were planned with.
+    pub(crate) fn confirm(&self, units: &[usize]) -> Result<(), Error> {
+        let stale = |state: &Use| {
+            let Some(store) = self.store_of(state) else { return Ok(None) };
+            let mut store = hold(store);
+            match (store.is_current(), state) {
+                (Ok(true), _) => Ok(None),
+                (Ok(false), Use::Selected(at)) => Ok(Some(self.units[*at].id().to_string())),
+                (Ok(false), Use::Watched(location)) => Ok(Some(location.to_string())),
+                // It could not be read for the plan either, so the engine alone has access.
+                (Err(_), Use::Watched(_)) if store.seen.mark.is_none() => Ok(None),
+                (Err(error), Use::Watched(location)) => {
+                    Err(Error::root(&location.to_string().into(), error))
+                }
+                (Err(error), Use::Selected(at)) => {
+                    let unit = &self.units[*at];
+                    Err(Error::root(unit.id(), explain(unit.instance, &error)))
+                }
+            }
+        };
+        let stale = pool::map(&self.states_of(units), self.requests(), stale);
+        let stale: Vec<_> =
+            stale.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
+        if stale.is_empty() { Ok(()) } else { Err(Error::Stale(stale)) }
+    }
+
+    /// The last seen state of an instance that some unit reads.
+    pub(crate) fn stored(&self, id: &InstanceId) -> Option<Arc<State>> {
+        let store = match self.position(id) {
+            Some(at) => self.units[at].store(),
+            None => self.watched.get(self.project.instances.get(id)?.backend.location.as_ref()?),
+        };
+        hold(store?).seen.state.clone()
+    }
+
+    pub(crate) fn store_of(&self, state: &Use) -> Option<&Mutex<Store>> {
+        match state {
+            Use::Selected(at) => self.units[*at].store(),
+            Use::Watched(location) => self.watched.get(location),
+        }
+    }
+
+    fn states_of(&self, units: &[usize]) -> Vec<Use> {
+        let used = units.iter().flat_map(|&at| self.units[at].uses.iter().cloned());
+        let all: BTreeSet<_> = units.iter().map(|&at| Use::Selected(at)).chain(used).collect();
+        all.into_iter().collect()
+    }
+
+    /// How many states are worked on at a time. Each client that is an engine counts as a job.
+    fn requests(&self) -> usize {
+        let native = |instance: &Instance| {
+            let support =
+                terrace_backends::support(&instance.backend.kind, &instance.backend.config);
+            !instance.encrypted && matches!(support, terrace_backends::Support::Native)
+        };
+        if self.units.iter().all(|unit| native(unit.instance)) {
+            pool::REQUESTS
+        } else {
+            self.options.jobs
+        }
+    }
+
+    /// Refuses to destroy a root while a reader that is not selected still has objects.
+    pub(crate) fn refuse_live_readers(&self) -> Result<(), Error> {
+        for unit in
+            self.units.iter().filter(|unit| unit.state().is_some_and(|state| !state.is_empty()))
+        {
+            let mut readers = Vec::new();
+            for id in self.unselected_readers(unit.id(), None) {
+                let mut store = Store::new(self.client_of(&self.project.instances[&id])?);
+                store.refresh().map_err(|error| {
+                    Error::root(
+                        &id,
+                        format!("it reads {}, and its state cannot be read: {error}", unit.id()),
+                    )
+                })?;
+                if store.seen.state.is_some_and(|state| !state.is_empty()) {
+                    readers.push(id);
+                }
+            }
+            if !readers.is_empty() {
+                return Err(Error::StillRead { root: unit.id().clone(), readers });
+            }
+        }
+        Ok(())
+    }
+
+    /// The instances outside the run that read `id`: any of its outputs, or one of `outputs`.
+    pub(crate) fn unselected_readers(
+        &self,
+        id: &InstanceId,
+        outputs: Option<&BTreeSet<String>>,
+    ) -> Vec<InstanceId> {
+        let reads = |reader: &InstanceId| {
+            self.project.edges(reader).iter().any(|edge| {
+                edge.to == *id
+                    && edge.kind != terrace_config::EdgeKind::After
+                    && outputs.is_none_or(|outputs| crate::feeds::touches(edge, outputs))
+            })
+        };
+        let readers = self.project.dependents(id).into_iter();
+        readers.filter(|reader| self.position(reader).is_none() && reads(reader)).collect()
+    }
+}
+
+/// A backend's failure, with the place and the next step.
+fn explain(instance: &Instance, error: &StoreError) -> String {
+    let place = instance
+        .backend
+        .location
+        .as_ref()
+        .map_or(String::new(), |location| format!(" at {location}"));
+    let next = match error {
+        StoreError::Backend(terrace_statemgr::Error::Locked(Some(info)))
+            if info.info.parse::<Holder>().is_ok() =>
+        {
+            "Wait for that run with --lock-timeout, or run `terrace recover` if it is dead."
+        }
+        StoreError::Backend(terrace_statemgr::Error::Locked(_)) => {
+            "Wait for its holder, for example with --lock-timeout=5m."
+        }
+        StoreError::Backend(_) => "Check the backend's settings, your credentials and the network.",
+        StoreError::Format(_) | StoreError::MovedOn => "Check the state with the stock engine.",
+    };
+    format!("cannot use the state{place}: {error}\n{next}")
+}
+
+/// Applying with the wrong engine would move every provider to its own registry.
+fn other_engine(instance: &Instance, engine: Kind, state: &State) -> Option<String> {
+    let (foreign, owner) = match engine {
+        Kind::Terraform => (TOFU_REGISTRY, "tofu"),
+        _ => (TERRAFORM_REGISTRY, "terraform"),
+    };
+    let modules = || instance.tree.nodes.iter().filter_map(|node| node.module.as_ref());
+    let asked_for = |source: &str| {
+        let mut required = modules().flat_map(|module| module.required_providers.values());
+        required.any(|required| {
+            required.source.as_ref().is_some_and(|named| named.eq_ignore_ascii_case(source))
+        })
+    };
+    let sources = state.provider_sources();
+    let source = sources.iter().find(|source| source.starts_with(foreign) && !asked_for(source))?;
+    (!instance.engine.named).then(|| {
+        format!(
+            "its state belongs to {owner} ({source}), and applying with {engine} would migrate it\n\
+             Name the engine that you mean, with --engine or in terrace.toml."
+        )
+    })
+}
+
+/// A stock `init` would offer to move such a state. Ignoring it would create everything again.
+fn unmigrated(instance: &Instance) -> Option<String> {
+    let remote = instance.backend.kind != "local";
+    let left = || State::parse(&std::fs::read(instance.dir.join("terraform.tfstate")).ok()?).ok();
+    (remote && left().is_some_and(|state| state.has_managed_objects())).then(|| {
+        "its backend has no state, but terraform.tfstate in its directory holds objects\n\
+         Move that state with the engine's `init -migrate-state`, or remove the file."
+            .to_owned()
+    })
+}

@@ -1,0 +1,100 @@
+//! What every step of a run works with.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
+use terrace_backends::Backends;
+use terrace_config::{InstanceId, Project, Selection};
+use terrace_engine::{Engines, Interrupt};
+
+use crate::modules::Fetcher;
+use crate::scratch::Scratch;
+use crate::{Error, Event, Observer, Step};
+
+/// Engines, backend connections and a private directory under `.terrace`, removed on drop.
+pub struct Tools {
+    pub(crate) engines: Engines,
+    pub(crate) backends: Backends,
+    pub(crate) scratch: Scratch,
+    pub(crate) interrupt: Interrupt,
+    observer: Observer,
+    steps: AtomicUsize,
+}
+
+impl Tools {
+    /// Prepares to work in the project whose top is `top`.
+    pub fn new(top: &Path, interrupt: Interrupt, observer: Observer) -> Result<Self, Error> {
+        Ok(Self {
+            engines: Engines::new(&interrupt),
+            backends: Backends::new(),
+            scratch: Scratch::create(top)?,
+            interrupt,
+            observer,
+            steps: AtomicUsize::new(0),
+        })
+    }
+
+    /// Selects instances and fetches their remote modules, whose reads may select more.
+    pub fn select(
+        &self,
+        project: &mut Project,
+        selection: &Selection,
+    ) -> Result<BTreeMap<InstanceId, String>, Error> {
+        let fetcher = Fetcher::new(self);
+        let mut seen = BTreeSet::new();
+        loop {
+            let selected = project.select(selection)?;
+            let fresh: Vec<_> =
+                selected.keys().filter(|id| seen.insert((*id).clone())).cloned().collect();
+            if !self.fetch(project, &fresh, &fetcher)? {
+                return Ok(selected);
+            }
+        }
+    }
+
+    /// Fetches the remote modules of some instances, and analyses those instances again.
+    pub fn fetch_modules(&self, project: &mut Project, ids: &[InstanceId]) -> Result<(), Error> {
+        self.fetch(project, ids, &Fetcher::new(self)).map(drop)
+    }
+
+    /// Returns whether there was anything to fetch.
+    fn fetch(
+        &self,
+        project: &mut Project,
+        ids: &[InstanceId],
+        fetcher: &Fetcher<'_>,
+    ) -> Result<bool, Error> {
+        let unfetched = |id: &&InstanceId| {
+            project.instances.get(*id).is_some_and(|instance| instance.tree.has_unfetched())
+        };
+        let wanted: Vec<_> = ids.iter().filter(unfetched).cloned().collect();
+        if !wanted.is_empty() {
+            project.fetch_modules(&wanted, fetcher);
+        }
+        self.go_on().map(|()| !wanted.is_empty())
+    }
+
+    pub(crate) fn emit(&self, event: Event) {
+        (self.observer)(event);
+    }
+
+    pub(crate) fn warn(&self, message: impl Into<String>) {
+        self.emit(Event::Warning { message: message.into() });
+    }
+
+    /// Does `work` between the two events of a step.
+    pub(crate) fn step<T>(&self, step: Step, roots: &[InstanceId], work: impl FnOnce() -> T) -> T {
+        let id = self.steps.fetch_add(1, Ordering::Relaxed);
+        self.emit(Event::StepStarted { id, step, roots: roots.to_vec() });
+        let start = Instant::now();
+        let result = work();
+        self.emit(Event::StepFinished { id, step, seconds: start.elapsed().as_secs_f64() });
+        result
+    }
+
+    pub(crate) fn go_on(&self) -> Result<(), Error> {
+        if self.interrupt.requested() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
