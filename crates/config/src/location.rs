@@ -1,5 +1,6 @@
 //! Where a state lives, spelt so that a backend and a read of it compare equal.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
@@ -10,6 +11,7 @@ use sha2::{Digest, Sha256};
 use crate::eval::Value;
 use crate::options::Layers;
 use crate::paths;
+use crate::syntax::{Attribute, Block, Expr};
 
 /// Where a state lives. It holds no secret, and is the same in every checkout.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -45,6 +47,21 @@ impl fmt::Display for Location {
         }
         self.server.iter().try_for_each(|server| write!(f, " at {server}"))
     }
+}
+
+/// Settings by name.
+pub(crate) type Fields = BTreeMap<String, Value>;
+
+/// The settings in a body, with each nested block as an object.
+pub(crate) fn fields(
+    attributes: &[Attribute],
+    blocks: &[Block],
+    value_of: &dyn Fn(&Expr) -> Value,
+) -> Fields {
+    let nested = |block: &Block| Value::Object(fields(&block.attributes, &block.blocks, value_of));
+    let attributes =
+        attributes.iter().map(|attribute| (attribute.name.clone(), value_of(&attribute.expr)));
+    attributes.chain(blocks.iter().map(|block| (block.kind.clone(), nested(block)))).collect()
 }
 
 /// The settings of a backend or a read, and what their defaults come from.

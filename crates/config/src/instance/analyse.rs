@@ -30,6 +30,7 @@ pub(super) struct Subject<'a> {
     pub(super) recipe: &'a Recipe,
     pub(super) env: Layers<'a>,
     pub(super) problems: Vec<Diagnostic>,
+    pub(super) warnings: Vec<Diagnostic>,
     watched: BTreeSet<String>,
 }
 
@@ -46,6 +47,7 @@ impl Analyser<'_> {
             recipe,
             env,
             problems: recipe.problems.clone(),
+            warnings: Vec::new(),
             watched: BTreeSet::new(),
         };
         let locked_providers = lock::read(&mut subject);
@@ -76,11 +78,13 @@ impl Analyser<'_> {
         let mut reads = Vec::new();
         for (node, loaded) in loaded.iter().enumerate() {
             let declared = loaded.iter().flat_map(|loaded| loaded.reads());
-            reads.extend(declared.map(|declared| resolver.read(node, declared)));
+            reads.extend(
+                declared.map(|declared| resolver.read(node, declared, &mut subject.problems)),
+            );
         }
         memo.borrow().files.iter().for_each(|file| subject.watch(file));
 
-        let Subject { mut problems, watched, .. } = subject;
+        let Subject { mut problems, warnings, watched, .. } = subject;
         for file in problems.iter_mut().filter_map(|problem| problem.file.as_mut()) {
             if file.is_absolute() {
                 *file = paths::name(top, file).into();
@@ -114,6 +118,7 @@ impl Analyser<'_> {
             reads,
             own_problems: problems.len(),
             problems,
+            warnings,
             missing: resolved.missing,
             recipe: recipe.clone(),
             globals,

@@ -1,6 +1,5 @@
 //! An instance's backend: the block, completed by whatever `init` is or was given.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value as Json;
@@ -10,9 +9,9 @@ use super::analyse::Subject;
 use super::record::Record;
 use super::variables::constant;
 use crate::eval::Value;
-use crate::location::Place;
+use crate::location::{Fields, Place, fields};
 use crate::settings::BackendSource;
-use crate::syntax::{Attribute, Block, Expr};
+use crate::syntax::{Expr, File};
 use crate::tree::{Evaluator, Tree};
 use crate::{Diagnostic, Location, paths};
 
@@ -36,8 +35,6 @@ const COLLECTIONS: &[&str] = &[
     "state_tags",
 ];
 
-type Fields = BTreeMap<String, Value>;
-
 pub(super) fn resolve(
     subject: &mut Subject,
     tree: &Tree,
@@ -59,10 +56,11 @@ pub(super) fn resolve(
         init_args: Vec::new(),
     };
     // The engine ignores `-backend-config` where there is no `backend` block.
-    if block.is_some_and(|block| block.kind == "backend") && !merged.add_given(from_env) {
-        merged.add_recorded();
+    let is_open = block.is_some_and(|block| block.kind == "backend");
+    if !is_open || !merged.add_given(from_env) {
+        merged.add_recorded(is_open);
     }
-    let mut location = merged.locate(&merged.fields);
+    let mut location = merged.locate(kind, &merged.fields);
     let Merged { subject, fields, init_args, .. } = merged;
     let unknown = fields.iter().find_map(|(key, value)| Some((key, value.unknown_reason()?)));
     let why = location
@@ -98,13 +96,6 @@ pub(super) fn resolve(
     }
 }
 
-fn fields(attributes: &[Attribute], blocks: &[Block], value_of: &dyn Fn(&Expr) -> Value) -> Fields {
-    let nested = |block: &Block| Value::Object(fields(&block.attributes, &block.blocks, value_of));
-    let attributes =
-        attributes.iter().map(|attribute| (attribute.name.clone(), value_of(&attribute.expr)));
-    attributes.chain(blocks.iter().map(|block| (block.kind.clone(), nested(block)))).collect()
-}
-
 struct Merged<'a, 'b> {
     subject: &'a mut Subject<'b>,
     kind: &'a str,
@@ -114,10 +105,10 @@ struct Merged<'a, 'b> {
 }
 
 impl Merged<'_, '_> {
-    fn locate(&self, fields: &Fields) -> Result<Location, String> {
+    fn locate(&self, kind: &str, fields: &Fields) -> Result<Location, String> {
         let Subject { env, top, dir, .. } = *self.subject;
         let config = &Value::Object(fields.clone());
-        Place { kind: self.kind, config, workspace: self.workspace, env, top, dir }.locate()
+        Place { kind, config, workspace: self.workspace, env, top, dir }.locate()
     }
 
     /// Adds `TF_CLI_ARGS`, `terrace.toml` and the flags, and says whether there were any.
@@ -141,29 +132,44 @@ impl Merged<'_, '_> {
     }
 
     /// A stock `plan` uses what the last `init` recorded, for as long as the block is unchanged.
-    fn add_recorded(&mut self) {
+    fn add_recorded(&mut self, is_open: bool) {
         let path = self.subject.dir.join(self.subject.env.data_dir()).join("terraform.tfstate");
-        let Some(record) = Record::read(&path).filter(|record| record.kind == self.kind) else {
-            return;
-        };
+        let Some(record) = Record::read(&path) else { return self.check_left_behind() };
         let recorded: Fields =
             record.settings().map(|(key, value)| (key.clone(), Value::from_json(&value))).collect();
-        let unchanged = record.is_of(&self.fields);
-        let own = self.locate(&self.fields);
-        let needs_record = unchanged || own.is_err();
-        for (key, value) in recorded.iter().filter(|_| needs_record) {
-            if self.fields.get(key).is_none_or(|written| unchanged && written != value) {
-                self.set(key, value.clone());
+        if is_open && record.kind == self.kind {
+            let unchanged = record.is_of(&self.fields);
+            let needs_record = unchanged || self.locate(self.kind, &self.fields).is_err();
+            for (key, value) in recorded.iter().filter(|_| needs_record) {
+                if self.fields.get(key).is_none_or(|written| unchanged && written != value) {
+                    self.set(key, value.clone());
+                }
             }
         }
-        if let (Ok(now), Ok(then)) = (self.locate(&self.fields), self.locate(&recorded))
-            && now != then
+        // Going on would plan against an empty state, and create everything a second time.
+        if let (Ok(now), Ok(then)) =
+            (self.locate(self.kind, &self.fields), self.locate(&record.kind, &recorded))
+            && now.without_server() != then.without_server()
         {
             let problem = Diagnostic::error(
                 format!("the backend now points at {now}, but the last `init` used {then}"),
-                "run the engine's `init` with -migrate-state or -reconfigure, or pass --backend-config",
+                "run the engine's `init` in the root, with -migrate-state or -reconfigure",
             );
             self.subject.problems.push(problem.in_file(path));
+        }
+    }
+
+    /// A first stock `init` would offer to move a local state into the backend.
+    fn check_left_behind(&mut self) {
+        let path = self.subject.dir.join("terraform.tfstate");
+        let has_objects =
+            || File::read(&path).is_ok_and(|state| state.text().contains("\"managed\""));
+        if self.kind != "local" && has_objects() {
+            let warning = Diagnostic::warning(
+                format!("this state is not used, because the root has a {} backend", self.kind),
+                "move it there with the engine's `init -migrate-state`, or delete it",
+            );
+            self.subject.warnings.push(warning.in_file(paths::name(self.subject.top, &path)));
         }
     }
 

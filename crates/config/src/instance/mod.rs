@@ -79,6 +79,7 @@ pub struct Instance {
     pub problems: Vec<Diagnostic>,
     /// How many of the problems come from the instance itself, and not from linking it to others.
     pub(crate) own_problems: usize,
+    pub(crate) warnings: Vec<Diagnostic>,
     /// The required variables that nothing sets.
     pub(crate) missing: Vec<String>,
     pub(crate) recipe: Recipe,

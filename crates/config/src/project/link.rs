@@ -1,5 +1,6 @@
 //! Matches reads to instances by location, and makes the edges.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::graph::{Graph, components};
@@ -21,6 +22,9 @@ const NAMING: [&str; 7] = [
 
 /// An unknown read that could be of more instances than this waits only for those with no such read.
 const FEW: usize = 8;
+
+/// Each search for the nearest name compares with every root, so only the first names get one.
+const MAX_HINTS: usize = 256;
 
 /// What linking finds for one instance.
 #[derive(Default)]
@@ -47,6 +51,7 @@ impl Project {
             instance.problems.truncate(instance.own_problems);
             instance.problems.extend(links.problems);
             instance.fed_inputs = links.fed_inputs;
+            warnings.extend(instance.warnings.iter().cloned());
             for (read, targets) in instance.reads.iter_mut().zip(links.targets) {
                 let why = targets.iter().find_map(|target| match target {
                     Target::Unknown(why) if instance.problems.is_empty() => Some(why),
@@ -71,6 +76,7 @@ impl Project {
         }
         self.graph = Graph::new(edges);
         self.warnings.truncate(self.own_warnings);
+        warnings.dedup();
         self.warnings.extend(warnings);
     }
 }
@@ -85,6 +91,8 @@ struct Index<'a> {
     by_key: HashMap<&'a str, Vec<&'a Instance>>,
     /// The instances all of whose reads are known.
     certain: Vec<&'a Instance>,
+    /// What each name in `terrace.toml` stands for, or a hint. One table may serve thousands of roots.
+    names: RefCell<HashMap<String, Result<Vec<&'a Instance>, String>>>,
 }
 
 impl<'a> Index<'a> {
@@ -101,6 +109,7 @@ impl<'a> Index<'a> {
             by_location: HashMap::new(),
             unlocated: HashMap::new(),
             by_key: HashMap::new(),
+            names: RefCell::default(),
         };
         for instance in project.instances.values() {
             let key = instance.backend.config.get("key").and_then(|key| key.as_str());
@@ -229,15 +238,24 @@ impl<'a> Index<'a> {
 
     /// The instances that an entry of `terrace.toml` names.
     fn listed(&self, name: &Written, problems: &mut Vec<Diagnostic>) -> Vec<&'a Instance> {
-        let mut found = self.project.named(&name.value);
-        if found.is_empty() {
-            found = self.project.matching(&name.value);
-        }
-        if found.is_empty() {
-            let summary = format!("no root is named `{}`", name.value);
-            problems.push(settings::problem(name.line, summary, self.project.hint(&name.value)));
-        }
-        found
+        let mut names = self.names.borrow_mut();
+        let worth_a_hint = names.len() < MAX_HINTS;
+        let found = names.entry(name.value.clone()).or_insert_with_key(|name| {
+            let meanings = [Project::named, Project::matching].into_iter();
+            let found =
+                meanings.map(|meaning| meaning(self.project, name)).find(|found| !found.is_empty());
+            found.ok_or_else(|| {
+                if worth_a_hint { self.project.hint(name) } else { "correct the name".into() }
+            })
+        });
+        found.clone().unwrap_or_else(|hint| {
+            problems.push(settings::problem(
+                name.line,
+                format!("no root is named `{}`", name.value),
+                hint,
+            ));
+            Vec::new()
+        })
     }
 
     /// Adds `after` and `inputs`. Of a root's several instances, they mean the one of the same name.

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::{Declared, InstanceKey, Read, ReadInstance, Target};
 use crate::eval::Value;
-use crate::location::Place;
+use crate::location::{Place, fields};
 use crate::options::Layers;
-use crate::paths;
 use crate::syntax::Block;
 use crate::tree::{Evaluator, Repetition, Tree};
+use crate::{Diagnostic, paths};
 
 /// The most instances of one read, over all the modules around it.
 const MAX_INSTANCES: usize = 10_000;
@@ -30,13 +30,26 @@ struct Site {
 }
 
 impl Resolver<'_> {
-    pub(crate) fn read(&self, node: usize, declared: &Declared) -> Read {
+    pub(crate) fn read(
+        &self,
+        node: usize,
+        declared: &Declared,
+        problems: &mut Vec<Diagnostic>,
+    ) -> Read {
         let block = &declared.block;
+        let file = paths::join(&self.tree.nodes[node].label, block.file.name());
+        problems.extend(block.nested("config").map(|old| {
+            Diagnostic::error(
+                "`config` is a block, which no engine has taken since Terraform 0.11",
+                "write `config = {`",
+            )
+            .at(&file, old.line)
+        }));
         let instances = self.repeated(&self.sites(node), block, "");
         Read {
             call_path: self.tree.nodes[node].call_path.clone(),
             name: block.label(1).to_owned(),
-            file: paths::join(&self.tree.nodes[node].label, block.file.name()),
+            file,
             line: block.line,
             referenced: declared.referenced,
             outputs_used: declared.outputs_used.clone(),
@@ -94,7 +107,13 @@ impl Resolver<'_> {
             Value::Null => Ok("default".to_owned()),
             given => text("workspace", given),
         };
-        let config = value("config");
+        // The old form still shows what the root depends on.
+        let config = match block.nested("config").next() {
+            Some(old) => Value::Object(fields(&old.attributes, &old.blocks, &|expr| {
+                self.evaluator.in_frame(site.frame, &repetition, expr)
+            })),
+            None => value("config"),
+        };
         let location =
             kind.as_ref().and_then(|kind| Ok((kind, workspace.as_ref()?))).map_err(String::clone);
         let location = location.and_then(|(kind, workspace)| {

@@ -50,11 +50,11 @@ struct Candidate {
 }
 
 /// The lines of a `[[defaults]]` table for a root; none if it needs none.
-pub(super) fn table(project: &Project, instance: &Instance, loader: &Loader) -> String {
+pub(super) fn table(project: &Project, instance: &Instance, loader: &Loader) -> Vec<String> {
     let workspaces = workspaces(&instance.dir);
     let lacks_backend = instance.backend.location.is_none() || is_recorded(instance);
     if !lacks_backend && instance.missing.is_empty() && workspaces.is_empty() {
-        return String::new();
+        return Vec::new();
     }
     let files = candidates(project, instance, loader);
     let backends = nearest(files.iter().filter(|file| lacks_backend && file.is_backend));
@@ -78,7 +78,7 @@ pub(super) fn table(project: &Project, instance: &Instance, loader: &Loader) -> 
         lines.push("workspace = \"{instance}\"".to_owned());
     }
     if !names.is_empty() {
-        lines.insert(0, format!("instances = {}", list(&names)));
+        lines.push(format!("instances = {}", list(&names)));
     }
     let only_label =
         labels.first().filter(|label| names.is_empty() && labels.len() == 1 && !label.is_empty());
@@ -86,7 +86,7 @@ pub(super) fn table(project: &Project, instance: &Instance, loader: &Loader) -> 
     if !var_files.is_empty() {
         lines.push(format!("var_files = [{}]", var_files.join(", ")));
     }
-    lines.into_iter().map(|line| line + "\n").collect()
+    lines
 }
 
 /// Settings that only this machine's last `init` knows are of no use to a fresh checkout.

@@ -40,12 +40,16 @@ pub fn starter(project: &Project) -> Starter {
     let instances: Vec<_> = roots.values().copied().collect();
     let loader = Loader::default();
     let tables = parallel::map(&instances, |instance| guess::table(project, instance, &loader));
-    let mut groups = BTreeMap::<_, BTreeSet<_>>::new();
-    for (path, table) in roots.keys().zip(&tables).filter(|(_, table)| !table.is_empty()) {
-        groups.entry(table).or_default().insert(*path);
+    let mut users = BTreeMap::<_, BTreeSet<_>>::new();
+    for (path, lines) in roots.keys().zip(&tables) {
+        for line in lines {
+            users.entry(line).or_default().insert(*path);
+        }
     }
-    let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.sort_by(|a, b| a.1.cmp(&b.1));
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (line, members) in users {
+        groups.entry(members).or_default().push(line.as_str());
+    }
 
     let mut totals = BTreeMap::new();
     roots
@@ -53,7 +57,9 @@ pub fn starter(project: &Project) -> Starter {
         .flat_map(|path| paths::upwards(path))
         .for_each(|dir| *totals.entry(dir).or_insert(0) += 1);
     let mut text = HEADER.to_owned() + if groups.is_empty() { EXAMPLE } else { "" };
-    for (table, members) in groups {
+    for (members, mut lines) in groups {
+        lines.sort_by_key(|line| !line.starts_with("instances"));
+        let table = lines.join("\n") + "\n";
         let _ =
             write!(text, "\n[[defaults]]\nmatch = {}\n{table}", list(&globs(&members, &totals)));
     }

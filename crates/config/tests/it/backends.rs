@@ -206,3 +206,16 @@ fn a_local_state_is_the_same_through_a_link() {
     sample.link("alias", "a");
     assert_eq!(edges(&sample.load()), ["b > a"]);
 }
+
+#[test]
+fn a_state_that_was_never_migrated_is_pointed_out() {
+    let state = r#"{"resources": [{"mode": "managed"}]}"#;
+    let sample = Sample::new(&[("a/main.tf", &s3("k")), ("a/terraform.tfstate", state)]);
+    assert_says(&sample.load().warnings[0], &["a/terraform.tfstate", "-migrate-state"]);
+
+    let record = r#"{"backend": {"type": "s3", "config": {"bucket": "b", "key": "k"}}}"#;
+    sample.write("a/.terraform/terraform.tfstate", record);
+    assert_eq!((sample.load().warnings, sample.problems("a")), (vec![], vec![]));
+    sample.write("a/main.tf", "");
+    assert_says(sample.problems("a").concat(), &["now points at a/terraform.tfstate", "s3://b/k"]);
+}

@@ -182,3 +182,10 @@ fn values_that_never_end_are_unknown() {
         &["itself"],
     );
 }
+
+#[test]
+fn the_old_block_form_is_refused_but_still_gives_the_edge() {
+    let sample = app(&data("r", "local", "config { path = \"../east/terraform.tfstate\" }"));
+    assert_eq!(targets(&sample), ["east"]);
+    assert_says(sample.problems("app").concat(), &["app/main.tf:3", "write `config = {`"]);
+}
