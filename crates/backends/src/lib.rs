@@ -18,16 +18,28 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod aws;
+mod http;
 mod local;
+mod net;
+mod pg;
+mod s3;
 mod settings;
 mod spec;
 
+use std::sync::Arc;
+
+use net::{Cache, Net};
 pub use spec::{Spec, Support, support};
 use terrace_statemgr::{Client, Error};
 
 /// Opens clients. Those with equal settings share connections and credentials.
 #[derive(Default)]
-pub struct Backends {}
+pub struct Backends {
+    net: Arc<Net>,
+    accounts: Cache<aws::Access, aws::Session>,
+    databases: Cache<pg::Target, pg::Database>,
+}
 
 impl Backends {
     /// Starts nothing until a client needs the network.
@@ -38,6 +50,11 @@ impl Backends {
     /// A native client. The backend is not contacted yet.
     pub fn open(&self, spec: &Spec) -> Result<Box<dyn Client>, Error> {
         spec.check_native()?;
-        Ok(Box::new(local::Local::open(spec)?))
+        Ok(match spec.kind.as_str() {
+            "s3" => Box::new(s3::S3::open(spec, self)?),
+            "http" => Box::new(http::Http::open(spec, &self.net)?),
+            "pg" => Box::new(pg::Pg::open(spec, self)?),
+            _ => Box::new(local::Local::open(spec)?),
+        })
     }
 }

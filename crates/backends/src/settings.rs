@@ -1,5 +1,8 @@
 //! A backend's options, converted as the engines convert them. Errors name options, never values.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use serde_json::{Map, Value as Json};
 use terrace_statemgr::Error;
 
@@ -7,12 +10,14 @@ use crate::Spec;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Settings<'a> {
+    spec: &'a Spec,
+    /// The spec's options, or those of one block in them.
     config: &'a Map<String, Json>,
 }
 
 impl<'a> Settings<'a> {
     pub(crate) fn of(spec: &'a Spec) -> Self {
-        Settings { config: &spec.config }
+        Settings { spec, config: &spec.config }
     }
 
     /// Names an option that is set but is not one of `known`.
@@ -30,6 +35,79 @@ impl<'a> Settings<'a> {
         self.value(name)
             .map(|value| as_text(value).ok_or_else(|| wrong(name, "a string")))
             .transpose()
+    }
+
+    /// An option, or else the first of `variables` that is set.
+    pub(crate) fn text_or(self, name: &str, variables: &[&str]) -> Result<Option<String>, Error> {
+        Ok(self.text(name)?.or_else(|| variables.iter().find_map(|name| self.variable(name))))
+    }
+
+    pub(crate) fn required(self, name: &str, variables: &[&str]) -> Result<String, Error> {
+        self.text_or(name, variables)?.ok_or_else(|| wrong(name, "set"))
+    }
+
+    pub(crate) fn flag(self, name: &str, variables: &[&str]) -> Result<Option<bool>, Error> {
+        let parse = |text: String| match text.to_ascii_lowercase().as_str() {
+            "true" | "t" | "1" => Ok(true),
+            "false" | "f" | "0" => Ok(false),
+            _ => Err(wrong(name, "true or false")),
+        };
+        self.text_or(name, variables)?.map(parse).transpose()
+    }
+
+    pub(crate) fn is_on(self, name: &str) -> Result<bool, Error> {
+        Ok(self.flag(name, &[])? == Some(true))
+    }
+
+    pub(crate) fn number(self, name: &str, variables: &[&str]) -> Result<Option<u32>, Error> {
+        let parse = |text: String| text.parse().map_err(|_| wrong(name, "a whole number"));
+        self.text_or(name, variables)?.map(parse).transpose()
+    }
+
+    pub(crate) fn list(self, name: &str) -> Result<Vec<String>, Error> {
+        let Some(value) = self.value(name) else { return Ok(Vec::new()) };
+        let items = value.as_array().and_then(|items| items.iter().map(as_text).collect());
+        items.ok_or_else(|| wrong(name, "a list of strings"))
+    }
+
+    pub(crate) fn map(self, name: &str) -> Result<BTreeMap<String, String>, Error> {
+        let Some(value) = self.value(name) else { return Ok(BTreeMap::new()) };
+        let entry = |(key, value): (&String, &Json)| Some((key.clone(), as_text(value)?));
+        let entries = value.as_object().and_then(|map| map.iter().map(entry).collect());
+        entries.ok_or_else(|| wrong(name, "a map of strings"))
+    }
+
+    /// The options in an object, or in a block, which arrives as a list of one object.
+    pub(crate) fn block(self, name: &str) -> Result<Option<Settings<'a>>, Error> {
+        let value = match self.value(name) {
+            Some(Json::Array(blocks)) if blocks.len() <= 1 => blocks.first(),
+            other => other,
+        };
+        let config = value.map(|value| value.as_object().ok_or_else(|| wrong(name, "an object")));
+        Ok(config.transpose()?.map(|config| Settings { config, ..self }))
+    }
+
+    /// An environment variable. The empty string counts as unset.
+    pub(crate) fn variable(self, name: &str) -> Option<String> {
+        self.spec.env.get(name).filter(|value| !value.is_empty()).cloned()
+    }
+
+    /// A path as the engine would find it, from the root's directory or from `~`.
+    pub(crate) fn path(self, path: &str) -> PathBuf {
+        match (path.strip_prefix("~/"), self.variable("HOME")) {
+            (Some(rest), Some(home)) => self.spec.dir.join(home).join(rest),
+            _ => self.spec.dir.join(path),
+        }
+    }
+
+    pub(crate) fn read_file(self, path: &str) -> Result<Vec<u8>, Error> {
+        let path = self.path(path);
+        std::fs::read(&path)
+            .map_err(|error| Error::Settings(format!("cannot read {}: {error}", path.display())))
+    }
+
+    pub(crate) fn spec(self) -> &'a Spec {
+        self.spec
     }
 }
 

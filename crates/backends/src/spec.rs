@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value as Json};
 use terrace_statemgr::Error;
 
-use crate::local;
 use crate::settings::Settings;
+use crate::{http, local, pg, s3};
 
 /// Everything that decides where one state is and how it is reached.
 #[derive(Clone)]
@@ -71,6 +71,9 @@ impl Spec {
         let settings = Settings::of(self);
         let lacking = match self.kind.as_str() {
             "local" => settings.other_than(local::OPTIONS),
+            "s3" => s3::lacking(settings),
+            "http" => settings.other_than(http::OPTIONS),
+            "pg" => pg::lacking(settings),
             kind => Some(format!("the {kind} backend")),
         };
         match lacking {

@@ -1,0 +1,283 @@
+//! Blocking HTTP for all clients, on one private runtime.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::time::Duration;
+
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Certificate, Identity, Method, NoProxy, Proxy, Url, redirect};
+use terrace_statefile::MAX_BYTES;
+use terrace_statemgr::Error;
+use tokio::runtime::Runtime;
+use tokio::time::timeout;
+
+use crate::settings::Settings;
+
+/// How long a server may stay silent.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How long to wait for the answer to an upload, which may crawl at 50 kB/s.
+pub(crate) fn patience(bytes: usize) -> Duration {
+    PATIENCE + Duration::from_secs(bytes as u64 / 50_000)
+}
+
+#[derive(Default)]
+pub(crate) struct Net {
+    runtime: OnceLock<Result<Runtime, Error>>,
+    clients: Cache<Transport, reqwest::Client>,
+}
+
+impl Net {
+    /// Runs a future to its end. Unlike `block_on`, this also works inside another runtime.
+    pub(crate) fn wait<T: Send + 'static>(
+        &self,
+        future: impl Future<Output = Result<T, Error>> + Send + 'static,
+    ) -> Result<T, Error> {
+        let runtime = self.runtime.get_or_init(|| {
+            let mut builder = tokio::runtime::Builder::new_multi_thread();
+            let runtime = builder.worker_threads(2).enable_all().build();
+            runtime.map_err(|error| Error::Unavailable(format!("cannot start a thread: {error}")))
+        });
+        let (sender, receiver) = mpsc::channel();
+        let runtime = runtime.as_ref().map_err(Error::clone)?;
+        runtime.spawn(async move { sender.send(future.await).is_ok() });
+        receiver.recv().unwrap_or_else(|_| Err(Error::Unavailable("a request was dropped".into())))
+    }
+
+    /// Sends a request once. Any answer is `Ok`, whatever its status.
+    pub(crate) fn send(&self, transport: &Transport, request: &Request) -> Result<Response, Error> {
+        let client = self.clients.get_or_make(transport, || transport.client())?;
+        let mut builder = client.request(request.method.clone(), request.url.clone());
+        for (name, value) in &request.headers {
+            let invalid = || Error::Settings(format!("the header {name:?} is not valid in HTTP"));
+            let name = HeaderName::try_from(name).map_err(|_| invalid())?;
+            builder = builder.header(name, HeaderValue::try_from(value).map_err(|_| invalid())?);
+        }
+        if request.method != Method::GET {
+            builder = builder.header("content-length", request.body.len());
+            builder = builder.body(request.body.to_vec());
+        }
+        let limit = request.timeout.unwrap_or(patience(request.body.len()));
+        let server = origin(&request.url);
+        self.wait(async move {
+            let silent = |_| Error::Unavailable(format!("{server} did not answer in time"));
+            let failed = |error: reqwest::Error| {
+                Error::Unavailable(format!("{server}: {}", root_cause(&error.without_url())))
+            };
+            let mut answer =
+                timeout(limit, builder.send()).await.map_err(silent)?.map_err(failed)?;
+            let mut body = Vec::new();
+            let mut size = answer.content_length().unwrap_or(0);
+            while size <= MAX_BYTES as u64 {
+                let chunk = timeout(PATIENCE, answer.chunk()).await.map_err(silent)?;
+                let Some(chunk) = chunk.map_err(failed)? else {
+                    let headers = std::mem::take(answer.headers_mut());
+                    return Ok(Response { status: answer.status().as_u16(), headers, body });
+                };
+                body.extend_from_slice(&chunk);
+                size = body.len() as u64;
+            }
+            Err(terrace_statefile::Error::TooLarge.into())
+        })
+    }
+}
+
+impl Drop for Net {
+    fn drop(&mut self) {
+        // A plain drop would panic inside another runtime.
+        if let Some(Ok(runtime)) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Request<'a> {
+    pub(crate) method: Method,
+    pub(crate) url: Url,
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) body: &'a [u8],
+    pub(crate) timeout: Option<Duration>,
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn new(method: Method, url: Url, body: &'a [u8]) -> Self {
+        Request { method, url, headers: Vec::new(), body, timeout: None }
+    }
+
+    pub(crate) fn header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.headers.push((name.to_owned(), value.into()));
+        self
+    }
+}
+
+pub(crate) struct Response {
+    pub(crate) status: u16,
+    headers: HeaderMap,
+    pub(crate) body: Vec<u8>,
+}
+
+impl Response {
+    pub(crate) fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// Whether the status says that the same request may succeed later.
+    pub(crate) fn is_transient(&self) -> bool {
+        matches!(self.status, 408 | 429 | 500 | 502..)
+    }
+
+    pub(crate) fn header(&self, name: &str) -> Option<String> {
+        Some(self.headers.get(name)?.to_str().ok()?.to_owned())
+    }
+
+    /// The error that this status stands for, with the given text.
+    pub(crate) fn error(&self, text: String) -> Error {
+        match self.status {
+            401 | 403 => Error::Denied(text),
+            _ if self.is_transient() => Error::Unavailable(text),
+            _ => Error::Refused(text),
+        }
+    }
+}
+
+/// How often a request is repeated, and the bounds of the pause, which doubles each time.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Retry {
+    pub(crate) times: u32,
+    pub(crate) shortest: Duration,
+    pub(crate) longest: Duration,
+}
+
+impl Retry {
+    pub(crate) fn run<T>(self, mut call: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
+        let mut pause = self.shortest;
+        for _ in 0..self.times {
+            match call() {
+                Err(error) if error.is_transient() => std::thread::sleep(pause.min(self.longest)),
+                other => return other,
+            }
+            pause = pause.saturating_mul(2);
+        }
+        call()
+    }
+}
+
+/// Everything that sets one pool of connections apart from another.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Transport {
+    pub(crate) http_proxy: Option<String>,
+    pub(crate) https_proxy: Option<String>,
+    pub(crate) no_proxy: Option<String>,
+    /// The only authorities to trust, as PEM.
+    pub(crate) authorities: Option<Vec<u8>>,
+    /// A file of authorities to trust beside the system's. As in Go, it need not exist.
+    pub(crate) more_authorities: Option<PathBuf>,
+    /// A client certificate and its key, as PEM.
+    pub(crate) identity: Option<String>,
+    pub(crate) insecure: bool,
+    /// Whether to follow redirects that would turn a write into a GET.
+    pub(crate) only_reads: bool,
+}
+
+impl Transport {
+    /// What Go's HTTP client takes from the environment.
+    pub(crate) fn from_environment(settings: Settings<'_>) -> Transport {
+        let either =
+            |name: &str| settings.variable(name).or(settings.variable(&name.to_lowercase()));
+        Transport {
+            http_proxy: either("HTTP_PROXY"),
+            https_proxy: either("HTTPS_PROXY"),
+            no_proxy: either("NO_PROXY"),
+            more_authorities: settings.variable("SSL_CERT_FILE").map(|file| settings.path(&file)),
+            ..Transport::default()
+        }
+    }
+
+    fn client(&self) -> Result<reqwest::Client, Error> {
+        let invalid = |what: &'static str| move |_| Error::Settings(format!("{what} is not valid"));
+        let only_reads = self.only_reads;
+        let redirects = redirect::Policy::custom(move |attempt| {
+            let keeps_method = matches!(attempt.status().as_u16(), 307 | 308);
+            let follow = (only_reads || keeps_method) && attempt.previous().len() < 10;
+            if follow { attempt.follow() } else { attempt.stop() }
+        });
+        let mut builder = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(redirects)
+            .user_agent(concat!("terrace/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(CONNECT_TIMEOUT)
+            .tls_danger_accept_invalid_certs(self.insecure);
+        let direct =
+            format!("localhost,127.0.0.0/8,::1,{}", self.no_proxy.as_deref().unwrap_or(""));
+        let proxies = [
+            self.http_proxy.as_ref().map(Proxy::http),
+            self.https_proxy.as_ref().map(Proxy::https),
+        ];
+        for proxy in proxies.into_iter().flatten() {
+            let proxy = proxy.map_err(invalid("the proxy's address"))?;
+            builder = builder.proxy(proxy.no_proxy(NoProxy::from_string(&direct)));
+        }
+        if let Some(pem) = &self.authorities {
+            let authorities =
+                Certificate::from_pem_bundle(pem).map_err(invalid("the CA bundle"))?;
+            builder = builder.tls_certs_only(authorities);
+        } else if let Some(Ok(pem)) = self.more_authorities.as_ref().map(std::fs::read) {
+            builder =
+                builder.tls_certs_merge(Certificate::from_pem_bundle(&pem).unwrap_or_default());
+        }
+        if let Some(pem) = &self.identity {
+            let identity = Identity::from_pem(pem.as_bytes());
+            builder = builder.identity(identity.map_err(invalid("the client certificate"))?);
+        }
+        let failed = |error| Error::Settings(format!("cannot set up TLS: {}", root_cause(&error)));
+        builder.build().map_err(failed)
+    }
+}
+
+/// A URL without the parts that may hold secrets.
+pub(crate) fn origin(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+/// Parses the value of the option `name`.
+pub(crate) fn parse_url(name: &str, text: &str) -> Result<Url, Error> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or_else(|| crate::settings::wrong(name, "an http or https URL"))
+}
+
+pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+/// One shared value for each distinct key.
+pub(crate) struct Cache<K, V>(Mutex<HashMap<K, Arc<V>>>);
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Cache(Mutex::default())
+    }
+}
+
+impl<K: Clone + Eq + Hash, V> Cache<K, V> {
+    pub(crate) fn get_or_make(
+        &self,
+        key: &K,
+        make: impl FnOnce() -> Result<V, Error>,
+    ) -> Result<Arc<V>, Error> {
+        let mut values = guard(&self.0);
+        if !values.contains_key(key) {
+            values.insert(key.clone(), Arc::new(make()?));
+        }
+        Ok(Arc::clone(&values[key]))
+    }
+}
+
+/// Locks a mutex. No holder leaves its value half changed, so poison means nothing.
+pub(crate) fn guard<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,168 @@
+//! The `s3` backend: an object, locked by a second object, a DynamoDB item, or both.
+
+mod bucket;
+mod lock;
+mod table;
+
+use std::time::Duration;
+
+use bucket::{Bucket, Condition, Kind, Put};
+use md5::{Digest, Md5};
+use table::Table;
+use terrace_statemgr::{Client, Error, LockId, Locker, Seen};
+
+use crate::aws::{self, Access, Session};
+use crate::settings::Settings;
+use crate::{Backends, Spec};
+
+#[rustfmt::skip]
+const OPTIONS: &[&str] = &[
+    "bucket", "key", "workspace_key_prefix", "use_lockfile", "dynamodb_table", "encrypt",
+    "kms_key_id", "sse_customer_key", "acl", "state_tags", "lock_tags", "skip_s3_checksum",
+    "use_path_style", "force_path_style",
+];
+
+/// Names what only the engine supports in these settings.
+pub(crate) fn lacking(settings: Settings<'_>) -> Option<String> {
+    let bucket = settings.text("bucket").ok().flatten().unwrap_or_default();
+    if bucket.starts_with("arn:") || bucket.ends_with("-s3") && bucket.contains("--") {
+        return Some("access points and directory buckets".into());
+    }
+    // A URL cannot carry such a key as it is.
+    if object_key(settings).is_ok_and(|key| key.split('/').any(|s| matches!(s, "" | "." | ".."))) {
+        return Some("a key with an empty, `.` or `..` part".into());
+    }
+    settings.other_than(&[OPTIONS, aws::OPTIONS].concat()).or_else(|| aws::lacking(settings))
+}
+
+fn object_key(settings: Settings<'_>) -> Result<String, Error> {
+    let key = settings.required("key", &[])?;
+    let Some(workspace) = settings.spec().named_workspace()? else { return Ok(key) };
+    if settings.spec().config.get("workspace_key_prefix").is_some_and(|prefix| prefix == "") {
+        return Ok(format!("{workspace}/{key}"));
+    }
+    let prefix = settings.text("workspace_key_prefix")?.unwrap_or("env:".into());
+    Ok(format!("{prefix}/{workspace}/{key}"))
+}
+
+pub(crate) struct S3 {
+    bucket: Bucket,
+    table: Option<Table>,
+    use_lockfile: bool,
+    seen: Seen,
+    /// What the next write demands of the object, as far as is known.
+    expected: Option<Condition>,
+    held: Option<LockId>,
+}
+
+impl S3 {
+    pub(crate) fn open(spec: &Spec, backends: &Backends) -> Result<S3, Error> {
+        let settings = Settings::of(spec);
+        let access = Access::of(settings)?;
+        let make = || Ok(Session::new(access.clone(), &backends.net));
+        let session = backends.accounts.get_or_make(&access, make)?;
+        let bucket = Bucket::open(settings, &object_key(settings)?, &session)?;
+        let table = settings.text("dynamodb_table")?;
+        Ok(S3 {
+            table: table.map(|name| Table { name, path: bucket.path.clone(), session }),
+            bucket,
+            use_lockfile: settings.is_on("use_lockfile")?,
+            seen: Seen::default(),
+            expected: None,
+            held: None,
+        })
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<Option<String>, Error> {
+        let known = self.expected.take().filter(|_| self.seen.expects_anything());
+        let mut condition = match known {
+            Some(condition) => condition,
+            None => self.check_stored()?,
+        };
+        self.seen.attempt(bytes);
+        for _ in 0..3 {
+            let outcome = self.bucket.put(Kind::State, bytes, &condition)?;
+            if let Put::Done(etag) = outcome {
+                return Ok(etag);
+            }
+            // The object may hold a write of ours whose answer was lost. If it is just as we said,
+            // this is one of the stores that cannot judge conditions, and the check must do.
+            let now = self.check_stored()?;
+            let unjudged = now == condition || matches!(outcome, Put::Unsupported);
+            condition = if unjudged { Condition::Always } else { now };
+        }
+        Err(self.conflict())
+    }
+
+    /// Makes sure that the object holds nothing of another writer's, and says how to keep it so.
+    fn check_stored(&self) -> Result<Condition, Error> {
+        if !self.seen.expects_anything() {
+            return Ok(Condition::Always);
+        }
+        let (bytes, condition) = self.bucket.get(Kind::State)?;
+        if self.seen.admits(bytes.as_deref()) { Ok(condition) } else { Err(self.conflict()) }
+    }
+
+    fn conflict(&self) -> Error {
+        Error::Conflict(format!("s3://{}", self.bucket.path))
+    }
+}
+
+impl Client for S3 {
+    fn get(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        let mut stale = String::new();
+        // Another writer may be between the object and its digest.
+        for pause in [0, 200, 800, 2000] {
+            std::thread::sleep(Duration::from_millis(pause));
+            let (bytes, condition) = self.bucket.get(Kind::State)?;
+            let recorded = self.table.as_ref().map(Table::digest).transpose()?.flatten();
+            let actual = || bytes.as_deref().map(digest).unwrap_or_default();
+            if recorded.is_none_or(|recorded| recorded.eq_ignore_ascii_case(&actual())) {
+                self.seen.record(bytes.as_deref());
+                self.expected = Some(condition);
+                return Ok(bytes);
+            }
+            stale = actual();
+        }
+        let path = &self.bucket.path;
+        let repair = match stale.as_str() {
+            "" => "delete that item".to_owned(),
+            digest => format!("set that item's Digest to {digest}"),
+        };
+        Err(Error::Refused(format!(
+            "s3://{path} does not have the content that the DynamoDB item {path}-md5 records; \
+             if the object is right, {repair}"
+        )))
+    }
+
+    fn put(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        // A stale digest makes the state unreadable and a missing one is accepted, so it goes
+        // first, in case this process dies midway. Trouble with DynamoDB must not stop the write.
+        if let Some(table) = &self.table {
+            let _ = table.set_digest(None);
+        }
+        self.expected = self.write(bytes)?.map(Condition::Unchanged);
+        self.seen.record(Some(bytes));
+        self.table.iter().try_for_each(|table| table.set_digest(Some(&digest(bytes))))
+    }
+
+    fn delete(&mut self) -> Result<(), Error> {
+        self.table.iter().try_for_each(|table| table.set_digest(None))?;
+        self.bucket.delete(Kind::State)?;
+        self.seen.record(None);
+        self.expected = Some(Condition::Absent);
+        Ok(())
+    }
+
+    fn locker(&mut self) -> Option<&mut dyn Locker> {
+        if self.use_lockfile || self.table.is_some() { Some(self) } else { None }
+    }
+
+    fn force_push(&mut self) {
+        self.seen = Seen::default();
+    }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    hex::encode(Md5::digest(bytes))
+}
