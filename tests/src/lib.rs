@@ -16,6 +16,7 @@
 //! assert_eq!(ran.stdout, "edge");
 //! ```
 
+mod http_backend;
 mod moto;
 mod postgres;
 mod repo;
@@ -27,6 +28,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use http_backend::{Answer, HttpBackend, HttpRequest};
 pub use moto::Moto;
 pub use postgres::Postgres;
 pub use repo::{Ran, Repo};

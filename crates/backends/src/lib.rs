@@ -26,12 +26,16 @@ mod pg;
 mod s3;
 mod settings;
 mod spec;
+mod through_engine;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use net::{Cache, Net};
 pub use spec::{Spec, Support, support};
+use terrace_engine::Engine;
 use terrace_statemgr::{Client, Error};
+use through_engine::{Stub, ThroughEngine};
 
 /// Opens clients. Those with equal settings share connections and credentials.
 #[derive(Default)]
@@ -56,5 +60,24 @@ impl Backends {
             "pg" => Box::new(pg::Pg::open(spec, self)?),
             _ => Box::new(local::Local::open(spec)?),
         })
+    }
+
+    /// A client that runs `engine` for every call, in a private directory that it makes under
+    /// `scratch` at first use and removes when it is dropped.
+    ///
+    /// `encryption_hcl` is the root's `encryption { .. }` block. Where that uses variables or
+    /// locals, it is instead a whole file that has the block inside `terraform { .. }` and declares
+    /// them, with the values of variables as `TF_VAR_` entries in the spec's environment.
+    pub fn open_through_engine(
+        &self,
+        spec: &Spec,
+        engine: &Engine,
+        scratch: &Path,
+        encryption_hcl: Option<&str>,
+    ) -> Result<Box<dyn Client>, Error> {
+        if let Support::Alone(why) = spec.support() {
+            return Err(Error::Refused(why));
+        }
+        Ok(Box::new(ThroughEngine::new(Stub::new(spec, engine, scratch, encryption_hcl)?)))
     }
 }

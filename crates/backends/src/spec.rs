@@ -28,7 +28,7 @@ pub struct Spec {
 pub enum Support {
     /// By [`Backends::open`](crate::Backends::open).
     Native,
-    /// By `Backends::open_through_engine`.
+    /// By [`Backends::open_through_engine`](crate::Backends::open_through_engine).
     ThroughEngine,
     /// Only by a stock run in the root's own directory, for the given reason.
     Alone(String),
