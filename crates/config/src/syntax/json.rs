@@ -41,7 +41,12 @@ pub(super) enum Strings {
 
 impl Json {
     pub(super) fn parse(file: &File) -> Result<Self, Diagnostic> {
-        let text = file.text().trim_start_matches('\u{feff}');
+        let text = file.text();
+        if text.starts_with('\u{feff}') {
+            return Err(
+                file.invalid(0, "the engines refuse a byte order mark in JSON; save it without")
+            );
+        }
         let raw: &RawValue = serde_json::from_str(text).map_err(|error| {
             Diagnostic::error("the file does not parse", error.to_string())
                 .at(file.path(), error.line().max(1))
@@ -61,7 +66,11 @@ impl Json {
         let invalid = |error: serde_json::Error| file.invalid(start, error.to_string());
         let child = |raw| Self::from_raw(file, raw, depth + 1);
         let kind = match text.bytes().next() {
-            Some(b'"') => Kind::String(serde_json::from_str(text).map_err(invalid)?),
+            Some(b'"') => {
+                // The engines read each byte that is not UTF-8 as the replacement character.
+                let text = super::patched(&file.bytes()[start..start + text.len()], "\u{fffd}");
+                Kind::String(serde_json::from_str(&text).map_err(invalid)?)
+            }
             Some(b'[') => {
                 let items: Vec<&RawValue> = serde_json::from_str(text).map_err(invalid)?;
                 Kind::Array(items.into_iter().map(child).collect::<Result<_, _>>()?)

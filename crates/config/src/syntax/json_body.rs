@@ -1,5 +1,6 @@
 //! Blocks and attributes of a JSON file, told apart by the language's own block types.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::json::{Json, Kind, Strings};
@@ -12,8 +13,15 @@ pub(super) fn blocks(file: &Arc<File>, dialect: Dialect) -> Result<Vec<Block>, D
 
 pub(super) fn attributes(file: &Arc<File>) -> Result<Vec<Attribute>, Diagnostic> {
     let json = Json::parse(file)?;
-    let pairs = properties(file, &json)?.into_iter().filter(|(key, _)| key.as_str() != "//");
-    pairs.map(|(key, value)| attribute(file, key, value, Strings::Literals)).collect()
+    let Kind::Object(pairs) = &json.kind else {
+        return Err(file.invalid(json.span.start, "expected a JSON object"));
+    };
+    let mut seen = HashSet::new();
+    let read = |(key, value): &(Json, Json)| match seen.insert(key.as_str().to_owned()) {
+        true => attribute(file, key, value, Strings::Literals),
+        false => Err(file.invalid(key.span.start, format!("`{}` is set twice", key.as_str()))),
+    };
+    pairs.iter().filter(|(key, _)| key.as_str() != "//").map(read).collect()
 }
 
 /// The number of labels of `name`, if it is a block type inside `parent`.

@@ -131,10 +131,7 @@ impl File {
             Ok(text) => (text, None),
             Err(error) => {
                 let raw = error.into_bytes();
-                let chunks = raw
-                    .utf8_chunks()
-                    .map(|c| c.valid().to_owned() + &"?".repeat(c.invalid().len()));
-                (chunks.collect(), Some(raw))
+                (patched(&raw, "?"), Some(raw))
             }
         };
         let line_starts =
@@ -189,6 +186,14 @@ impl File {
         };
         Diagnostic::error("the file does not parse", detail).at(&self.path, self.line_of(offset))
     }
+}
+
+/// The text, with `patch` in place of each byte that is not UTF-8.
+fn patched(bytes: &[u8], patch: &str) -> String {
+    bytes
+        .utf8_chunks()
+        .map(|chunk| chunk.valid().to_owned() + &patch.repeat(chunk.invalid().len()))
+        .collect()
 }
 
 impl fmt::Debug for File {

@@ -11,7 +11,22 @@ use super::{Attribute, Block, Diagnostic, Expr, ExprData, File, mask};
 pub(super) fn parse(file: &Arc<File>) -> Result<(Vec<Attribute>, Vec<Block>), Diagnostic> {
     let body =
         mask::parse_body(file.text()).map_err(|(offset, message)| file.invalid(offset, message))?;
-    Ok(convert(file, body))
+    // Bytes that are not UTF-8 are allowed in comments only, where no patch changes the tree.
+    if let Some(Err(error)) = file.raw.as_deref().map(std::str::from_utf8)
+        && mask::parse_body(&super::patched(file.bytes(), "!")).ok().as_ref() != Some(&body)
+    {
+        return Err(file.invalid(error.valid_up_to(), "it is not UTF-8; save it as UTF-8"));
+    }
+    let (attributes, blocks) = convert(file, body);
+    match attributes.last() {
+        Some(last)
+            if last.expr.ast().is_heredoc_template()
+                && !file.text()[last.span.end..].contains('\n') =>
+        {
+            Err(file.invalid(last.span.end, "a heredoc needs a newline after its last line"))
+        }
+        _ => Ok((attributes, blocks)),
+    }
 }
 
 pub(super) fn expr(file: &Arc<File>, ast: Expression) -> Expr {

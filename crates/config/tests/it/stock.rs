@@ -209,3 +209,51 @@ fn a_partial_s3_backend_is_completed_from_the_record() {
         repo.stock(engine, "a", &again).success();
     }
 }
+
+#[test]
+fn an_oddly_saved_file_is_taken_or_refused_as_by_the_engine() {
+    let cases: &[(&str, &[u8])] = &[
+        ("terraform.tfvars", b""),
+        ("terraform.tfvars", b"\xef\xbb\xbf"),
+        ("terraform.tfvars", b"v = \"a\"\rw = 1\r"),
+        ("terraform.tfvars", b"v = \"caf\xe9\""),
+        ("terraform.tfvars", b"# caf\xe9\nv = 1 // end"),
+        ("terraform.tfvars", b"v = <<E\ncaf\xe9\nE\n"),
+        ("terraform.tfvars", b"v = <<E\r\na\r\nE"),
+        ("terraform.tfvars", b"v = 1\nv = 2"),
+        ("terraform.tfvars", b"\tv\t=\t[\r\n1,\r\n]\x20\r\n\r\n"),
+        ("terraform.tfvars", b"v = \"e\xcc\x81\""),
+        ("terraform.tfvars", b"\xff\xfev\0=\x001\0"),
+        (".hidden.auto.tfvars", b"v = 1"),
+        ("terraform.tfvars.json", b""),
+        ("terraform.tfvars.json", b"\xef\xbb\xbf{\"v\": 1}"),
+        ("terraform.tfvars.json", b"{\r\n\"v\": \"\\ud83d\\ude00\", \"//\": 1}"),
+        ("terraform.tfvars.json", b"{\"v\": 1, \"v\": 2}"),
+        ("terraform.tfvars.json", b"[{\"v\": 1}]"),
+        ("terraform.tfvars.json", b"{\"v\": \"caf\xe9\"}"),
+        ("override.tf", b"\xef\xbb\xbfvariable \"v\" {\r\ndefault = 1\r\n}"),
+        ("override.tf", b"variable \"v\" { default = \"caf\xe9\" }"),
+        ("override.tf.json", b"\xef\xbb\xbf{\"variable\": {\"v\": {\"default\": 1}}}"),
+        ("override.tf~", b"{{"),
+        ("OVERRIDE.TF", b"{{"),
+    ];
+    let mut differences = Vec::new();
+    for engine in Engine::BOTH {
+        for (name, content) in cases {
+            let repo = Repo::with(&[("main.tf", &declare(&[("v", "default = 0")]))]);
+            repo.write(name, content);
+            let applied = repo.stock(engine, ".", &["apply", "-auto-approve"]).code == 0;
+            let state = || serde_json::from_str::<Json>(&repo.read("terraform.tfstate")).unwrap();
+            let theirs = applied.then(|| state()["outputs"]["all"]["value"].clone());
+            let root = instance(&options(&repo, engine), ".");
+            let ours = root.problems.is_empty().then(|| json!(root.variables()));
+            if ours != theirs {
+                differences.push(format!(
+                    "{engine:?} {name} {}: {ours:?} != {theirs:?}",
+                    content.escape_ascii()
+                ));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
