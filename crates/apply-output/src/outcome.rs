@@ -56,6 +56,10 @@ pub enum Exit {
 pub trait StateView {
     /// Whether the state has an object at this instance address.
     fn has_object(&self, address: &str) -> bool;
+    /// Whether it has a deposed object there. A view that cannot tell says that it may.
+    fn has_deposed(&self, _address: &str) -> bool {
+        true
+    }
     /// The value of an output.
     fn output(&self, name: &str) -> Option<Json>;
 }
@@ -70,8 +74,11 @@ pub fn outcome(
     state: Option<&dyn StateView>,
 ) -> Outcome {
     let (events, state) = if exit == Exit::NotLaunched { (&[][..], None) } else { (events, state) };
-    let mut tally = Tally::new(events, exit == Exit::Success, state);
-    for change in slice.changes().iter().filter(|change| change.managed) {
+    let changes = slice.changes();
+    let unreported = state.map(|state| unreported_destroys(&changes, events, state));
+    let events: Vec<_> = events.iter().chain(unreported.iter().flatten()).collect();
+    let mut tally = Tally::new(&events, exit == Exit::Success, state);
+    for change in changes.iter().filter(|change| change.managed) {
         tally.resource(change);
     }
     for invocation in slice.invocations() {
@@ -83,7 +90,7 @@ pub fn outcome(
         tally.output(&output, rest_done);
     }
 
-    let message = first_error(events).filter(|_| exit != Exit::Success);
+    let message = first_error(&events).filter(|_| exit != Exit::Success);
     let Tally { counts, done, planned, begun, .. } = tally;
     let status = match (exit, message.is_some()) {
         (Exit::NotLaunched, _) => Status::NotStarted,
@@ -98,6 +105,43 @@ pub fn outcome(
     Outcome { status, counts, done, planned, message, unconfirmed }
 }
 
+/// The engines track operations by address. When a deposed object is destroyed at the same time as
+/// another object at its address, only the first of them to end is reported, so the state decides.
+fn unreported_destroys(
+    changes: &[Change<'_>],
+    events: &[Event],
+    state: &dyn StateView,
+) -> Vec<Event> {
+    let mut open: BTreeMap<&str, usize> = changes
+        .iter()
+        .filter(|change| change.deposed.is_some() && !state.has_deposed(change.address))
+        .map(|change| (change.address, 0))
+        .collect();
+    // The state cannot vouch for a current object's end while there is one at the address.
+    for change in changes.iter().filter(|change| change.deposed.is_none()) {
+        if matches!(change.action, Action::Delete | Action::DeleteCreate)
+            && state.has_object(change.address)
+        {
+            open.remove(change.address);
+        }
+    }
+    for event in events {
+        match (event, event.address().and_then(|address| open.get_mut(address))) {
+            (Event::Started { action: Operation::Delete, .. }, Some(count)) => *count += 1,
+            (Event::Completed { action: Operation::Delete, .. }, Some(count)) => {
+                *count = count.saturating_sub(1)
+            }
+            _ => {}
+        }
+    }
+    let completed = |address: &str| Event::Completed {
+        address: address.to_owned(),
+        action: Operation::Delete,
+        id: None,
+    };
+    open.into_iter().flat_map(|(address, count)| vec![completed(address); count]).collect()
+}
+
 struct Tally<'a> {
     /// Completions not yet put down to an entry. Deposed objects share their address.
     completed: BTreeMap<(&'a str, Operation), usize>,
@@ -110,7 +154,7 @@ struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn new(events: &'a [Event], succeeded: bool, state: Option<&'a dyn StateView>) -> Self {
+    fn new(events: &[&'a Event], succeeded: bool, state: Option<&'a dyn StateView>) -> Self {
         let mut completed = BTreeMap::new();
         for event in events {
             if let Event::Completed { address, action, .. } = event {
@@ -171,7 +215,7 @@ impl<'a> Tally<'a> {
     }
 }
 
-fn first_error(events: &[Event]) -> Option<String> {
+fn first_error(events: &[&Event]) -> Option<String> {
     let mut running: BTreeMap<(&str, Operation), usize> = BTreeMap::new();
     let mut errored = None;
     for event in events {

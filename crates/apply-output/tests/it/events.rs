@@ -9,6 +9,8 @@ fn milestones(apply: Apply) -> Vec<String> {
         events.iter().filter(|e| matches!(e, Event::Started { .. } | Event::Completed { .. }));
     let mut lines: Vec<_> = milestones.map(|event| format!("{event:?}")).collect();
     lines.sort();
+    // Two destroys at one address give one completion if they happen to overlap.
+    lines.dedup_by(|a, b| a == b && a.starts_with("Completed(destroy"));
     lines
 }
 

@@ -127,6 +127,10 @@ impl StateView for State {
         self.0.get(address).is_some()
     }
 
+    fn has_deposed(&self, address: &str) -> bool {
+        self.0[address] == "deposed"
+    }
+
     fn output(&self, name: &str) -> Option<Json> {
         self.0.get(name).cloned()
     }
@@ -185,6 +189,28 @@ fn a_completion_counts_once_and_only_if_it_was_planned() {
     assert_eq!(status(&plan, &unplanned, json!({})), Status::NotStarted);
     assert_eq!(status(&plan, &[deleted()], json!({})), Status::Partial);
     assert_eq!(status(&plan, &[deleted(), deleted()], json!({})), Status::Applied);
+}
+
+#[test]
+fn destroys_that_overlap_at_one_address_are_confirmed_by_the_state() {
+    let plan = |current: &[&str]| {
+        slice(json!({ "resource_changes": [
+        { "address": "x.y", "change": { "actions": current } },
+        { "address": "x.y", "deposed": "00c0ffee", "change": { "actions": ["delete"] } },
+    ] }))
+    };
+    let started = || Event::Started { address: "x.y".into(), action: Operation::Delete };
+    let events = [
+        completed("x.y", Operation::Create),
+        started(),
+        started(),
+        completed("x.y", Operation::Delete),
+    ];
+    let (swap, delete) = (plan(&["create", "delete"]), plan(&["delete"]));
+    assert_eq!(status(&swap, &events, json!({ "x.y": "current" })), Status::Applied);
+    assert_eq!(status(&swap, &events, json!({ "x.y": "deposed" })), Status::Partial);
+    assert_eq!(status(&delete, &events, json!({})), Status::Applied);
+    assert_eq!(status(&delete, &events, json!({ "x.y": "current" })), Status::Partial);
 }
 
 #[test]

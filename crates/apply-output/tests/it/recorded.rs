@@ -80,12 +80,22 @@ struct Shown<'a> {
     json: Json,
 }
 
+impl Shown<'_> {
+    fn objects(&self, address: &str) -> impl Iterator<Item = &Json> {
+        let address = format!("module.{}.{address}", self.member);
+        let modules = self.json["values"]["root_module"]["child_modules"].as_array();
+        let resources = modules.into_iter().flatten().filter_map(|m| m["resources"].as_array());
+        resources.flatten().filter(move |resource| resource["address"] == address)
+    }
+}
+
 impl StateView for Shown<'_> {
     fn has_object(&self, address: &str) -> bool {
-        let modules = self.json["values"]["root_module"]["child_modules"].as_array();
-        let mut resources =
-            modules.into_iter().flatten().filter_map(|m| m["resources"].as_array()).flatten();
-        resources.any(|resource| resource["address"] == format!("module.{}.{address}", self.member))
+        self.objects(address).next().is_some()
+    }
+
+    fn has_deposed(&self, address: &str) -> bool {
+        self.objects(address).any(|object| object.get("deposed_key").is_some())
     }
 
     fn output(&self, name: &str) -> Option<Json> {
