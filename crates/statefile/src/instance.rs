@@ -133,6 +133,15 @@ impl Instance {
         }
     }
 
+    pub(crate) fn set_key(&mut self, key: Option<Key>) {
+        match &key {
+            Some(Key::Int(index)) => self.fields.set("index_key", *index, ORDER),
+            Some(Key::String(text)) => self.fields.set("index_key", text.as_str(), ORDER),
+            None => self.fields.remove("index_key"),
+        }
+        self.key = key;
+    }
+
     pub(crate) fn sort_key(&self) -> (Option<&Key>, Option<&str>) {
         (self.key(), self.deposed())
     }

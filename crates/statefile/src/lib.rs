@@ -26,6 +26,7 @@ mod error;
 mod fields;
 mod instance;
 mod layout;
+mod moving;
 mod nest;
 mod output;
 mod read;
@@ -34,6 +35,7 @@ mod state;
 
 pub use error::Error;
 pub use instance::Instance;
+pub use moving::{MoveError, Moved};
 pub use output::Output;
 pub use read::envelope;
 pub use state::{Object, State};

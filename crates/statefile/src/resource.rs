@@ -50,6 +50,11 @@ impl Resource {
         }
     }
 
+    pub(crate) fn set_name(&mut self, name: &str) {
+        name.clone_into(&mut self.address.name);
+        self.fields.set("name", name, ORDER);
+    }
+
     pub(crate) fn sort_key(&self) -> (&str, Mode, &str, &str) {
         (&self.module, self.address.mode, &self.address.type_name, &self.address.name)
     }
