@@ -42,7 +42,8 @@ impl fmt::Display for Difference {
 /// - For an update, each value that changes now was changing or unknown then, and equals what was
 ///   shown. Outputs are compared in the same way.
 /// - A plan does not say which arrays are sets. A set's order can only shift when an unknown in it
-///   becomes known, so those arrays match without position, and the others with it.
+///   becomes known, so those arrays match without position, and the others with it. In a
+///   block of a set that an update keeps, null equals `""`, `0` and `false`.
 ///
 /// Reading a data source is no change. Sources and inputs are not compared here. The two slices
 /// must both be in clear, or be redacted alike. A value that takes more than some millions of

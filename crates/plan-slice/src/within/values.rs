@@ -1,10 +1,10 @@
 //! Compares values of which parts may be unknown.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Write;
 
 use super::{Difference, sets};
-use crate::json::{Json, any_set, entries, items};
+use crate::json::{Json, any_set, entries, is_empty, items};
 
 /// Matching sets inside sets can take time out of all proportion to their size.
 const MAX_STEPS: usize = 5_000_000;
@@ -94,6 +94,7 @@ pub(super) struct Comparison<'a> {
     /// Above zero while trying out a pairing, whose mismatches are not for the reader.
     trials: usize,
     steps: usize,
+    forgives_zeros: bool,
 }
 
 impl<'a> Comparison<'a> {
@@ -120,6 +121,9 @@ impl<'a> Comparison<'a> {
         }
         if self.trials > 0 && self.spend() {
             return false;
+        }
+        if self.forgives_zeros && is_zero(then.value) && is_zero(now.value) {
+            return true;
         }
         match (then.value, now.value) {
             (Json::Object(_), Json::Object(_)) => {
@@ -155,6 +159,39 @@ impl<'a> Comparison<'a> {
             && sets::pair_off(then.elements(), now.elements(), &mut |a, b| self.known(a, b))
     }
 
+    /// In a set of blocks, providers on the older SDK spell an unset attribute now as null and now
+    /// as its zero value. That is forgiven in the blocks that the update leaves as they are.
+    fn as_sets_of_blocks(&mut self, then: Planned<'a>, now: Transition<'a>) -> bool {
+        let is_block =
+            |element: &Planned<'_>| element.value.is_object() && element.is_wholly_known();
+        let stored: HashSet<_> = items(now.before).iter().map(without_zeros).collect();
+        let shown: HashMap<_, _> = then
+            .elements()
+            .into_iter()
+            .filter(is_block)
+            .map(|e| (without_zeros(e.value), e))
+            .collect();
+        let (mut elements, mut staying, mut respelled) =
+            (now.after.elements(), HashSet::new(), false);
+        for element in elements.iter_mut().filter(|element| is_block(element)) {
+            let essence = without_zeros(element.value);
+            if stored.contains(&essence) {
+                if let Some(same) = shown.get(&essence) {
+                    respelled |= same.value != element.value;
+                    *element = *same;
+                }
+                staying.insert(element.value);
+            }
+        }
+        (respelled || !staying.is_empty() && !then.is_wholly_known())
+            && sets::pair_off(then.elements(), elements, &mut |a, b| {
+                self.forgives_zeros = staying.contains(b.value);
+                let fits = self.known(a, b);
+                self.forgives_zeros = false;
+                fits
+            })
+    }
+
     fn changed(&mut self, then: Transition<'a>, now: Transition<'a>) -> bool {
         if then.after.is_unknown() || !now.changes() {
             return true;
@@ -181,7 +218,8 @@ impl<'a> Comparison<'a> {
             _ => {}
         }
         if then.changes() {
-            self.known(then.after, now.after)
+            self.trial(|this| this.as_sets_of_blocks(then.after, now))
+                || self.known(then.after, now.after)
         } else {
             self.report("changes now, and did not in the approved plan")
         }
@@ -235,5 +273,19 @@ impl<'a> Comparison<'a> {
             self.found.push(Mismatch { path, reason: reason.to_owned() });
         }
         false
+    }
+}
+
+fn is_zero(value: &Json) -> bool {
+    is_empty(value) || *value == "" || *value == false || *value == 0
+}
+
+fn without_zeros(value: &Json) -> Json {
+    match value {
+        Json::Array(items) => items.iter().map(without_zeros).collect(),
+        Json::Object(map) => {
+            map.iter().filter(|(_, v)| !is_zero(v)).map(|(k, v)| (k, without_zeros(v))).collect()
+        }
+        _ => value.clone(),
     }
 }

@@ -205,6 +205,26 @@ fn nulls_in_a_previewed_replace_may_be_zero_values_in_a_later_update() {
     );
 }
 
+/// As the AWS provider plans the `ingress` of an `aws_security_group`.
+#[test]
+fn a_block_that_an_update_keeps_may_spell_an_unset_attribute_either_way() {
+    let rule = |port: u16, cidr: &str, note: Option<&str>| json!({ "port": port, "cidr": cidr, "note": note });
+    let stored = [rule(443, "a", Some("")), rule(22, "b", Some(""))];
+    let change = |actions, after: [Json; 2]| {
+        entry(actions, json!({ "ingress": stored }), json!({ "ingress": after }))
+    };
+    let refused = ["x.y: ingress has other elements than the approved ones"];
+    for ssh_cidr in ["b", "?"] {
+        let preview = || change(REPLACE, [rule(443, "?", Some("")), rule(22, ssh_cidr, Some(""))]);
+        let later = |https_note, ssh_note| {
+            change(UPDATE, [rule(22, "b", ssh_note), rule(443, "c", https_note)])
+        };
+        check(preview(), later(Some(""), None), &[]);
+        check(preview(), later(Some(""), Some("new")), &refused);
+        check(preview(), later(None, None), &refused);
+    }
+}
+
 #[test]
 fn a_set_with_an_unknown_in_it_matches_without_position() {
     assert!(creates_within(json!(["zzz", "?"]), json!(["aaa", "zzz"])));

@@ -199,13 +199,17 @@ impl Drop for VarFile {
 /// A resulting state, as evidence of the changes that have no event.
 pub(crate) struct Evidence {
     objects: BTreeSet<String>,
+    deposed: BTreeSet<String>,
     outputs: BTreeMap<String, terrace_statefile::Output>,
 }
 
 impl Evidence {
     pub(crate) fn of(state: &State) -> Self {
+        let objects = state.objects();
+        let deposed = objects.iter().filter(|object| object.deposed.is_some());
         Self {
-            objects: state.objects().into_iter().map(|object| object.address).collect(),
+            deposed: deposed.map(|object| object.address.clone()).collect(),
+            objects: objects.into_iter().map(|object| object.address).collect(),
             outputs: state.outputs(),
         }
     }
@@ -214,6 +218,10 @@ impl Evidence {
 impl StateView for Evidence {
     fn has_object(&self, address: &str) -> bool {
         self.objects.contains(address)
+    }
+
+    fn has_deposed(&self, address: &str) -> bool {
+        self.deposed.contains(address)
     }
 
     fn output(&self, name: &str) -> Option<serde_json::Value> {
