@@ -11,6 +11,8 @@ pub struct Manager {
     meta: SnapshotMeta,
     /// What storage last held, with its lineage and serial.
     stored: Option<State>,
+    /// The attempts to write the first snapshot.
+    first_attempts: Vec<SnapshotMeta>,
     locks_disabled: bool,
 }
 
@@ -42,7 +44,14 @@ impl Manager {
     /// A manager that has not read anything yet.
     pub fn new(client: Box<dyn Client>) -> Manager {
         let meta = SnapshotMeta::default();
-        Manager { client, working: None, meta, stored: None, locks_disabled: false }
+        Manager {
+            client,
+            working: None,
+            meta,
+            stored: None,
+            first_attempts: Vec::new(),
+            locks_disabled: false,
+        }
     }
 
     /// A copy of the working state, with the current lineage and serial.
@@ -77,7 +86,7 @@ impl Manager {
         let local = self.client.is_local();
         let working = self.export();
         match &self.stored {
-            None => self.number_first(&working, local)?,
+            None => self.number_first(local)?,
             Some(stored) => {
                 let same = stored.same_content(&working);
                 let numbered = !stored.lineage().is_empty() && stored.serial() != 0;
@@ -96,21 +105,19 @@ impl Manager {
         if self.client.rewrites() { self.refresh() } else { Ok(()) }
     }
 
-    fn number_first(&mut self, working: &State, local: bool) -> Result<(), Error> {
+    fn number_first(&mut self, local: bool) -> Result<(), Error> {
         match self.fetch()? {
             // An earlier attempt took effect, though it seemed to fail.
-            Some(found) if SnapshotMeta::of(&found) == self.meta && found.same_content(working) => {
-                return Ok(());
-            }
-            Some(found) => {
-                return Err(Error::Conflict(format!("serial {}", found.serial())));
-            }
+            Some(found) if self.first_attempts.contains(&SnapshotMeta::of(&found)) => {}
+            Some(found) => return Err(Error::Conflict(format!("serial {}", found.serial()))),
             None if local && !self.meta.lineage.is_empty() => {}
             None => {
                 self.meta = SnapshotMeta { lineage: uuid::Uuid::new_v4().to_string(), serial: 0 };
             }
         }
-        self.raise_serial()
+        self.raise_serial()?;
+        self.first_attempts.push(self.meta.clone());
+        Ok(())
     }
 
     fn raise_serial(&mut self) -> Result<(), Error> {
