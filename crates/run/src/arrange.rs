@@ -83,8 +83,8 @@ fn reasons(instance: &Instance, options: &Options) -> impl Iterator<Item = Strin
     let backend = match terrace_backends::support(&instance.backend.kind, &instance.backend.config)
     {
         Support::Alone(why) => Some(why),
-        Support::ThroughEngine => Some("its backend has no client yet".to_owned()),
-        Support::Native => None,
+
+        Support::Native | Support::ThroughEngine => None,
     };
     let args = &instance.engine_args;
     let mut given =

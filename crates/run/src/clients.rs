@@ -38,12 +38,15 @@ impl Run<'_> {
         &self,
         root: &InstanceId,
         spec: &Spec,
-        _engine: &Engine,
+        engine: &Engine,
     ) -> Result<Option<Box<dyn Client>>, Error> {
         let backends = &self.tools.backends;
-        let client = match terrace_backends::support(&spec.kind, &spec.config) {
+        let client = match spec.support() {
             Support::Native => backends.open(spec),
-            Support::ThroughEngine | Support::Alone(_) => return Ok(None),
+            Support::ThroughEngine => {
+                backends.open_through_engine(spec, engine, &self.tools.scratch.fresh_dir()?, None)
+            }
+            Support::Alone(_) => return Ok(None),
         };
         client.map(Some).map_err(|error| Error::root(root, error))
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use terrace_apply_output::Diagnostic;
 use terrace_compose::{Feed, PlannedValue};
 use terrace_config::{Edge, EdgeKind, InstanceId};
 
@@ -51,6 +52,30 @@ impl<'r> Round<'r> {
         let plan = self.plan_of(at)?;
         let unborn = edge.kind != EdgeKind::After && self.run.units[at].state().is_none();
         (unborn || touches(edge, &plan.slice.changed_outputs())).then_some(plan)
+    }
+
+    /// The error to give where a unit's plan failed for want of an output that its upstream
+    /// removes. Applying the upstream would not put that right, so it is not deferred.
+    pub(crate) fn removed_output(&self, at: usize, errors: &[Diagnostic]) -> Option<Diagnostic> {
+        let id = self.run.units[at].id();
+        self.run.project.edges(id).iter().find_map(|edge| {
+            let slice = &self.pending_values(edge)?.slice;
+            let kept = slice.planned_outputs();
+            let mut removed =
+                slice.changed_outputs().into_iter().filter(|name| !kept.contains_key(name));
+            removed.find_map(|name| {
+                let error =
+                    errors.iter().find(|error| error.detail.contains(&format!("\"{name}\"")))?;
+                Some(Diagnostic {
+                    summary: format!(
+                        "{} removes the output {name}, which {id} still reads",
+                        edge.to
+                    ),
+                    detail: "Keep the output, or stop reading it in the same change.".to_owned(),
+                    ..error.clone()
+                })
+            })
+        })
     }
 
     /// The upstream outputs that change, among those that a unit reads.

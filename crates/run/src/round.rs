@@ -224,7 +224,13 @@ impl<'r> Round<'r> {
         errors: &[Diagnostic],
         confirmed: &mut BTreeSet<(String, String)>,
     ) {
-        if !self.is_open(at) || self.defer(at, errors) {
+        if !self.is_open(at) {
+            return;
+        }
+        if let Some(error) = self.removed_output(at, errors) {
+            return self.decide(at, Verdict::Failed(vec![error]));
+        }
+        if self.defer(at, errors) {
             return;
         }
         let text = |error: &Diagnostic| (error.summary.clone(), error.detail.clone());
