@@ -55,8 +55,26 @@ pub const TERRAGRUNT: Tool = Tool { name: "terragrunt", conda: &["terragrunt=1.0
 /// The linter for shell scripts.
 pub const SHELLCHECK: Tool = Tool { name: "shellcheck", conda: &["shellcheck=0.11.0"], pip: &[] };
 
-/// All that tests need.
-pub const FOR_TESTS: [Tool; 5] = [TOFU, TERRAFORM, PROVIDERS, MOTO, POSTGRES];
+/// The linter for workflows of GitHub Actions.
+pub const ACTIONLINT: Tool = Tool { name: "actionlint", conda: &["actionlint=1.7.12"], pip: &[] };
+
+/// A policy tool that reads the engines' plans.
+pub const CONFTEST: Tool = Tool { name: "conftest", conda: &["conftest=0.68.0"], pip: &[] };
+
+/// The JSON processor that the example workflows use.
+pub const JQ: Tool = Tool { name: "jq", conda: &["jq=1.8"], pip: &[] };
+
+/// All that tests need, but for [`chromium`].
+pub const FOR_TESTS: [Tool; 9] =
+    [TOFU, TERRAFORM, PROVIDERS, MOTO, POSTGRES, SHELLCHECK, ACTIONLINT, CONFTEST, JQ];
+
+/// The system's browser, since conda-forge has no Chromium: `TERRACE_CHROMIUM`, or one on `PATH`.
+pub fn chromium() -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let names = ["chromium", "chromium-browser", "google-chrome"];
+    let mut places = env::split_paths(&path).flat_map(|dir| names.map(|name| dir.join(name)));
+    env::var_os("TERRACE_CHROMIUM").map(PathBuf::from).or_else(|| places.find(|it| it.is_file()))
+}
 
 impl Tool {
     /// Where the tool belongs, whether or not it is there.

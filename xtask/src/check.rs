@@ -11,7 +11,7 @@ use crate::tools::install;
 
 /// Runs all tests and doctests. `args` are those of `cargo test`, so a word filters by name.
 pub(crate) fn test(args: &[String]) -> Result<()> {
-    install(&tools::FOR_TESTS)?;
+    crate::tools::install_for_tests()?;
     let mut command = cargo::command("test");
     command.arg("--no-fail-fast");
     if !args.iter().any(|arg| arg.starts_with("-p") || arg.starts_with("--package")) {

@@ -13,8 +13,23 @@ use crate::{conda, process};
 /// Installs all that tests need.
 pub(crate) fn install_for_tests() -> Result<()> {
     install(&tools::FOR_TESTS)?;
+    install_chromium();
     eprintln!("The tools are in {}", tools::cache().display());
     Ok(())
+}
+
+/// Installs Debian's Chromium where there is none and that is allowed. Only the tests that need a
+/// browser fail without one, so the others still get to run.
+fn install_chromium() {
+    let apt = |args: &[&str]| {
+        process::run(Command::new("apt-get").env("DEBIAN_FRONTEND", "noninteractive").args(args))
+    };
+    if tools::chromium().is_none() {
+        let install = ["install", "-qq", "--yes", "--no-install-recommends", "chromium"];
+        if apt(&["update", "-qq"]).and_then(|()| apt(&install)).is_err() {
+            eprintln!("Install Chromium for the tests of the HTML report, or set TERRACE_CHROMIUM");
+        }
+    }
 }
 
 /// Installs those of the tools that are missing, unfinished or of other versions.

@@ -9,6 +9,7 @@ use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use terrace_config::VarArg;
 
+use crate::record::Recording;
 use crate::spelling;
 
 /// Plan and apply a repository of Terraform or OpenTofu roots as one change.
@@ -148,6 +149,12 @@ pub(crate) struct Picks {
     /// Take every root of the repository
     #[arg(long, conflicts_with = "roots")]
     pub(crate) all: bool,
+    /// Keep only the roots that a Git change touches, and those after them
+    #[arg(long, visible_alias = "affected")]
+    pub(crate) changed: bool,
+    /// What the change is against [default: the default branch]
+    #[arg(long, value_name = "REF", requires = "changed")]
+    pub(crate) base: Option<String>,
     /// Leave out these roots
     #[arg(long, value_name = "ROOT")]
     pub(crate) exclude: Vec<String>,
@@ -166,6 +173,9 @@ pub(crate) struct List {
     /// Explain each pick, edge and group, with files and lines
     #[arg(long)]
     pub(crate) why: bool,
+    /// Print independent sets of roots as a GitHub Actions matrix, of at most =JOBS jobs
+    #[arg(long, value_name = "JOBS", num_args = 0..=1, require_equals = true, default_missing_value = "256", conflicts_with_all = ["why", "json"])]
+    pub(crate) matrix: Option<NonZeroUsize>,
     /// Print one JSON document
     #[arg(long)]
     pub(crate) json: bool,
@@ -187,6 +197,11 @@ pub(crate) struct Plan {
     /// Exit with 2 if there are changes
     #[arg(long)]
     pub(crate) detailed_exitcode: bool,
+    /// Let what terrace.toml protects be destroyed or replaced
+    #[arg(long)]
+    pub(crate) allow_protected: bool,
+    #[command(flatten)]
+    pub(crate) recording: Recording,
     /// Print one JSON document
     #[arg(long)]
     pub(crate) json: bool,
@@ -214,6 +229,11 @@ pub(crate) struct Apply {
     /// After an error, start no further engine
     #[arg(long, conflicts_with = "continue_on_error")]
     pub(crate) fail_fast: bool,
+    /// Let what terrace.toml protects be destroyed or replaced
+    #[arg(long)]
+    pub(crate) allow_protected: bool,
+    #[command(flatten)]
+    pub(crate) recording: Recording,
     /// Print one JSON document
     #[arg(long)]
     pub(crate) json: bool,

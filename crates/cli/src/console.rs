@@ -8,9 +8,18 @@ use std::time::Duration;
 use terrace_run::Interrupt;
 
 static LOST: AtomicBool = AtomicBool::new(false);
+static RESERVED: AtomicBool = AtomicBool::new(false);
+
+/// Sends results for people to standard error from now on.
+pub(crate) fn reserve_stdout() {
+    RESERVED.store(true, Ordering::Relaxed);
+}
 
 /// Prints a result, with its styles only where they are wanted.
 pub(crate) fn out(text: &str) {
+    if RESERVED.load(Ordering::Relaxed) {
+        return err(text);
+    }
     write_result(&mut anstream::stdout().lock(), text);
 }
 

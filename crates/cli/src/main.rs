@@ -4,13 +4,14 @@ mod args;
 mod commands;
 mod console;
 mod progress;
+mod record;
 mod setup;
 mod signals;
 mod spelling;
 
 use std::process::ExitCode;
 
-use terrace_report::{json, text};
+use terrace_report::json;
 
 /// How the process ends. Scripts rely on the numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +28,7 @@ fn main() -> ExitCode {
     let exit = match args::parse(std::env::args_os().collect()) {
         Ok(cli) => commands::dispatch(&cli).unwrap_or_else(|error| {
             // A cause is already part of its error's message.
-            console::err(&text::error(&error));
+            record::stop(&error);
             if cli.command.prints_json() {
                 console::json(&json::failure(&error.to_string()));
             }
@@ -39,12 +40,13 @@ fn main() -> ExitCode {
             if usage.use_stderr() { Exit::Error } else { Exit::Done }
         }
     };
-    ExitCode::from(match exit {
+    let code = match exit {
         Exit::Done if console::lost_output() => 1,
         Exit::Done => 0,
         Exit::Error => 1,
         Exit::Changes => 2,
         Exit::Unapproved => 3,
         Exit::Engine(code) => code,
-    })
+    };
+    ExitCode::from(if record::finish(code) || code == 3 { code } else { 1 })
 }

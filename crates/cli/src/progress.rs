@@ -34,6 +34,7 @@ impl Progress {
     }
 
     pub(crate) fn show(&self, event: &Event) {
+        crate::record::event(event);
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let line = match event {
             Event::StepStarted { id, step, roots } => {
@@ -50,6 +51,9 @@ impl Progress {
             }
             Event::Resource { root, address, message } => {
                 Some(clean(format!("{root}: {address}: {message}")) + "\n")
+            }
+            Event::Guard { root, output, .. } => {
+                Some(output.lines().map(|line| clean(format!("{root}: | {line}\n"))).collect())
             }
             Event::Warning { message } => Some(text::warning(message)),
             _ => None,
@@ -97,6 +101,7 @@ fn label(step: Step) -> &'static str {
         Step::Init => "Initialising",
         Step::Plan => "Planning",
         Step::Show => "Reading the plan:",
+        Step::Guard => "Running guards:",
         Step::Lock => "Locking",
         Step::Apply => "Applying",
         Step::Write => "Writing states:",

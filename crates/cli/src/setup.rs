@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{anyhow, bail};
 use terrace_config::{InstanceId, Project, Selection};
 use terrace_plan_digest::Key;
-use terrace_run::{Interrupt, Options, Tools};
+use terrace_run::{GitChange, Interrupt, Options, Orphan, Tools};
 
 use crate::args::{Global, Picks};
 use crate::progress::Progress;
@@ -37,16 +37,24 @@ pub(crate) fn project(global: &Global) -> anyhow::Result<Project> {
     })?)
 }
 
-pub(crate) fn selection(global: &Global, picks: &Picks) -> anyhow::Result<Selection> {
-    Ok(Selection {
+/// What the flags select, and the Git change behind that under `--changed`.
+pub(crate) fn selection(
+    project: &Project,
+    global: &Global,
+    picks: &Picks,
+) -> anyhow::Result<(Selection, Option<GitChange>)> {
+    let change =
+        picks.changed.then(|| GitChange::since(project, picks.base.as_deref())).transpose()?;
+    let selection = Selection {
         names: picks.roots.clone(),
         all: picks.all,
         instances: global.instance.clone(),
         exclude: picks.exclude.clone(),
         dependents: picks.include_dependents,
         dependencies: picks.include_dependencies,
-        changed: None,
-    })
+        changed: change.as_ref().map(|change| change.files.clone()),
+    };
+    Ok((selection, change))
 }
 
 pub(crate) fn key() -> Option<Key> {
@@ -75,15 +83,22 @@ pub(crate) struct Bench {
     pub(crate) project: Project,
     pub(crate) tools: Tools,
     pub(crate) interrupt: Interrupt,
+    /// What selecting under `--changed` has found.
+    pub(crate) orphans: Vec<Orphan>,
     progress: Arc<Progress>,
     timings: bool,
 }
 
 impl Bench {
     pub(crate) fn open(global: &Global) -> anyhow::Result<Self> {
+        Self::open_for(global, false)
+    }
+
+    /// A change may remove the last root, so it can be right that there are none.
+    pub(crate) fn open_for(global: &Global, may_be_empty: bool) -> anyhow::Result<Self> {
         let progress = Arc::new(Progress::new());
         let project = project(global)?;
-        if project.instances.is_empty() {
+        if project.instances.is_empty() && !may_be_empty {
             bail!("{}", project.why_empty());
         }
         // Each locked local state keeps a file open.
@@ -99,13 +114,28 @@ impl Bench {
         let shown = progress.clone();
         let tools =
             Tools::new(&project.top, interrupt.clone(), Box::new(move |event| shown.show(&event)))?;
-        Ok(Self { project, tools, interrupt, progress, timings: global.timings })
+        Ok(Self {
+            project,
+            tools,
+            interrupt,
+            orphans: Vec::new(),
+            progress,
+            timings: global.timings,
+        })
     }
 
     /// The selected instances, with their remote modules fetched.
-    pub(crate) fn select(&mut self, selection: &Selection) -> anyhow::Result<BTreeSet<InstanceId>> {
+    pub(crate) fn select(
+        &mut self,
+        global: &Global,
+        picks: &Picks,
+    ) -> anyhow::Result<BTreeSet<InstanceId>> {
+        let (selection, change) = selection(&self.project, global, picks)?;
+        if let Some(change) = &change {
+            self.orphans = self.tools.departures(&self.project, change, &global.instance)?.orphans;
+        }
         let ids: BTreeSet<_> =
-            self.tools.select(&mut self.project, selection)?.into_keys().collect();
+            self.tools.select(&mut self.project, &selection)?.into_keys().collect();
         if ids.is_empty() && selection.changed.is_none() {
             bail!("no root is selected here; `terrace list --all` shows those of the repository");
         }

@@ -9,7 +9,7 @@ use terrace_statefile::Output;
 
 use crate::Listing;
 
-const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 1;
 
 /// The document of a command that failed before it had a result.
 pub fn failure(message: &str) -> Value {
@@ -42,6 +42,7 @@ pub fn listing(listing: &Listing<'_>) -> Value {
         "format_version": FORMAT_VERSION,
         "roots": roots.collect::<Vec<_>>(),
         "skipped": skipped.collect::<Vec<_>>(),
+        "orphans": listing.orphans,
         "warnings": listing.warnings(),
     })
 }
@@ -54,6 +55,7 @@ pub fn plan(review: &Review) -> Value {
         "mode": review.mode,
         "unbound_secrets": review.unbound_secrets,
         "counts": review.counts(),
+        "orphans": review.orphans,
         "roots": review.roots.iter().map(planned_root).collect::<Vec<_>>(),
     })
 }

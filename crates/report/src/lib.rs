@@ -10,6 +10,7 @@
 //! assert_eq!(document["format_version"], 1);
 //! ```
 
+pub mod automation;
 pub mod graph;
 pub mod json;
 mod listing;

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use terrace_compose::Assessment;
 use terrace_config::{Instance, InstanceId, Project};
-use terrace_run::Arrangement;
+use terrace_run::{Arrangement, Orphan};
 
 /// Some instances of a project, and how they would be run.
 pub struct Listing<'a> {
     pub(crate) project: &'a Project,
     pub(crate) arrangement: &'a Arrangement,
     pub(crate) rows: Vec<Row<'a>>,
+    pub(crate) orphans: Vec<Orphan>,
 }
 
 pub(crate) struct Row<'a> {
@@ -43,7 +44,12 @@ impl<'a> Listing<'a> {
             })
         };
         let rows = arrangement.order.iter().zip(&arrangement.assessments).filter_map(row).collect();
-        Self { project, arrangement, rows }
+        Self { project, arrangement, rows, orphans: Vec::new() }
+    }
+
+    /// Adds the states that a change leaves without a root.
+    pub fn with_orphans(self, orphans: Vec<Orphan>) -> Self {
+        Self { orphans, ..self }
     }
 
     /// What is wrong with the project or the listed instances, one line each.

@@ -15,7 +15,7 @@ use crate::round::{Batch, Round, Verdict};
 use crate::secrets::masked;
 use crate::{
     Applied, Error, Event, Mode, OnFailure, Outside, PlanStatus, Review, RootOutcome, Run, Step,
-    Stop, journal,
+    Stop, journal, review,
 };
 
 type Ask<'a> = &'a mut dyn FnMut(&[Outside]) -> bool;
@@ -97,13 +97,19 @@ impl<'r> Applier<'r> {
         ask: Ask<'_>,
     ) -> Result<(), Stop> {
         self.refuse_to_start()?;
-        self.drop_unplanned(&round)?;
+        self.drop_unplanned(&mut round)?;
         self.settle(&round, outside, ask)?;
         for wave in 1.. {
-            round.isolate(&Round::is_changed)?;
+            // The roots that shared an engine plan with a refused one are planned again without it.
+            loop {
+                round.isolate(&Round::is_changed)?;
+                round.guard()?;
+                if !self.drop_unplanned(&mut round)? {
+                    break;
+                }
+            }
             let planned: Vec<_> =
                 self.pending.iter().copied().filter(|&at| round.verdict(at).is_some()).collect();
-            self.drop_unplanned(&round)?;
             let batches = round.take_first_wave();
             let waves = round.waves();
             let unasked = |at: &usize| {
@@ -163,20 +169,26 @@ impl<'r> Applier<'r> {
         if blocked.is_empty() { Ok(()) } else { Err(Error::Unsettled(blocked)) }
     }
 
-    /// Gives up the units that could not be planned, if the options allow going on without them.
-    fn drop_unplanned(&mut self, round: &Round<'_>) -> Result<(), Error> {
-        let failed = |at: &usize| matches!(round.verdict(*at), Some(Verdict::Failed(_)));
+    /// Gives up the units that could not be planned or were refused, if the options allow going on
+    /// without them. Returns whether there were any.
+    fn drop_unplanned(&mut self, round: &mut Round<'_>) -> Result<bool, Error> {
+        let failed = |at: &usize| {
+            matches!(round.verdict(*at), Some(Verdict::Failed(_))) || !round.refusal(*at).is_empty()
+        };
         let failed: Vec<_> = self.pending.iter().copied().filter(failed).collect();
-        for (&at, root) in failed.iter().zip(round.review(&failed)) {
+        let roots = round.review(&failed);
+        let failure = review::failure(&roots);
+        for (&at, root) in failed.iter().zip(roots) {
             (self.outcomes[at].status, self.outcomes[at].diagnostics) =
                 (Status::Failed, root.diagnostics);
             self.pending.remove(&at);
+            round.withdraw(at);
         }
         self.hold_back(&failed);
-        if failed.is_empty() || self.run.options.on_failure == OnFailure::Continue {
-            return Ok(());
+        match failure {
+            Some(error) if self.run.options.on_failure != OnFailure::Continue => Err(error),
+            _ => Ok(!failed.is_empty()),
         }
-        Err(Error::Unplanned(self.run.ids(&failed)))
     }
 
     fn hold_back(&mut self, failed: &[usize]) {
@@ -275,7 +287,7 @@ fn apply_batch(round: &Round<'_>, batch: &Batch<'_>) -> Vec<(usize, RootOutcome)
         let secrets = run.learn_mask(at, Some(&plan.slice));
         run.tools
             .emit(Event::RootFinished { root: instance.id.clone(), status: result.outcome.status });
-        let outcome = RootOutcome {
+        let mut outcome = RootOutcome {
             id: instance.id.clone(),
             path: instance.path.clone(),
             status: result.outcome.status,
@@ -290,6 +302,9 @@ fn apply_batch(round: &Round<'_>, batch: &Batch<'_>) -> Vec<(usize, RootOutcome)
                 .map(|diagnostic| masked(&secrets, diagnostic))
                 .collect(),
         };
+        if outcome.is_ok() && plan.slice.has_work() {
+            outcome.diagnostics.extend(run.after_apply(at, &plan.slice));
+        }
         (at, outcome)
     });
     outcomes.collect()

@@ -53,6 +53,15 @@ pub enum Error {
         names(.0)
     )]
     Unplanned(Vec<InstanceId>),
+    /// The guards refused the plans of some roots, and the options do not allow applying the rest.
+    #[error(
+        "a guard refused the plan of {}, so nothing more is applied; fix that, or apply the rest with --continue-on-error",
+        names(.0)
+    )]
+    Refused(Vec<InstanceId>),
+    /// Git cannot say what has changed.
+    #[error("cannot tell what changed: {0}")]
+    Git(String),
     /// A saved plan cannot be used.
     #[error("{0}")]
     SavedPlan(String),

@@ -46,6 +46,15 @@ pub enum Event {
         /// How it went.
         status: Status,
     },
+    /// An `after_plan` or `after_apply` command succeeded. One that fails is an error of its root.
+    Guard {
+        /// The root.
+        root: InstanceId,
+        /// The command.
+        command: String,
+        /// The end of what it printed.
+        output: String,
+    },
     /// Something that the user should know, which stops nothing.
     Warning {
         /// The text.
@@ -70,6 +79,8 @@ pub enum Step {
     Plan,
     /// The engine's `show -json`.
     Show,
+    /// A root's `after_plan` or `after_apply` commands.
+    Guard,
     /// States are locked and compared with what was planned.
     Lock,
     /// The engine's `apply`.

@@ -63,6 +63,8 @@ pub struct Options {
     pub key: Option<Key>,
     /// What happens after a failure.
     pub on_failure: OnFailure,
+    /// Whether what `protect` matches may be destroyed or replaced.
+    pub allow_protected: bool,
     /// Whether the plan may be applied. Only then does it carry what forces the engine to save.
     pub will_apply: bool,
 }
@@ -80,6 +82,7 @@ impl Default for Options {
             engine_args: Vec::new(),
             key: None,
             on_failure: OnFailure::default(),
+            allow_protected: false,
             will_apply: true,
         }
     }

@@ -6,7 +6,7 @@ use crate::apply::Applier;
 use crate::approval::Bound;
 use crate::pool::hold;
 use crate::round::Round;
-use crate::{Applied, Error, Outside, Review, Run, review};
+use crate::{Applied, Error, Orphan, Outside, Review, Run, review};
 
 /// A run's plan, with the engine plans behind it. Dropping it releases them.
 pub struct Planned<'r> {
@@ -25,6 +25,7 @@ impl Run<'_> {
                 plan.slice.changes().iter().any(|change| change.action.replaces())
             })
         })?;
+        round.guard()?;
         let roots = round.review(&all);
         let key = self.options.key.as_ref();
         let review = Review {
@@ -33,6 +34,7 @@ impl Run<'_> {
             digest: review::digest(&roots, key),
             unbound_secrets: key.is_none() && self.units.iter().any(|unit| hold(&unit.secrets).any),
             roots,
+            orphans: Vec::new(),
         };
         Ok(Planned { round, review })
     }
@@ -48,6 +50,12 @@ impl Planned<'_> {
     /// What the plan shows.
     pub fn review(&self) -> &Review {
         &self.review
+    }
+
+    /// Has the review show states that the change leaves without a root.
+    pub fn with_orphans(mut self, orphans: Vec<Orphan>) -> Self {
+        self.review.orphans = orphans;
+        self
     }
 
     /// The slice of the root at this position in the review, with its secrets in clear.

@@ -6,7 +6,7 @@ use terrace_config::InstanceId;
 use terrace_plan_digest::{Basis, Digest, Key, member_digest, run_digest};
 use terrace_plan_slice::{Counts, Slice};
 
-use crate::Mode;
+use crate::{Error, Mode, Orphan};
 
 /// The plan of a whole run.
 #[derive(Clone, Serialize, Deserialize)]
@@ -21,6 +21,9 @@ pub struct Review {
     pub unbound_secrets: bool,
     /// Every selected instance, in the order of applying.
     pub roots: Vec<RootReview>,
+    /// The states that the change leaves without a root. The digest does not cover them.
+    #[serde(default)]
+    pub orphans: Vec<Orphan>,
 }
 
 /// One instance's part of a plan.
@@ -77,7 +80,7 @@ pub enum PlanStatus {
     Preview,
     /// It can be planned only after an ancestor is applied or put right.
     Deferred,
-    /// It could not be planned.
+    /// It could not be planned, or a guard refused its plan.
     Error,
 }
 
@@ -101,10 +104,15 @@ impl Review {
             .any(|root| !matches!(root.status, PlanStatus::NoChanges | PlanStatus::Error))
     }
 
-    /// The roots that could not be planned.
+    /// The roots that could not be planned, or whose plans were refused.
     pub fn errors(&self) -> Vec<InstanceId> {
         let failed = self.roots.iter().filter(|root| root.status == PlanStatus::Error);
         failed.map(|root| root.id.clone()).collect()
+    }
+
+    /// Why it cannot be applied as a whole, if so.
+    pub fn failure(&self) -> Option<Error> {
+        failure(&self.roots)
     }
 
     /// The sum of the roots' counts.
@@ -114,6 +122,11 @@ impl Review {
 }
 
 impl RootReview {
+    /// Whether it was planned, and a guard refused the plan.
+    pub fn is_refused(&self) -> bool {
+        self.status == PlanStatus::Error && self.slice.is_some()
+    }
+
     /// How many objects it adds, changes and so on.
     pub fn counts(&self) -> Counts {
         self.slice.as_ref().map(Slice::counts).unwrap_or_default()
@@ -124,4 +137,15 @@ pub(crate) fn digest(roots: &[RootReview], key: Option<&Key>) -> Digest {
     let members: Vec<_> =
         roots.iter().map(|root| member_digest(&root.basis, root.slice.as_ref(), key)).collect();
     run_digest(&members, key)
+}
+
+pub(crate) fn failure(roots: &[RootReview]) -> Option<Error> {
+    let failed = roots.iter().filter(|root| root.status == PlanStatus::Error);
+    let (refused, unplanned): (Vec<_>, Vec<_>) = failed.partition(|root| root.is_refused());
+    let ids = |roots: Vec<&RootReview>| roots.iter().map(|root| root.id.clone()).collect();
+    match (unplanned.is_empty(), refused.is_empty()) {
+        (false, _) => Some(Error::Unplanned(ids(unplanned))),
+        (true, false) => Some(Error::Refused(ids(refused))),
+        (true, true) => None,
+    }
 }

@@ -27,6 +27,9 @@ impl Round<'_> {
         let plan = self.plan_of(at);
         let secrets = run.learn_mask(at, plan.map(|plan| &plan.slice));
         let (status, reason, mut diagnostics) = match self.verdict(at) {
+            Some(Verdict::Planned { plan, .. }) if !self.refusal(at).is_empty() => {
+                (PlanStatus::Error, None, [self.refusal(at), &plan.warnings].concat())
+            }
             Some(Verdict::Planned { plan, .. }) => {
                 let status = match (run.is_changed(at, plan), run.options.mode) {
                     (false, _) => PlanStatus::NoChanges,

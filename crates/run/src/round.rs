@@ -8,6 +8,7 @@ use terrace_compose::Standing;
 use terrace_plan_slice::Slice;
 
 use crate::arrange::expected_bytes;
+use crate::guards::Rulings;
 use crate::pool::{self, Task, hold};
 use crate::runner::{Alone, Composed, MemberPlan, PlanFailure, Runner};
 use crate::{Error, Mode, Run};
@@ -49,13 +50,20 @@ pub(crate) struct Round<'r> {
     batches: Mutex<Vec<Option<Batch<'r>>>>,
     /// Units of a group that were planned alone, and why.
     pub(crate) demoted: Mutex<BTreeMap<usize, String>>,
+    pub(crate) rulings: Rulings,
 }
 
 impl<'r> Round<'r> {
     /// Reads the states of `units`, which are sorted, and plans them.
     pub(crate) fn plan(run: &'r Run<'r>, units: &[usize]) -> Result<Self, Error> {
         let verdicts = run.units.iter().map(|_| OnceLock::new()).collect();
-        let round = Self { run, verdicts, batches: Mutex::default(), demoted: Mutex::default() };
+        let round = Self {
+            run,
+            verdicts,
+            batches: Mutex::default(),
+            demoted: Mutex::default(),
+            rulings: Rulings::new(),
+        };
         for (at, errors) in run.read_states(units) {
             round.decide(at, Verdict::Failed(errors));
         }
@@ -339,6 +347,15 @@ impl<'r> Round<'r> {
             again.iter().for_each(|&at| drop(self.verdicts[at].take()));
             self.plan_groups(&again)?;
         }
+    }
+
+    /// Has a unit whose plan was refused count as failed, and releases the engine plan that holds it.
+    pub(crate) fn withdraw(&mut self, at: usize) {
+        let Some(ruling) = self.rulings.remove(&at) else { return };
+        if let Some(Verdict::Planned { batch: Some(batch), .. }) = self.verdicts[at].take() {
+            hold(&self.batches)[batch] = None;
+        }
+        self.decide(at, Verdict::Failed(ruling.errors));
     }
 
     /// Takes the plans that hold the first wave and nothing else. The others are released.

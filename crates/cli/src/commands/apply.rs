@@ -6,13 +6,14 @@ use anyhow::{anyhow, bail};
 use terrace_config::InstanceId;
 use terrace_plan_digest::Digest;
 use terrace_report::{json, text};
-use terrace_run::{Applied, Error, Mode, OnFailure, Options, Outside, Review, Run, Stop};
+use terrace_run::{Applied, Mode, OnFailure, Options, Outside, Review, Run, Stop};
 
 use crate::args::{Apply, Global};
 use crate::setup::{self, Bench};
-use crate::{Exit, console};
+use crate::{Exit, console, record};
 
 pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Result<Exit> {
+    record::start(global, &args.recording, if destroy { "destroy" } else { "apply" }, args.json)?;
     let saved = saved_plan(global, args, destroy)?;
     if destroy && saved.is_none() && args.picks.roots.is_empty() && !args.picks.all {
         bail!("name the roots to destroy, or give --all");
@@ -31,14 +32,15 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
     }
 
     let options = options(global, args, destroy, saved.as_ref());
-    let mut bench = Bench::open(global)?;
+    let mut bench = Bench::open_for(global, args.picks.changed || saved.is_some())?;
     let ids = match &saved {
         Some(saved) => ids_in(&mut bench, saved)?,
-        None => bench.select(&setup::selection(global, &args.picks)?)?,
+        None => bench.select(global, &args.picks)?,
     };
     let run = Run::new(&bench.tools, &bench.project, &ids, &options)?;
-    let planned = run.plan()?;
+    let planned = run.plan()?.with_orphans(bench.orphans.clone());
     let review = planned.review().clone();
+    record::planned(&review);
     // With --json, standard output holds the document alone.
     let show = if args.json { console::err } else { console::out };
     let interactive = global.input && console::can_ask();
@@ -47,9 +49,8 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
     }
     super::plan::print_diagnostics(&review);
 
-    let errors = review.errors();
-    let refusal = if !errors.is_empty() && !args.continue_on_error {
-        Some((Exit::Error, Error::Unplanned(errors).to_string()))
+    let refusal = if let Some(error) = review.failure().filter(|_| !args.continue_on_error) {
+        Some((Exit::Error, error.to_string()))
     } else if saved.is_some() || args.auto_approve || approved.as_ref() == Some(&review.digest) {
         None
     } else if approved.is_some() {
@@ -103,6 +104,7 @@ fn saved_plan(global: &Global, args: &Apply, destroy: bool) -> anyhow::Result<Op
     let picks = &args.picks;
     if picks.include_dependents
         || picks.include_dependencies
+        || picks.changed
         || !picks.exclude.is_empty()
         || !args.engine_args.is_empty()
     {
@@ -129,6 +131,7 @@ fn options(global: &Global, args: &Apply, destroy: bool, saved: Option<&Review>)
             (_, true) => OnFailure::Continue,
             _ => OnFailure::FinishWave,
         },
+        allow_protected: args.allow_protected,
         will_apply: true,
         ..setup::options(global)
     }
@@ -148,7 +151,7 @@ fn ids_in(bench: &mut Bench, saved: &Review) -> anyhow::Result<BTreeSet<Instance
 
 /// Refuses an approval before anything is planned.
 fn refuse(args: &Apply, why: &str) -> Exit {
-    console::err(&text::error(why));
+    record::stop(why);
     if args.json {
         console::json(&json::failure(why));
     }
@@ -161,6 +164,7 @@ fn report(
     applied: &Applied,
     refusal: Option<(Exit, String)>,
 ) -> Exit {
+    record::applied(applied);
     if args.json {
         console::json(&json::applied(
             review,
@@ -169,7 +173,7 @@ fn report(
         ));
     }
     if let Some((exit, why)) = refusal {
-        console::err(&text::error(why));
+        record::stop(why);
         return exit;
     }
     // Those of the first plan are on the screen already.
@@ -189,14 +193,14 @@ fn report(
     match &applied.stop {
         Some(Stop::Unapproved(outside)) => {
             let ids: Vec<_> = outside.iter().map(|outside| &outside.root.id).collect();
-            console::err(&text::error(format!(
+            record::stop(format!(
                 "stopped before {}; plan again, and have the new plan approved",
                 text::few(&ids)
-            )));
+            ));
             Exit::Unapproved
         }
         Some(Stop::Error(error)) => {
-            console::err(&text::error(error));
+            record::stop(error);
             Exit::Error
         }
         None if applied.is_ok() => Exit::Done,

@@ -1,17 +1,20 @@
-//! `list` and `graph`, which read files and nothing else.
+//! `list` and `graph`, which read only files, and under `--changed` the states of removed roots.
 
 use anyhow::bail;
-use terrace_report::{Listing, graph, json, text};
-use terrace_run::Arrangement;
+use terrace_report::{Listing, automation, graph, json, text};
+use terrace_run::{Arrangement, Departures};
 
 use crate::args::{Global, Graph, GraphFormat, List, Picks};
+use crate::setup::Bench;
 use crate::{Exit, console, setup};
 
 pub(super) fn list(global: &Global, args: &List) -> anyhow::Result<Exit> {
-    with_listing(global, &args.picks, &|listing| match (args.json, args.why) {
-        (true, _) => console::json(&json::listing(listing)),
-        (false, true) => console::out(&text::why(listing)),
-        (false, false) => console::out(&text::listing(listing)),
+    with_listing(global, &args.picks, &|listing| match args.matrix {
+        // One line, as `$GITHUB_OUTPUT` needs it.
+        Some(jobs) => console::raw(&format!("{}\n", automation::matrix(listing, jobs.get()))),
+        None if args.json => console::json(&json::listing(listing)),
+        None if args.why => console::out(&text::why(listing)),
+        None => console::out(&text::listing(listing)),
     })
 }
 
@@ -30,14 +33,34 @@ fn with_listing(
     picks: &Picks,
     print: &dyn Fn(&Listing<'_>),
 ) -> anyhow::Result<Exit> {
-    let project = setup::project(global)?;
-    if project.instances.is_empty() && project.skipped.is_empty() {
-        bail!("{}", project.why_empty());
+    let (bench, loaded);
+    let (project, tools) = if picks.changed {
+        bench = Bench::open_for(global, true)?;
+        (&bench.project, Some(&bench.tools))
+    } else {
+        loaded = setup::project(global)?;
+        if loaded.instances.is_empty() && loaded.skipped.is_empty() {
+            bail!("{}", loaded.why_empty());
+        }
+        (&loaded, None)
+    };
+    let (selection, change) = setup::selection(project, global, picks)?;
+    let mut picked = project.select(&selection)?;
+    let mut departures = Departures::default();
+    if let Some((tools, change)) = tools.zip(change) {
+        departures = tools.departures(project, &change, &global.instance)?;
+        if picked.is_empty() {
+            console::err(&format!("No root has changed since {}.\n", text::clean(&change.base)));
+        }
     }
-    let picked = project.select(&setup::selection(global, picks)?)?;
+    for (id, before) in &departures.renamed {
+        if let Some(why) = picked.get_mut(id) {
+            *why = format!("renamed from {before}, with the same state");
+        }
+    }
     let arrangement =
-        Arrangement::new(&project, &picked.keys().cloned().collect(), &setup::options(global));
-    let listing = Listing::new(&project, &arrangement, &picked);
+        Arrangement::new(project, &picked.keys().cloned().collect(), &setup::options(global));
+    let listing = Listing::new(project, &arrangement, &picked).with_orphans(departures.orphans);
     print(&listing);
     let mut warnings = listing.warnings();
     warnings.extend(project.instances.is_empty().then(|| project.why_empty().to_string()));

@@ -16,7 +16,7 @@ pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
         (Some(root), Some(_)) => vec![setup::one(project, global, root)?],
         (root, _) => {
             let picks = Picks { roots: root.iter().cloned().collect(), ..Picks::default() };
-            project.select(&setup::selection(global, &picks)?)?.into_keys().collect()
+            project.select(&setup::selection(project, global, &picks)?.0)?.into_keys().collect()
         }
     };
     let options = setup::options(global);

@@ -6,9 +6,10 @@ use terrace_run::{Mode, Options, PlanStatus, Review, Run};
 
 use crate::args::{Global, Plan};
 use crate::setup::{self, Bench};
-use crate::{Exit, console};
+use crate::{Exit, console, record};
 
 pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
+    record::start(global, &args.recording, "plan", args.json)?;
     let cwd = setup::cwd(global)?;
     let out = args.out.as_ref().map(|file| cwd.join(file));
     if let Some(file) =
@@ -21,12 +22,18 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
         (_, true) => Mode::RefreshOnly,
         _ => Mode::Normal,
     };
-    let options = Options { mode, engine_args: args.engine_args.clone(), ..setup::options(global) };
-    let mut bench = Bench::open(global)?;
-    let ids = bench.select(&setup::selection(global, &args.picks)?)?;
+    let options = Options {
+        mode,
+        engine_args: args.engine_args.clone(),
+        allow_protected: args.allow_protected,
+        ..setup::options(global)
+    };
+    let mut bench = Bench::open_for(global, args.picks.changed)?;
+    let ids = bench.select(global, &args.picks)?;
     let run = Run::new(&bench.tools, &bench.project, &ids, &options)?;
-    let planned = run.plan()?;
+    let planned = run.plan()?.with_orphans(bench.orphans.clone());
     let review = planned.review();
+    record::planned(review);
 
     if let Some(file) = &out {
         std::fs::write(file, review.to_saved()?)

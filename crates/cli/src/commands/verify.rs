@@ -8,8 +8,8 @@ use crate::setup::{self, Bench};
 use crate::{Exit, console};
 
 pub(super) fn run(global: &Global, args: &Verify) -> anyhow::Result<Exit> {
-    let mut bench = Bench::open(global)?;
-    let ids = bench.select(&setup::selection(global, &args.picks)?)?;
+    let mut bench = Bench::open_for(global, args.picks.changed)?;
+    let ids = bench.select(global, &args.picks)?;
     let options = setup::options(global);
     let comparisons = Run::new(&bench.tools, &bench.project, &ids, &options)?.verify()?;
     if args.json {

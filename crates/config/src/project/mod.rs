@@ -96,6 +96,38 @@ impl Project {
         Ok(project)
     }
 
+    /// Loads another version of this project, whose top is `top`, with the same options.
+    pub fn in_copy(&self, top: &Path) -> Result<Self, Error> {
+        let here = &self.options.cwd;
+        // A file that a flag names need not be in the copy.
+        let anchored = |path: &Path| Some(here.join(path)).filter(|file| file.is_file());
+        let mut options = self.options.clone();
+        options.cwd = top.join(self.name_of(here));
+        for setting in &mut options.backend_config {
+            *setting = anchored(setting.as_ref())
+                .map_or(setting.clone(), |file| file.display().to_string());
+        }
+        for argument in &mut options.vars {
+            if let VarArg::File(path) = argument {
+                *path = anchored(path).unwrap_or(path.clone());
+            }
+        }
+        let settings = Settings::load(top).map_err(Error::Settings)?;
+        match Self::with_settings(top.to_owned(), options.clone(), &settings) {
+            // A `--var` may be for a variable that only this version declares.
+            Err(Error::Argument(_)) => {
+                options.vars.retain(|argument| matches!(argument, VarArg::File(_)));
+                Self::with_settings(top.to_owned(), options, &settings)
+            }
+            loaded => loaded,
+        }
+    }
+
+    /// What it was loaded with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// Analyses these instances again with the modules that they download, and rebuilds the graph.
     pub fn fetch_modules(&mut self, ids: &[InstanceId], source: &dyn ModuleSource) {
         let instances = ids.iter().filter_map(|id| self.instances.get(id));

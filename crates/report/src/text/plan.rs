@@ -16,8 +16,9 @@ const LISTED: usize = 30;
 /// The whole plan, but for its errors and warnings.
 pub fn plan(review: &Review) -> String {
     let mut text = overview(review);
-    let shown =
-        |root: &&RootReview| !matches!(root.status, PlanStatus::NoChanges | PlanStatus::Error);
+    let shown = |root: &&RootReview| {
+        root.is_refused() || !matches!(root.status, PlanStatus::NoChanges | PlanStatus::Error)
+    };
     for root in review.roots.iter().filter(shown) {
         text += &format!("\n{}", plan_root(root));
     }
@@ -108,15 +109,18 @@ fn closing(review: &Review) -> String {
     let with = |status: PlanStatus| -> Vec<_> {
         review.roots.iter().filter(|root| root.status == status).map(|root| &root.id).collect()
     };
-    let changed = with(PlanStatus::Changes).len() + with(PlanStatus::Preview).len();
-    let (deferred, errors) = (with(PlanStatus::Deferred), with(PlanStatus::Error));
+    let refused: Vec<_> =
+        review.roots.iter().filter(|root| root.is_refused()).map(|root| &root.id).collect();
+    let changed = with(PlanStatus::Changes).len() + with(PlanStatus::Preview).len() + refused.len();
+    let (deferred, mut errors) = (with(PlanStatus::Deferred), with(PlanStatus::Error));
+    errors.retain(|id| !refused.contains(id));
     let all = roots(review.roots.len());
     let headline = match review.mode {
         Mode::RefreshOnly => format!("Changed outside: {changed} of {all}."),
         _ if changed > 0 => format!("Plan: {}, in {changed} of {all}.", review.counts()),
         _ => format!("No changes in {}.", roots(with(PlanStatus::NoChanges).len())),
     };
-    let mut text = "\n".to_owned();
+    let mut text = if review.roots.is_empty() { "No root is selected.\n" } else { "\n" }.to_owned();
     if changed > 0 || !with(PlanStatus::NoChanges).is_empty() {
         let _ = writeln!(text, "{BOLD}{headline}{BOLD:#}");
     }
@@ -129,6 +133,9 @@ fn closing(review: &Review) -> String {
     }
     if !errors.is_empty() {
         let _ = writeln!(text, "{RED}Could not be planned:{RED:#} {}.", few(&errors));
+    }
+    if !refused.is_empty() {
+        let _ = writeln!(text, "{RED}Refused by a guard:{RED:#} {}.", few(&refused));
     }
     if review.mode != Mode::RefreshOnly && (changed > 0 || errors.is_empty()) {
         if review.unbound_secrets {
