@@ -224,7 +224,17 @@ impl Locker for Http {
         if let Some(held) = &self.held {
             return Err(Error::locked_by(held.clone()));
         }
-        self.acquire(info)?;
+        if let Err(error) = self.acquire(info) {
+            // An attempt that got no answer may have taken the lock.
+            if error.is_transient() {
+                let ours =
+                    self.holder().is_ok_and(|holder| holder.is_some_and(|h| h.id == info.id));
+                if ours {
+                    self.release(info)?;
+                }
+            }
+            return Err(error);
+        }
         self.held = Some(info.clone());
         Ok(info.id.clone())
     }

@@ -74,7 +74,8 @@ impl S3 {
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<Option<String>, Error> {
-        let known = self.expected.take().filter(|_| self.seen.expects_anything());
+        let known = self.expected.take().filter(|known| *known != Condition::Always);
+        let known = known.filter(|_| self.seen.expects_anything());
         let mut condition = match known {
             Some(condition) => condition,
             None => self.check_stored()?,

@@ -1,0 +1,95 @@
+use std::fs;
+use std::os::unix::fs::{MetadataExt, symlink};
+
+use terrace_testkit::Engine;
+
+use crate::*;
+
+fn entries(repo: &Repo) -> Vec<String> {
+    let names = fs::read_dir(repo.path()).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut names: Vec<_> = names.map(|name| name.into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn it_conforms() {
+    conforms(&spec(&Repo::new(), "local", json!({"path": "a b/é.tfstate"})), Locks::EndWithClient);
+}
+
+#[test]
+fn the_engines_agree() {
+    for engine in Engine::BOTH {
+        for workspace in ["default", "blue"] {
+            let mut repo = Repo::new();
+            let spec = spec(&repo, "local", json!({"path": ".own", "workspace_dir": "spaces"}));
+            let spec = Spec { workspace: workspace.into(), ..spec };
+            stock::agrees(&mut repo, engine, &spec, &mut *open(&spec));
+        }
+    }
+}
+
+#[test]
+fn reading_and_locking_a_missing_state_leave_nothing() {
+    let repo = Repo::new();
+    let mut client = open(&Spec { workspace: "blue".into(), ..spec(&repo, "local", json!({})) });
+    assert_eq!(client.get(), Ok(None));
+    assert!(entries(&repo).is_empty());
+    let id = lock(&mut *client).unwrap();
+    unlock(&mut *client, &id);
+    assert!(entries(&repo).is_empty());
+}
+
+#[test]
+fn what_a_killed_engine_leaves_neither_locks_nor_stays() {
+    let mut repo = Repo::new();
+    let spec = spec(&repo, "local", json!({}));
+    stock::prepare(&mut repo, Engine::Tofu, &spec);
+    let mut holder = stock::hold(&repo, Engine::Tofu);
+    let Err(Error::Locked(Some(record))) = lock(&mut *open(&spec)) else { panic!("not locked") };
+    assert_eq!(record.operation, "OperationTypePlan");
+    holder.kill().and_then(|()| holder.wait()).unwrap();
+    open(&spec).locker().unwrap().force_unlock(&record.id).unwrap();
+    assert_eq!(entries(&repo), [".terraform", "main.tf"]);
+}
+
+#[test]
+fn a_write_goes_through_links_and_keeps_one_private_backup() {
+    let repo = Repo::new();
+    repo.write("real", state(1, "before"));
+    symlink("real", repo.path().join("terraform.tfstate")).unwrap();
+    let mut client = open(&spec(&repo, "local", json!({})));
+    client.put(&state(2, "a longer value")).and_then(|()| client.put(&state(3, "x"))).unwrap();
+    assert_eq!(repo.read("real").into_bytes(), state(3, "x"));
+    assert_eq!(repo.read("terraform.tfstate.backup").into_bytes(), state(1, "before"));
+
+    open(&spec(&repo, "local", json!({"path": "new"}))).put(&state(1, "x")).unwrap();
+    for name in ["terraform.tfstate.backup", "new"] {
+        assert_eq!(fs::metadata(repo.path().join(name)).unwrap().mode() & 0o777, 0o600);
+    }
+}
+
+#[test]
+fn a_file_swapped_in_under_the_lock_is_not_overwritten_unseen() {
+    let repo = Repo::new();
+    repo.write("terraform.tfstate", state(1, "old"));
+    let mut client = open(&spec(&repo, "local", json!({})));
+    lock(&mut *client).and_then(|_| client.get()).unwrap();
+    repo.remove("terraform.tfstate");
+    repo.write("terraform.tfstate", state(2, "theirs"));
+    assert!(matches!(client.put(&state(2, "ours")), Err(Error::Conflict(_))));
+}
+
+#[test]
+fn what_cannot_be_read_is_not_an_empty_state() {
+    let repo = Repo::with(&[("dir/file", "")]);
+    assert!(matches!(
+        open(&spec(&repo, "local", json!({"path": "dir"}))).get(),
+        Err(Error::Settings(_))
+    ));
+
+    let huge = fs::File::create(repo.path().join("terraform.tfstate")).unwrap();
+    huge.set_len(terrace_statefile::MAX_BYTES as u64 + 1).unwrap();
+    let too_large = Err(terrace_statefile::Error::TooLarge.into());
+    assert_eq!(open(&spec(&repo, "local", json!({}))).get(), too_large);
+}

@@ -1,0 +1,75 @@
+use std::path::Path;
+
+use terrace_backends::{Support, support};
+
+use crate::*;
+
+#[test]
+fn nothing_that_a_native_client_lacks_is_ignored() {
+    let check = |kind: &str, config: Value| support(kind, config.as_object().unwrap());
+    for (kind, config) in [
+        ("local", json!({"path": "p", "later": null})),
+        ("s3", json!({"bucket": "b", "key": "k", "endpoints": {"s3": "e", "later": null}})),
+        ("http", json!({})),
+        ("pg", json!({"conn_str": "postgres://u:p@h/d?sslmode=verify-full"})),
+    ] {
+        assert_eq!(check(kind, config.clone()), Support::Native, "{config}");
+    }
+    for (kind, config) in [
+        ("gcs", json!({})),
+        ("local", json!({"later": 1})),
+        ("http", json!({"later": 1})),
+        ("s3", json!({"later": 1})),
+        ("s3", json!({"assume_role": {"later": 1}})),
+        ("s3", json!({"assume_role": [{}, {}]})),
+        ("s3", json!({"key": "a/../b"})),
+        ("s3", json!({"bucket": "b--use1-az4--x-s3"})),
+        ("s3", json!({"region": "us-iso-east-1"})),
+        ("pg", json!({"conn_str": "sslcert=c"})),
+        ("pg", json!({"conn_str": "sslmode=verify-ca"})),
+        ("pg", json!({"conn_str": "host='cut"})),
+    ] {
+        assert_eq!(check(kind, config.clone()), Support::ThroughEngine, "{config}");
+        let spec =
+            Spec { config: config.as_object().unwrap().clone(), ..Spec::new(kind, Path::new("")) };
+        assert!(matches!(Backends::new().open(&spec), Err(Error::Settings(_))), "{config}");
+    }
+    for kind in ["azurerm", "cloud", "remote"] {
+        assert!(matches!(check(kind, json!({})), Support::Alone(why) if why.contains(kind)));
+    }
+}
+
+#[test]
+fn the_environment_counts_too() {
+    let repo = Repo::with(&[("config", "[default]\nlogin_session = s\n"), ("passwords", "")]);
+    for (kind, variable, value) in [
+        ("pg", "PGSSLCERT", "c"),
+        ("pg", "PGPASSFILE", "passwords"),
+        ("pg", "PG_TABLE_NAME", "t"),
+        ("s3", "AWS_CONFIG_FILE", "config"),
+    ] {
+        let mut spec = spec(&repo, kind, json!({}));
+        assert_eq!(spec.support(), Support::Native);
+        spec.env.insert(variable.into(), value.into());
+        assert_eq!(spec.support(), Support::ThroughEngine, "{variable}");
+    }
+}
+
+#[test]
+fn a_wrong_option_is_named_and_its_value_is_not() {
+    let repo = Repo::new();
+    let s3 = spec(&repo, "s3", json!({"bucket": "b", "key": "k", "region": "r", "encrypt": true}));
+    for (spec, name) in [
+        (spec(&repo, "http", json!({})), "`address`"),
+        (spec(&repo, "http", json!({"address": "hunter2"})), "`address`"),
+        (spec(&repo, "local", json!({"path": ["hunter2"]})), "`path`"),
+        (Spec { workspace: "../up".into(), ..spec(&repo, "local", json!({})) }, "workspace"),
+        (with(&s3, json!({"region": null})), "`region`"),
+        (with(&s3, json!({"use_lockfile": "hunter2"})), "`use_lockfile`"),
+        (with(&s3, json!({"sse_customer_key": "hunter2"})), "`sse_customer_key`"),
+        (with(&s3, json!({"secret_key": "hunter2"})), "`access_key`"),
+    ] {
+        let said = format!("{spec:?} {}", Backends::new().open(&spec).err().unwrap());
+        assert!(said.contains(name) && !said.contains("hunter2"), "{said}");
+    }
+}
