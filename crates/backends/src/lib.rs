@@ -25,13 +25,15 @@ mod net;
 mod pg;
 mod s3;
 mod settings;
+mod shared;
 mod spec;
 mod through_engine;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use net::{Cache, Net};
+use net::Net;
+use shared::Cache;
 pub use spec::{Spec, Support, support};
 use terrace_engine::Engine;
 use terrace_statemgr::{Client, Error};

@@ -1,9 +1,7 @@
 //! Blocking HTTP for all clients, on one private runtime.
 
-use std::collections::HashMap;
-use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
@@ -14,6 +12,7 @@ use tokio::runtime::Runtime;
 use tokio::time::timeout;
 
 use crate::settings::Settings;
+use crate::shared::Cache;
 
 /// How long a server may stay silent.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -252,32 +251,4 @@ pub(crate) fn parse_url(name: &str, text: &str) -> Result<Url, Error> {
 
 pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
-}
-
-/// One shared value for each distinct key.
-pub(crate) struct Cache<K, V>(Mutex<HashMap<K, Arc<V>>>);
-
-impl<K, V> Default for Cache<K, V> {
-    fn default() -> Self {
-        Cache(Mutex::default())
-    }
-}
-
-impl<K: Clone + Eq + Hash, V> Cache<K, V> {
-    pub(crate) fn get_or_make(
-        &self,
-        key: &K,
-        make: impl FnOnce() -> Result<V, Error>,
-    ) -> Result<Arc<V>, Error> {
-        let mut values = guard(&self.0);
-        if !values.contains_key(key) {
-            values.insert(key.clone(), Arc::new(make()?));
-        }
-        Ok(Arc::clone(&values[key]))
-    }
-}
-
-/// Locks a mutex. No holder leaves its value half changed, so poison means nothing.
-pub(crate) fn guard<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -91,7 +91,8 @@ pub fn locks(open: Open<'_>, kind: Locks) {
         assert_eq!(locker(&mut theirs).holder(), Ok(None));
     }
     abandoned(open, kind);
-    race(open);
+    // Racers may all lose, as the engines can on PostgreSQL, but not every time.
+    assert!((0..5).any(|_| race(open)), "no racer ever gets the lock");
 }
 
 fn abandoned(open: Open<'_>, kind: Locks) {
@@ -106,7 +107,8 @@ fn abandoned(open: Open<'_>, kind: Locks) {
     locker(&mut next).force_unlock(&id).expect("forcing a free lock");
 }
 
-fn race(open: Open<'_>) {
+/// Whether one of several clients that ask at once gets the lock.
+fn race(open: Open<'_>) -> bool {
     const RACERS: usize = 3;
     let start = Barrier::new(RACERS);
     let run = || {
@@ -129,7 +131,8 @@ fn race(open: Open<'_>) {
             Err(error) => assert!(matches!(error, Error::Locked(_)), "a loser got {error:?}"),
         }
     }
-    assert_eq!(winners, 1, "exactly one racer gets the lock");
+    assert!(winners <= 1, "{winners} racers hold the lock at once");
+    winners == 1
 }
 
 fn sample(serial: u64, text: &str) -> State {

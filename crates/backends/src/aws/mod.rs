@@ -11,7 +11,7 @@ mod source;
 mod sso;
 mod sts;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 pub(crate) use access::{Access, OPTIONS, Service, lacking};
@@ -23,39 +23,38 @@ use aws_sigv4::http_request::{
 use aws_sigv4::sign::v4::SigningParams;
 use terrace_statemgr::Error;
 
-use crate::net::{Net, Request, Response, guard};
+use crate::net::{Net, Request, Response};
+use crate::shared::Renewable;
 
 /// One identity at AWS, shared by all clients with equal [`Access`].
 pub(crate) struct Session {
     pub(crate) access: Access,
     net: Arc<Net>,
-    credentials: Mutex<Option<Credentials>>,
+    credentials: Renewable<Credentials>,
 }
 
 impl Session {
     pub(crate) fn new(access: Access, net: &Arc<Net>) -> Session {
-        Session { access, net: Arc::clone(net), credentials: Mutex::default() }
+        Session { access, net: Arc::clone(net), credentials: Renewable::new() }
     }
 
     /// Signs and sends a request, with retries. A final refusal is `Ok`, for the caller to judge.
     pub(crate) fn call(&self, service: Service, request: &Request) -> Result<Response, Error> {
-        let response = self.call_as(Some(&self.credentials()?), service, request)?;
+        let first = self.credentials(None)?;
+        let response = self.call_as(Some(&first), service, request)?;
         if !code(&response).starts_with("ExpiredToken") {
             return Ok(response);
         }
-        *guard(&self.credentials) = None;
-        self.call_as(Some(&self.credentials()?), service, request)
+        self.call_as(Some(&self.credentials(Some(&first))?), service, request)
     }
 
-    /// The mutex is held while fetching, so that many clients cause one fetch.
-    fn credentials(&self) -> Result<Credentials, Error> {
-        let mut cached = guard(&self.credentials);
-        if let Some(fresh) = cached.as_ref().filter(|it| !credentials::expires_soon(it.expiry())) {
-            return Ok(fresh.clone());
-        }
-        let fetched = credentials::fetch(self, &self.access.source)?;
-        sts::check_account(self, &fetched)?;
-        Ok(cached.insert(fetched).clone())
+    fn credentials(&self, expired: Option<&Credentials>) -> Result<Credentials, Error> {
+        let is_good =
+            |it: &Credentials| Some(it) != expired && !credentials::expires_soon(it.expiry());
+        self.credentials.get(is_good, || {
+            let fetched = credentials::fetch(self, &self.access.source)?;
+            sts::check_account(self, &fetched).map(|()| fetched)
+        })
     }
 
     fn call_as(

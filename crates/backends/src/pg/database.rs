@@ -9,12 +9,13 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
 use super::Target;
-use crate::net::{Net, guard, patience, root_cause};
+use crate::net::{Net, patience, root_cause};
+use crate::shared::Renewable;
 
 pub(crate) struct Database {
     target: Target,
     net: Arc<Net>,
-    session: Mutex<Option<Session>>,
+    session: Renewable<Session>,
     /// The states that clients of this connection have locked. To the server they are one holder.
     pub(super) locked: Mutex<BTreeSet<i64>>,
 }
@@ -44,17 +45,17 @@ impl Database {
         Database {
             target,
             net: Arc::clone(net),
-            session: Mutex::default(),
+            session: Renewable::new(),
             locked: Mutex::default(),
         }
     }
 
     /// The connection, made again if it broke.
     pub(super) fn session(&self) -> Result<Session, Error> {
-        let mut slot = guard(&self.session);
-        if let Some(session) = slot.as_ref().filter(|session| !session.client.is_closed()) {
-            return Ok(session.clone());
-        }
+        self.session.get(|session| !session.is_closed(), || self.connect())
+    }
+
+    fn connect(&self) -> Result<Session, Error> {
         let (config, tls, server) =
             (self.target.config()?, self.target.tls()?, self.target.server());
         let name = server.clone();
@@ -65,7 +66,7 @@ impl Database {
             tokio::spawn(connection);
             Ok(Arc::new(client))
         })?;
-        Ok(slot.insert(Session { client, net: Arc::clone(&self.net), server }).clone())
+        Ok(Session { client, net: Arc::clone(&self.net), server })
     }
 }
 

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use terrace_statemgr::{Error, LockId, LockInfo, Locker};
 
 use super::{Database, Pg, Session};
-use crate::net::guard;
+use crate::shared::guard;
 
 const TERRAFORM_CREATION_KEY: i64 = -1;
 

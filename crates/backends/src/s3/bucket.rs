@@ -196,3 +196,37 @@ fn encryption(settings: Settings<'_>) -> Result<(Headers, Headers), Error> {
         (None, None) => (vec![], vec![header("", "AES256")]),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::Spec;
+    use crate::aws::Access;
+
+    #[test]
+    fn addresses_follow_the_region_and_the_bucket_name() {
+        for (options, bucket, expected) in [
+            (json!({}), "abc", "abc.s3.eu-west-1.amazonaws.com"),
+            (json!({}), "a.b", "s3.eu-west-1.amazonaws.com/a.b"),
+            (json!({}), "Old_Name", "s3.eu-west-1.amazonaws.com/Old_Name"),
+            (json!({"region": "cn-north-1"}), "abc", "abc.s3.cn-north-1.amazonaws.com.cn"),
+            (json!({"use_fips_endpoint": true}), "abc", "abc.s3-fips.eu-west-1.amazonaws.com"),
+            (
+                json!({"use_dualstack_endpoint": true}),
+                "abc",
+                "abc.s3.dualstack.eu-west-1.amazonaws.com",
+            ),
+            (json!({"endpoint": "store.example/base/"}), "abc", "abc.store.example/base"),
+            (json!({"endpoint": "127.0.0.1:9"}), "abc", "127.0.0.1:9/abc"),
+        ] {
+            let mut spec = Spec::new("s3", "/nowhere".as_ref());
+            spec.config.clone_from(options.as_object().unwrap());
+            spec.env.insert("AWS_REGION".into(), "eu-west-1".into());
+            let endpoint = Access::of(Settings::of(&spec)).unwrap().endpoint(Service::S3).unwrap();
+            let url = object_url(&endpoint, bucket, "env:/a b", false);
+            assert_eq!(url.as_str(), format!("https://{expected}/env%3A/a%20b"));
+        }
+    }
+}

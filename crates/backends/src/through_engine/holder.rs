@@ -4,6 +4,7 @@
 //! unlock and leave, so the lock is released even if this process is killed.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -14,6 +15,11 @@ use terrace_statemgr::{Error, LockInfo};
 use super::message::lock_info;
 use super::stub::{Stub, VARIABLE};
 
+/// The last two flags exclude each other, which the engine finds only after the prompt. So an
+/// answer ends it before it has planned anything or shown any of the state.
+const PLAN: &[&str] =
+    &["plan", "-input=true", "-no-color", "-refresh-only", "-replace=terraform_data.terrace_none"];
+
 pub(super) struct Holder {
     engine: Child,
     /// A file, since a pipe without a reader would kill the engine before it has unlocked.
@@ -22,7 +28,7 @@ pub(super) struct Holder {
 
 impl Holder {
     pub(super) fn start(stub: &mut Stub) -> Result<Holder, Error> {
-        let plan = stub.command(&["plan", "-input=true", "-no-color"])?;
+        let plan = stub.command(PLAN)?;
         let started = NamedTempFile::new_in(&plan.dir).and_then(|output| {
             let mut command = Command::new(&plan.program);
             command.args(&plan.args).current_dir(&plan.dir).env_clear().envs(&plan.env);
@@ -52,6 +58,11 @@ impl Holder {
 
     /// The engine exits with 1 either way, so only its words tell whether it has unlocked.
     pub(super) fn release(mut self, stub: &Stub) -> Result<(), Error> {
+        // OpenTofu 1.11 says nothing of a failure to unlock unless the prompt was answered. If
+        // the answer cannot be written, the engine is gone, and its status shows that.
+        if let Some(mut input) = self.engine.stdin.take() {
+            let _ = input.write_all(b"release\n");
+        }
         let exited = self.engine.wait().is_ok_and(|status| status.code().is_some());
         let said = self.said();
         match said.find("Error releasing the state lock") {
