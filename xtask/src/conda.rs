@@ -30,7 +30,7 @@ pub(crate) fn create(prefix: &Path, packages: &[&str]) -> Result<()> {
 }
 
 fn own_installer() -> Result<Command> {
-    eprintln!("Neither micromamba nor conda is on PATH, so building an installer (only once)");
+    eprintln!("Neither micromamba nor conda is on PATH, so using an installer built here");
     let mut build = cargo::command("build");
     build.args(["--locked", "--manifest-path", "xtask/installer/Cargo.toml", "--target-dir"]);
     build.arg(workspace().join("target/installer"));

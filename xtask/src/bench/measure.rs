@@ -22,6 +22,8 @@ pub(super) struct Measurement {
 pub(super) struct Tree {
     /// The highest sum of proportional set sizes, so a page that processes share counts once.
     pub(super) peak_megabytes: f64,
+    /// The same without pages of files, such as a provider's code, which the system can take back.
+    pub(super) heap_megabytes: f64,
     /// The fraction of the time in which the first process had no child.
     pub(super) own_share: f64,
 }
@@ -43,19 +45,20 @@ pub(super) fn measure(command: &mut Command) -> Result<Measurement> {
     let status = status?;
     ensure!(status.success(), "{status}");
     let readable = Path::new("/proc/thread-self/children").exists();
-    let tree = peak
-        .ok()
-        .zip(childless.ok())
-        .filter(|_| readable)
-        .map(|(peak, own_share)| Tree { peak_megabytes: peak as f64 * 1024.0 / 1e6, own_share });
+    let tree = peak.ok().zip(childless.ok()).filter(|_| readable).map(|(peak, own_share)| {
+        let [peak_megabytes, heap_megabytes] =
+            peak.map(|kibibytes| kibibytes as f64 * 1024.0 / 1e6);
+        Tree { peak_megabytes, heap_megabytes, own_share }
+    });
     Ok(Measurement { seconds, tree })
 }
 
-fn peak_kibibytes(pid: u32, running: &dyn Fn() -> bool) -> u64 {
-    let mut peak = 0;
+fn peak_kibibytes(pid: u32, running: &dyn Fn() -> bool) -> [u64; 2] {
+    let mut peak = [0; 2];
     while running() {
         let start = Instant::now();
-        peak = peak.max(tree_kibibytes(pid));
+        let now = tree_kibibytes(pid);
+        peak = [0, 1].map(|kind| peak[kind].max(now[kind]));
         thread::sleep((start.elapsed() * REST).clamp(TICK, Duration::from_millis(500)));
     }
     peak
@@ -75,13 +78,15 @@ fn childless_share(pid: u32, running: &dyn Fn() -> bool) -> f64 {
     childless.div_duration_f64(start.elapsed())
 }
 
-/// A process that ends while it is read counts for nothing.
-fn tree_kibibytes(pid: u32) -> u64 {
+/// All memory, and the anonymous part. A process that ends while it is read counts for nothing.
+fn tree_kibibytes(pid: u32) -> [u64; 2] {
     let rollup = fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).unwrap_or_default();
-    let own = rollup
-        .lines()
-        .find_map(|line| line.strip_prefix("Pss:")?.split_whitespace().next()?.parse::<u64>().ok());
-    own.unwrap_or(0) + children(pid).into_iter().map(tree_kibibytes).sum::<u64>()
+    let own = ["Pss:", "Pss_Anon:"].map(|field| {
+        let rest = rollup.lines().find_map(|line| line.strip_prefix(field));
+        rest.and_then(|rest| rest.split_whitespace().next()?.parse().ok()).unwrap_or(0)
+    });
+    let below = children(pid).into_iter().map(tree_kibibytes);
+    below.fold(own, |sum, child| [sum[0] + child[0], sum[1] + child[1]])
 }
 
 fn children(pid: u32) -> Vec<u32> {
@@ -105,10 +110,10 @@ mod tests {
         let mut child = command.args(["-c", script]).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = child.stdout.take().unwrap();
         output.read_exact(&mut [0]).unwrap();
-        let kibibytes = tree_kibibytes(child.id());
+        let [all, heap] = tree_kibibytes(child.id());
         drop(output);
         child.wait().unwrap();
-        assert!((64 << 10..80 << 10).contains(&kibibytes), "{kibibytes}");
+        assert!(64 << 10 <= heap && heap <= all && all < 80 << 10, "{heap} of {all}");
     }
 
     #[test]
