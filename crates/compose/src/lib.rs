@@ -57,10 +57,12 @@ mod versions;
 mod waves;
 mod wiring;
 
-pub use assess::{Assessment, Reason, assess, assess_state};
+pub use assess::{Assessment, Reason, assess, assess_in_place, assess_state};
 pub use composition::{ComposedMember, Composition, Feed, MemberSpec, PlannedValue, compose};
+pub use copy::paths::relative;
 pub use error::Error;
 pub use groups::{Candidate, Group, Limits, groups};
 pub use lines::Place;
+pub use names::member as member_name;
 pub use states::{StateMap, same_state};
 pub use waves::{Standing, waves};

@@ -8,7 +8,7 @@ pub(crate) const RESERVED: &str = "terrace_";
 
 /// The name of a member's module call and directory. It depends on the id alone, and has no `__`,
 /// which parts it from an output's name.
-pub(crate) fn member(id: &InstanceId) -> String {
+pub fn member(id: &InstanceId) -> String {
     let id = id.as_str();
     let words =
         id.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|w| !w.is_empty());

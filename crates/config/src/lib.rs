@@ -46,7 +46,8 @@ mod tree;
 pub use discover::Skipped;
 pub use error::Error;
 pub use instance::{
-    Backend, EngineArgs, EngineChoice, Input, Instance, InstanceId, LockedProvider, Origin,
+    Backend, EngineArgs, EngineChoice, Estate, EstateRead, Input, Instance, InstanceId,
+    LockedProvider, Origin,
 };
 pub use location::Location;
 pub use options::{Env, Options, VarArg};

@@ -34,6 +34,12 @@ impl Location {
         (self.kind == "local").then_some(&self.name)
     }
 
+    /// An estate with no literal name is known by its root's path.
+    pub(crate) fn of_estate(estate: &crate::Estate, path: &str) -> Self {
+        let name = estate.name.clone().unwrap_or_else(|| format!("./{path}"));
+        Self { kind: "estate".to_owned(), name, server: None }
+    }
+
     pub(crate) fn without_server(&self) -> (&str, &str) {
         (&self.kind, &self.name)
     }

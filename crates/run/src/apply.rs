@@ -138,7 +138,11 @@ impl<'r> Applier<'r> {
                 members
             };
             let failed = self.apply_wave(&round, &batches, &confirmed)?;
+            let outdated = round.outdated(&batches);
             drop(batches);
+            if !outdated.is_empty() {
+                return Err(Stop::Unapproved(outdated));
+            }
             self.run.tools.go_on()?;
             if failed && self.run.options.on_failure != OnFailure::Continue {
                 break;

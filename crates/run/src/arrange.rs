@@ -7,7 +7,7 @@ use terrace_compose::{Assessment, Candidate, Group, Limits, Reason};
 use terrace_config::{Instance, InstanceId, Project};
 
 use crate::runner::calls;
-use crate::{Options, pool};
+use crate::{Options, pool, stateless};
 
 /// What an engine and one large provider need, and what each further configuration adds.
 const ENGINE_BYTES: u64 = 350 << 20;
@@ -31,13 +31,19 @@ pub struct Arrangement {
 impl Arrangement {
     /// Arranges instances without starting an engine, taking each at the version it is pinned to.
     pub fn new(project: &Project, ids: &BTreeSet<InstanceId>, options: &Options) -> Self {
-        Self::with_engines(project, ids, options, &|instance| {
-            format!(
-                "{} {}",
-                instance.engine.program,
-                instance.engine.pinned_version.as_deref().unwrap_or("")
-            )
-        })
+        Self::with_engines(
+            project,
+            ids,
+            options,
+            &|instance| {
+                format!(
+                    "{} {}",
+                    instance.engine.program,
+                    instance.engine.pinned_version.as_deref().unwrap_or("")
+                )
+            },
+            &|_| None,
+        )
     }
 
     pub(crate) fn with_engines(
@@ -45,30 +51,50 @@ impl Arrangement {
         ids: &BTreeSet<InstanceId>,
         options: &Options,
         engine: &dyn Fn(&Instance) -> String,
+        engine_obstacle: &(dyn Fn(&Instance) -> Option<String> + Sync),
     ) -> Self {
         let (order, cycle) = match project.order(ids) {
             Ok(order) => (order, None),
             Err(cycle) => (ids.iter().cloned().collect(), Some(cycle.to_string())),
         };
         let instances: Vec<_> = order.iter().filter_map(|id| project.instances.get(id)).collect();
-        let assessments = pool::map(&instances, options.jobs, |instance| {
-            let mut assessment = terrace_compose::assess(project, instance);
-            let more =
-                reasons(instance, options).map(|text| Reason { text, file: None, line: None });
-            assessment.alone.extend(more);
+        let stateless: Vec<_> =
+            instances.iter().copied().filter(|it| it.estate.is_some()).collect();
+        let plain = |text| Reason { text, file: None, line: None };
+        let mut assessments = pool::map(&instances, options.jobs, |instance| {
+            let mut assessment =
+                match options.stateless.as_ref().filter(|_| instance.estate.is_some()) {
+                    Some(hook) => {
+                        let mut assessment = terrace_compose::assess_in_place(project, instance);
+                        let whole = engine_obstacle(instance).or(stateless::alone_in(options.mode));
+                        assessment.alone.extend(whole.map(plain));
+                        assessment.alone.extend(hook.obstacles(project, instance, &stateless));
+                        assessment
+                    }
+                    None => terrace_compose::assess(project, instance),
+                };
+            assessment.alone.extend(reasons(instance, options).map(plain));
             assessment
         });
         let candidates: Vec<_> = (instances.iter().zip(&assessments))
             .map(|(instance, assessment)| Candidate {
                 instance,
                 assessment,
-                engine: engine(instance),
+                engine: format!("{} {}", engine(instance), instance.estate.is_some()),
             })
             .collect();
         let fit = options.memory.saturating_sub(ENGINE_BYTES) / PROVIDER_BYTES;
         let limits =
             Limits { provider_configurations: fit.clamp(1, 64) as usize, members: MAX_MEMBERS };
-        let groups = terrace_compose::groups(project, &candidates, &limits);
+        let mut groups = terrace_compose::groups(project, &candidates, &limits);
+        for group in groups.iter_mut().filter(|group| !group.alone && group.members.len() == 1) {
+            let is_member = |it: &&Instance| it.id == group.members[0] && it.estate.is_some();
+            if let Some(at) = instances.iter().position(is_member) {
+                let why = "no other estate can share its plan".to_owned();
+                assessments[at].alone.push(plain(why));
+                group.alone = true;
+            }
+        }
         Self { order, assessments, groups, cycle }
     }
 }
@@ -82,8 +108,7 @@ pub(crate) fn expected_bytes(group: &Group) -> u64 {
 fn reasons(instance: &Instance, options: &Options) -> impl Iterator<Item = String> {
     let backend = match terrace_backends::support(&instance.backend.kind, &instance.backend.config)
     {
-        Support::Alone(why) => Some(why),
-
+        Support::Alone(why) => Some(why).filter(|_| instance.estate.is_none()),
         Support::Native | Support::ThroughEngine => None,
     };
     let args = &instance.engine_args;

@@ -19,6 +19,10 @@ impl Run<'_> {
         instance: &Instance,
         engine: &Engine,
     ) -> Result<Box<dyn Client>, Error> {
+        if instance.estate.is_some() {
+            // It stays empty: an estate has no state to read, lock or write.
+            return Ok(Box::new(terrace_statemgr::MemoryClient::default()));
+        }
         let spec = Spec {
             kind: instance.backend.kind.clone(),
             config: instance.backend.config.clone(),

@@ -9,7 +9,6 @@ use terrace_engine::{Env, Kind};
 
 use crate::runner::calls::{self, LOCK_FILE};
 use crate::scratch::write_private;
-use crate::store::Store;
 use crate::{Error, Run};
 
 /// The commands of both engines that take variables. OpenTofu has more, for its early evaluation.
@@ -71,9 +70,8 @@ impl Run<'_> {
         }
         for (variable, (source, name)) in &instance.fed_inputs {
             let Some(upstream) = self.project.instances.get(source) else { continue };
-            let mut store = Store::new(self.client_of(upstream)?);
-            store.refresh().map_err(|error| Error::root(source, error))?;
-            let output = store.seen.state.and_then(|state| state.outputs().remove(name));
+            let output =
+                self.outputs(&[upstream]).pop().transpose()?.and_then(|mut all| all.remove(name));
             values.extend(output.and_then(|output| {
                 Some((
                     variable.as_str(),

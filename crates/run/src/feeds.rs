@@ -50,7 +50,7 @@ impl<'r> Round<'r> {
     pub(crate) fn pending_values(&self, edge: &Edge) -> Option<&MemberPlan> {
         let at = self.run.position(&edge.to).filter(|_| self.run.options.mode == Mode::Normal)?;
         let plan = self.plan_of(at)?;
-        let unborn = edge.kind != EdgeKind::After && self.run.units[at].state().is_none();
+        let unborn = edge.kind != EdgeKind::After && self.run.units[at].is_unborn();
         (unborn || touches(edge, &plan.slice.changed_outputs())).then_some(plan)
     }
 
@@ -96,7 +96,7 @@ impl Run<'_> {
     /// Whether applying a plan changes anything that a reader could see. A first state does.
     pub(crate) fn is_changed(&self, at: usize, plan: &MemberPlan) -> bool {
         match self.options.mode {
-            Mode::Normal => plan.slice.has_work() || self.units[at].state().is_none(),
+            Mode::Normal => plan.slice.has_work() || self.units[at].is_unborn(),
             Mode::Destroy => plan.slice.has_work(),
             Mode::RefreshOnly => !plan.slice.drift().is_empty(),
         }

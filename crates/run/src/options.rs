@@ -5,6 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use terrace_plan_digest::Key;
 
+use crate::Stateless;
+
 /// What a plan sets out to do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -65,6 +67,8 @@ pub struct Options {
     pub on_failure: OnFailure,
     /// Whether what `protect` matches may be destroyed or replaced.
     pub allow_protected: bool,
+    /// Runs the instances that have no state. Without it they are errors.
+    pub stateless: Option<Box<dyn Stateless>>,
     /// Whether the plan may be applied. Only then does it carry what forces the engine to save.
     pub will_apply: bool,
 }
@@ -83,6 +87,7 @@ impl Default for Options {
             key: None,
             on_failure: OnFailure::default(),
             allow_protected: false,
+            stateless: None,
             will_apply: true,
         }
     }

@@ -1,12 +1,11 @@
 //! Turns a round's verdicts into what people see.
 
 use terrace_apply_output::Diagnostic;
-use terrace_plan_digest::{Basis, conceal};
+use terrace_plan_digest::conceal;
 
 use crate::pool::{self, hold};
 use crate::round::{Round, Verdict};
 use crate::run::Use;
-use crate::runner::MemberPlan;
 use crate::runner::calls::problem;
 use crate::secrets::masked;
 use crate::{Cause, Mode, PlanStatus, RootReview};
@@ -58,7 +57,15 @@ impl Round<'_> {
             path: unit.instance.path.clone(),
             status,
             wave,
-            new: status != PlanStatus::Error && unit.state().is_none(),
+            new: match plan.filter(|_| unit.is_stateless()) {
+                Some(plan) => {
+                    let mut entries =
+                        plan.slice.json()["resource_changes"].as_array().into_iter().flatten();
+                    plan.slice.has_work()
+                        && entries.all(|entry| entry["change"]["before"].is_null())
+                }
+                None => status != PlanStatus::Error && unit.is_unborn(),
+            },
             depends_on: run.project.depends_on(unit.id()).into_iter().collect(),
             alone_because: (!alone.is_empty()).then(|| secrets.mask(&alone.join("; "))),
             reason,
@@ -78,45 +85,7 @@ impl Round<'_> {
                 .collect(),
             text: plan.map(|plan| secrets.mask(&plan.text)).unwrap_or_default(),
             slice: plan.map(|plan| plan.slice.redacted(&secrets, &|value| conceal(key, value))),
-            basis: self.basis(at, plan),
-        }
-    }
-
-    fn basis(&self, at: usize, plan: Option<&MemberPlan>) -> Basis {
-        let (options, instance) = (self.run.options, self.run.units[at].instance);
-        // An ephemeral value is meant to differ between the plan and the apply.
-        let bound =
-            instance.inputs.iter().filter(|(_, input)| !input.credential && !input.ephemeral);
-        let inputs = bound.map(|(name, input)| {
-            let value = input.value.to_json().unwrap_or_else(|| input.hcl.clone().into());
-            (
-                name.clone(),
-                if input.sensitive { conceal(options.key.as_ref(), &value).into() } else { value },
-            )
-        });
-        let flags = instance.engine_args.plan.iter().chain(&options.engine_args);
-        let shapes_the_plan = |arg: &&String| {
-            crate::runner::calls::flag_name(arg)
-                .is_none_or(|name| name == "refresh" || !crate::runner::calls::suits_a_group(name))
-        };
-        Basis {
-            id: instance.id.to_string(),
-            destination: instance
-                .backend
-                .location
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default(),
-            engine: self
-                .run
-                .engine(at)
-                .map(|engine| format!("{} {}", engine.kind, engine.version))
-                .unwrap_or_default(),
-            mode: options.mode.flag().unwrap_or_default().trim_start_matches('-').to_owned(),
-            flags: flags.filter(shapes_the_plan).cloned().collect(),
-            sources: instance.sources.clone(),
-            inputs: inputs.collect(),
-            providers: plan.map(|plan| plan.providers.clone()).unwrap_or_default(),
+            basis: crate::basis(unit.instance, run.options, run.engine(at).ok(), plan),
         }
     }
 

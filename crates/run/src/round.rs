@@ -72,7 +72,8 @@ impl<'r> Round<'r> {
         }
         for &at in units.iter().filter(|_| run.options.mode != Mode::Normal) {
             // What an empty root reads may be gone already, so its plan could fail.
-            if run.units[at].state().is_none_or(|state| state.is_empty()) {
+            let unit = &run.units[at];
+            if !unit.is_stateless() && unit.state().is_none_or(|state| state.is_empty()) {
                 let plan = MemberPlan {
                     slice: Slice::empty(),
                     text: String::new(),
@@ -103,7 +104,7 @@ impl<'r> Round<'r> {
             && self.plan_of(at).is_none_or(|plan| self.run.is_changed(at, plan))
     }
 
-    fn decide(&self, at: usize, verdict: Verdict) {
+    pub(crate) fn decide(&self, at: usize, verdict: Verdict) {
         let _ = self.verdicts[at].set(verdict);
     }
 
@@ -123,7 +124,9 @@ impl<'r> Round<'r> {
         let groups: Vec<_> = groups.into_iter().collect();
         pool::schedule(&tasks, run.options.jobs, run.options.memory, |number| {
             let (group, members) = &groups[number];
-            if run.groups[*group].0.alone {
+            if run.units[members[0]].is_stateless() {
+                self.plan_stateless(members, run.groups[*group].0.alone);
+            } else if run.groups[*group].0.alone {
                 members.iter().for_each(|&at| self.plan_alone(at));
             } else {
                 self.plan_together(members);
@@ -133,7 +136,7 @@ impl<'r> Round<'r> {
     }
 
     /// Whether a unit is still to be planned. Defers it if an ancestor has no plan.
-    fn is_open(&self, at: usize) -> bool {
+    pub(crate) fn is_open(&self, at: usize) -> bool {
         let unplanned =
             |&&other: &&usize| self.verdict(other).is_some() && self.plan_of(other).is_none();
         if let Some(&other) = self.run.units[at].ancestors.iter().find(unplanned) {
@@ -257,7 +260,7 @@ impl<'r> Round<'r> {
     }
 
     /// Defers a unit whose plan failed, if applying an ancestor could put that right.
-    fn defer(&self, at: usize, errors: &[Diagnostic]) -> bool {
+    pub(crate) fn defer(&self, at: usize, errors: &[Diagnostic]) -> bool {
         let ancestors = self.run.units[at].ancestors.iter().copied();
         let changed: Vec<_> = ancestors
             .filter(|&other| self.run.options.mode == Mode::Normal && self.is_changed(other))
@@ -278,7 +281,7 @@ impl<'r> Round<'r> {
         true
     }
 
-    fn attempt(
+    pub(crate) fn attempt(
         &self,
         members: &[usize],
         gated: &[usize],
@@ -303,6 +306,7 @@ impl<'r> Round<'r> {
             let mut standing = Standing {
                 ancestors: &unit.ancestors,
                 changed: self.is_changed(at),
+                joined: unit.is_stateless(),
                 ..Standing::default()
             };
             if let Verdict::Planned { plan, batch, gated } = verdict {

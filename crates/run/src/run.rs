@@ -13,7 +13,7 @@ use crate::pool::hold;
 use crate::runner::calls::{self, problem};
 use crate::secrets::Known;
 use crate::store::Store;
-use crate::{Arrangement, Error, Mode, Options, Tools};
+use crate::{Arrangement, Error, Mode, Options, Tools, stateless};
 
 /// One run over some instances of a project. Start with [`Run::plan`].
 pub struct Run<'a> {
@@ -27,6 +27,8 @@ pub struct Run<'a> {
     positions: BTreeMap<&'a InstanceId, usize>,
     /// States that are read but not selected.
     pub(crate) watched: BTreeMap<Location, Mutex<Store>>,
+    /// The outputs of instances without a state, where they were needed.
+    pub(crate) recorded: Mutex<BTreeMap<InstanceId, Arc<State>>>,
 }
 
 /// One selected instance.
@@ -72,6 +74,15 @@ impl Unit<'_> {
         hold(self.store()?).seen.state.clone()
     }
 
+    pub(crate) fn is_stateless(&self) -> bool {
+        self.instance.estate.is_some()
+    }
+
+    /// Whether its first state is still to be written.
+    pub(crate) fn is_unborn(&self) -> bool {
+        !self.is_stateless() && self.state().is_none()
+    }
+
     /// Whether it has no managed objects yet.
     pub(crate) fn is_new(&self) -> bool {
         !self.state().is_some_and(|state| state.has_managed_objects())
@@ -95,8 +106,14 @@ impl<'a> Run<'a> {
                 format!("{} {}", engine.path.display(), engine.version)
             })
         };
+        let admit = |instance: &Instance| match instance.estate {
+            Some(_) => stateless::admit(tools, project, options, instance).map(|(.., alone)| alone),
+            None => Ok(None),
+        };
         let Arrangement { order, assessments, mut groups, cycle } =
-            Arrangement::with_engines(project, ids, options, &engine_key);
+            Arrangement::with_engines(project, ids, options, &engine_key, &|instance| {
+                admit(instance).ok()?
+            });
         if let Some(cycle) = cycle {
             return Err(Error::Cycle(cycle));
         }
@@ -126,14 +143,23 @@ impl<'a> Run<'a> {
             (group, members)
         });
         let groups = groups.collect();
-        let mut run =
-            Self { tools, project, options, units, groups, positions, watched: BTreeMap::new() };
+        let mut run = Self {
+            tools,
+            project,
+            options,
+            units,
+            groups,
+            positions,
+            watched: BTreeMap::new(),
+            recorded: Mutex::default(),
+        };
         run.link();
         for at in 0..run.units.len() {
             let instance = run.units[at].instance;
             run.units[at].means = if instance.problems.is_empty() {
                 let engine = find(instance).map_err(|error| vec![problem(error)]);
                 engine.and_then(|engine| {
+                    admit(instance).map_err(calls::failed)?;
                     let client =
                         run.client(instance, &engine).map_err(|error| vec![problem(error)])?;
                     Ok(Means { engine, store: Mutex::new(Store::new(client)) })

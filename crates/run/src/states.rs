@@ -37,12 +37,15 @@ impl Run<'_> {
         let failures = self
             .tools
             .step(Step::Read, &self.ids(units), || pool::map(&states, self.requests(), read));
-        failures.into_iter().flatten().collect()
+        failures.into_iter().flatten().chain(self.read_records(units)).collect()
     }
 
     fn read_own(&self, at: usize) -> Result<(), Vec<Diagnostic>> {
         let unit = &self.units[at];
         let means = unit.means.as_ref().map_err(Vec::clone)?;
+        if unit.is_stateless() {
+            return Ok(());
+        }
         let mut store = hold(&means.store);
         let read = self.lock(&mut store, "OperationTypePlan").and_then(|()| {
             let read = store.refresh();
@@ -119,6 +122,9 @@ impl Run<'_> {
 
     /// The last seen state of an instance that some unit reads.
     pub(crate) fn stored(&self, id: &InstanceId) -> Option<Arc<State>> {
+        if let Some(recorded) = hold(&self.recorded).get(id) {
+            return Some(recorded.clone());
+        }
         let store = match self.position(id) {
             Some(at) => self.units[at].store(),
             None => self.watched.get(self.project.instances.get(id)?.backend.location.as_ref()?),
@@ -155,9 +161,9 @@ impl Run<'_> {
 
     /// Refuses to destroy a root while a reader that is not selected still has objects.
     pub(crate) fn refuse_live_readers(&self) -> Result<(), Error> {
-        for unit in
-            self.units.iter().filter(|unit| unit.state().is_some_and(|state| !state.is_empty()))
-        {
+        for unit in self.units.iter().filter(|unit| {
+            unit.is_stateless() || unit.state().is_some_and(|state| !state.is_empty())
+        }) {
             let mut readers = Vec::new();
             for id in self.unselected_readers(unit.id(), None) {
                 let mut store = Store::new(self.client_of(&self.project.instances[&id])?);
@@ -167,7 +173,9 @@ impl Run<'_> {
                         format!("it reads {}, and its state cannot be read: {error}", unit.id()),
                     )
                 })?;
-                if store.seen.state.is_some_and(|state| !state.is_empty()) {
+                // Only a plan could tell whether an estate still has objects.
+                let is_estate = self.project.instances[&id].estate.is_some();
+                if is_estate || store.seen.state.is_some_and(|state| !state.is_empty()) {
                     readers.push(id);
                 }
             }

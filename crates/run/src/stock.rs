@@ -27,6 +27,9 @@ impl Run<'_> {
     /// The stored outputs of any instances of the project, secrets included. No lock is taken.
     pub fn outputs(&self, instances: &[&Instance]) -> Vec<Result<BTreeMap<String, Output>, Error>> {
         pool::map(instances, pool::REQUESTS, |instance| {
+            if instance.estate.is_some() {
+                return self.recorded_outputs(instance);
+            }
             if instance.backend.location.is_none() {
                 return Err(Error::root(
                     &instance.id,
@@ -61,6 +64,11 @@ impl Run<'_> {
             };
             if let Some(why) = &review.alone_because {
                 return Comparison::Skipped(format!("it runs alone: {why}"));
+            }
+            if self.units[at].is_stateless() {
+                return Comparison::Skipped(
+                    "it is an estate, which its engine composes".to_owned(),
+                );
             }
             let edges = self.project.edges(&review.id);
             if let Some(edge) = edges.iter().find(|edge| composed.pending_values(edge).is_some()) {

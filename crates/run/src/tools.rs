@@ -76,16 +76,32 @@ impl Tools {
         self.go_on().map(|()| !wanted.is_empty())
     }
 
+    /// What stops the run's engines.
+    pub fn interrupt(&self) -> &Interrupt {
+        &self.interrupt
+    }
+
+    /// A new, empty directory that only the user can enter. It lasts no longer than these tools.
+    pub fn private_dir(&self) -> Result<std::path::PathBuf, Error> {
+        self.scratch.fresh_dir()
+    }
+
+    /// Has a file put back as it is now when these tools are dropped. Returns whether it exists.
+    pub fn restore_later(&self, path: &Path) -> Result<bool, Error> {
+        self.scratch.borrow(path)
+    }
+
     pub(crate) fn emit(&self, event: Event) {
         (self.observer)(event);
     }
 
-    pub(crate) fn warn(&self, message: impl Into<String>) {
+    /// Tells the observer of something that stops nothing.
+    pub fn warn(&self, message: impl Into<String>) {
         self.emit(Event::Warning { message: message.into() });
     }
 
     /// Does `work` between the two events of a step.
-    pub(crate) fn step<T>(&self, step: Step, roots: &[InstanceId], work: impl FnOnce() -> T) -> T {
+    pub fn step<T>(&self, step: Step, roots: &[InstanceId], work: impl FnOnce() -> T) -> T {
         let id = self.steps.fetch_add(1, Ordering::Relaxed);
         self.emit(Event::StepStarted { id, step, roots: roots.to_vec() });
         let start = Instant::now();

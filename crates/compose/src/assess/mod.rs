@@ -132,6 +132,18 @@ pub fn assess(project: &Project, instance: &Instance) -> Assessment {
     assessor.assessment
 }
 
+/// The same for an instance that is called where it lies, unchanged and with providers of its own.
+/// Only its settings and provider versions are judged.
+pub fn assess_in_place(project: &Project, instance: &Instance) -> Assessment {
+    let copied = assess(project, instance);
+    let own = copied.configurations.iter().map(|name| format!("{} {name}", instance.id)).collect();
+    let assessment = Assessment { alone: Vec::new(), configurations: own, ..copied };
+    let mut assessor = Assessor { instance, assessment };
+    assessor.settings();
+    assessor.assessment.alone.extend(versions::picks(instance).err());
+    assessor.assessment
+}
+
 fn configurations(instance: &Instance) -> BTreeSet<String> {
     let (mut found, mut implied) = (BTreeSet::new(), providers::sources(instance));
     for configuration in providers::configurations(instance) {

@@ -3,7 +3,7 @@
 mod blocks;
 mod expressions;
 mod imports;
-mod paths;
+pub(crate) mod paths;
 mod reads;
 mod splice;
 

@@ -100,20 +100,7 @@ impl Providers {
     pub(super) fn lock_file(&self) -> Text {
         let mut text = Text::default();
         for (source, locked) in &self.locked {
-            let hashes = hcl::tuple(locked.hashes.iter().map(|hash| quote(hash)));
-            let hashes = if locked.hashes.is_empty() {
-                String::new()
-            } else {
-                format!("  hashes = {hashes}\n")
-            };
-            text.add(
-                [],
-                format!(
-                    "provider {} {{\n  version = {}\n{hashes}}}",
-                    quote(source),
-                    quote(&locked.version)
-                ),
-            );
+            text.add([], locked.to_hcl(source));
         }
         text
     }

@@ -6,6 +6,7 @@ mod walk;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use crate::instance::estate;
 use crate::loader::{Loaded, Loader};
 use crate::pattern::Pattern;
 use crate::settings::{self, SETTINGS_FILE, Settings};
@@ -99,7 +100,9 @@ pub(crate) fn discover(
             Some("it lies in a hidden or ignored directory".to_owned())
         } else if let Some(part) = customary_part(dir, cwd) {
             Some(format!("it lies in a directory named `{part}`"))
-        } else if let Some(caller) = callers.get(dir) {
+        } else if let Some(caller) =
+            callers.get(dir).filter(|_| !estate::is_declared(&loaded.module))
+        {
             Some(format!("{} calls it as a module", paths::name(top, caller)))
         } else if !files.is_empty() && files.iter().all(|file| link_targets.contains(file.path())) {
             Some("other roots link to all its files".to_owned())

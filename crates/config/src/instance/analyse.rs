@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::arguments::Arguments;
-use super::{Instance, backend, engine, lock, variables};
+use super::{Instance, backend, engine, estate, lock, variables};
 use crate::loader::{Loaded, Loader};
 use crate::options::Layers;
 use crate::read::Resolver;
 use crate::settings::{self, FileEntry, Recipe};
 use crate::tree::{Builder, Evaluator, Globals, ModuleSource, Tree};
-use crate::{Diagnostic, Dialect, Options, paths};
+use crate::{Diagnostic, Dialect, Estate, Location, Options, paths};
 
 pub(crate) struct Analyser<'a> {
     pub(crate) top: &'a Path,
@@ -63,17 +63,28 @@ impl Analyser<'_> {
         };
         let builder = Builder { top, loader, engine: &engine, env, globals: &globals, modules };
         let (tree, loaded) = builder.build(&root, &mut subject.problems);
-        let sources = subject.sources(&tree, &loaded);
+        let mut sources = subject.sources(&tree, &loaded);
 
         let memo = RefCell::default();
         let evaluator = Evaluator::new(&tree, &globals, &memo);
-        let backend = backend::resolve(
+        let mut backend = backend::resolve(
             &mut subject,
             &tree,
             evaluator,
             &globals.workspace,
             &arguments.backend,
         );
+        estate::refuse_calls(&mut subject, &tree);
+        let mut estate = estate::resolve(&mut subject, &tree, evaluator);
+        if let Some(estate) = &mut estate {
+            let published = backend.location.replace(Location::of_estate(estate, &recipe.path));
+            estate.published = published.filter(|location| location.kind() != "local");
+            backend.kind = "estate".to_owned();
+            let sidecar = dir.join(Estate::SIDECAR);
+            sources.extend(
+                loader.text(&sidecar).map(|file| (paths::name(top, &sidecar), file.sha256())),
+            );
+        }
         let resolver = Resolver { tree: &tree, evaluator, env, top, dir: &dir };
         let mut reads = Vec::new();
         for (node, loaded) in loaded.iter().enumerate() {
@@ -104,6 +115,7 @@ impl Analyser<'_> {
             env: recipe.env.clone(),
             engine_args: arguments.rest,
             backend,
+            estate,
             inputs: resolved.inputs,
             fed_inputs: BTreeMap::new(),
             locked_providers,

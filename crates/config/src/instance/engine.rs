@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::analyse::Subject;
 use super::lock::LOCK_FILE;
-use super::{EngineChoice, LockedProvider};
+use super::{EngineChoice, LockedProvider, estate};
 use crate::{Dialect, paths};
 
 const VERSION_FILES: [&str; 5] =
@@ -41,6 +41,9 @@ pub(super) fn choose(
                 false => name.clone(),
             };
             (program, if is_terraform { Dialect::Terraform } else { Dialect::Tofu }, by.to_owned())
+        }
+        None if estate::is_declared(&subject.loader.module(subject.dir, Dialect::Tofu).module) => {
+            ("choudoufu".to_owned(), Dialect::Tofu, "its estate declaration".to_owned())
         }
         None => {
             let (dialect, by) = implied(subject, &pins, locked);

@@ -4,6 +4,7 @@ mod analyse;
 mod arguments;
 mod backend;
 mod engine;
+pub(crate) mod estate;
 mod lock;
 mod record;
 mod variables;
@@ -18,9 +19,10 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use analyse::Analyser;
+pub use estate::{Estate, EstateRead};
 pub(crate) use variables::is_automatic;
 
-use crate::eval::Value;
+use crate::eval::{Value, quote};
 use crate::settings::Recipe;
 use crate::syntax::Expr;
 use crate::tree::{self, Evaluator, Globals, Memo};
@@ -46,6 +48,8 @@ pub struct Instance {
     pub engine_args: EngineArgs,
     /// Where its state lives.
     pub backend: Backend,
+    /// What it declares, if it is a choudoufu estate. It then has no state.
+    pub estate: Option<Estate>,
     /// The declared variables that some source sets. Those left at their default are absent.
     pub inputs: BTreeMap<String, Input>,
     /// Variables fed by another instance's output, as `variable -> (instance, output)`.
@@ -189,7 +193,7 @@ pub struct EngineArgs {
 /// The backend of an instance, with partial configuration folded in.
 #[derive(Clone)]
 pub struct Backend {
-    /// The backend's type: `local` with no block, `cloud` for a `cloud` block.
+    /// The backend's type: `local` with no block, `cloud` for a `cloud` block, or `estate`.
     pub kind: String,
     /// The settings that are known and not null. Defaults from the environment are left out.
     pub config: serde_json::Map<String, serde_json::Value>,
@@ -262,4 +266,16 @@ pub struct LockedProvider {
     pub constraints: Option<String>,
     /// The accepted checksums.
     pub hashes: BTreeSet<String>,
+}
+
+impl LockedProvider {
+    /// Its block in a lock file, without constraints.
+    pub fn to_hcl(&self, source: &str) -> String {
+        let hashes: Vec<_> = self.hashes.iter().map(|hash| quote(hash)).collect();
+        let hashes = match hashes.is_empty() {
+            true => String::new(),
+            false => format!("  hashes = [{}]\n", hashes.join(", ")),
+        };
+        format!("provider {} {{\n  version = {}\n{hashes}}}", quote(source), quote(&self.version))
+    }
 }

@@ -123,6 +123,9 @@ impl<'a> Index<'a> {
                     .or_default()
                     .push(instance),
             }
+            if let Some(location) = published(instance) {
+                index.by_location.entry(location.without_server()).or_default().push(instance);
+            }
             key.into_iter().for_each(|key| index.by_key.entry(key).or_default().push(instance));
         }
         index
@@ -166,6 +169,19 @@ impl<'a> Index<'a> {
             }
             links.targets.push(targets);
         }
+        for read in instance.estate.iter().flat_map(|estate| &estate.reads) {
+            let named =
+                read.estate.as_deref().and_then(|name| self.by_location.get(&("estate", name)));
+            links.edges.extend(named.into_iter().flatten().filter(|other| orders(other)).map(
+                |other| Edge {
+                    to: other.id.clone(),
+                    kind: EdgeKind::Read,
+                    file: read.file.clone(),
+                    line: read.line,
+                    outputs: read.names.clone(),
+                },
+            ));
+        }
         links
     }
 
@@ -185,7 +201,9 @@ impl<'a> Index<'a> {
     fn at(&self, location: &Location, read: &ReadInstance) -> (Target, Vec<&'a Instance>) {
         let similar =
             self.by_location.get(&location.without_server()).map_or(&[][..], Vec::as_slice);
-        let is_owner = |other: &&Instance| other.backend.location.as_ref() == Some(location);
+        let is_owner = |other: &&Instance| {
+            published(other).or(other.backend.location.as_ref()) == Some(location)
+        };
         let owners: Vec<_> = similar.iter().copied().filter(is_owner).take(FEW).collect();
         if let Some(owner) = owners.first() {
             return (Target::Instance(owner.id.clone()), owners);
@@ -398,6 +416,11 @@ impl<'a> Index<'a> {
         }
         warnings
     }
+}
+
+/// Where an estate publishes its outputs for readers of states.
+fn published(instance: &Instance) -> Option<&Location> {
+    instance.estate.as_ref()?.published.as_ref()
 }
 
 /// Whether nothing that is known of a read rules an instance's state out.

@@ -14,7 +14,7 @@ pub use graph::{Cycle, Edge, EdgeKind};
 pub use select::Selection;
 
 use crate::discover::{self, Skipped};
-use crate::instance::Analyser;
+use crate::instance::{Analyser, estate};
 use crate::loader::Loader;
 use crate::options::Layers;
 use crate::settings::{Recipe, Settings};
@@ -197,7 +197,14 @@ impl Project {
             }
         }
         self.instances.retain(|_, instance| {
-            let Some(caller) = callers.get(&instance.path).filter(|_| optional(instance)) else {
+            if let Some(called) = estate::called(&instance.tree).filter(|_| optional(instance)) {
+                let reason =
+                    format!("it calls the estate {called}, and terrace composes estates itself");
+                self.skipped.push(Skipped { path: instance.path.clone(), reason });
+                return false;
+            }
+            let droppable = optional(instance) && instance.estate.is_none();
+            let Some(caller) = callers.get(&instance.path).filter(|_| droppable) else {
                 return true;
             };
             self.others.insert(instance.path.clone(), format!("{caller} calls it as a module"));
@@ -208,7 +215,10 @@ impl Project {
     /// Where roots keep their state remotely, a directory with no backend is likely a stray module.
     fn skip_stateless(&mut self, optional: impl Fn(&Instance) -> bool, remote_elsewhere: bool) {
         if !remote_elsewhere
-            && self.instances.values().all(|instance| instance.backend.kind == "local")
+            && self
+                .instances
+                .values()
+                .all(|instance| matches!(instance.backend.kind.as_str(), "local" | "estate"))
         {
             return;
         }
@@ -218,6 +228,7 @@ impl Project {
                 .iter()
                 .any(|name| instance.dir.join(name).exists());
             optional(instance)
+                && instance.estate.is_none()
                 && root.backend.is_none()
                 && root.diagnostics.is_empty()
                 && !has_state

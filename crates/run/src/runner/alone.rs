@@ -1,7 +1,7 @@
 //! One root, run by the stock engine with its own backend.
 
 use std::fmt::Write as _;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use terrace_apply_output::{Diagnostic, Event, Exit, StateView};
 use terrace_config::eval::Value;
@@ -102,42 +102,18 @@ impl<'r> Alone<'r> {
             .chain([file]);
         let plan =
             tools.step(Step::Show, &ids, || calls::show(&tools.interrupt, place.command(args)))?;
-        let slice = self.without_credentials(plan.into_whole());
+        let slice = calls::without_credentials(unit.instance, plan.into_whole());
         let text = terrace_plan_slice::whole_text(&output.stdout, &slice);
         let warnings =
             calls::warnings(&output).into_iter().map(|warning| self.placed(warning)).collect();
         Ok(MemberPlan { slice, text, warnings, providers })
     }
 
-    /// A saved plan must not depend on who planned it.
-    fn without_credentials(&self, slice: Slice) -> Slice {
-        let inputs = &self.run.units[self.at].instance.inputs;
-        if !inputs.values().any(|input| input.credential) {
-            return slice;
-        }
-        let mut json = slice.json().clone();
-        if let Some(variables) =
-            json.get_mut("variables").and_then(|variables| variables.as_object_mut())
-        {
-            variables.retain(|name, _| !inputs.get(name).is_some_and(|input| input.credential));
-        }
-        serde_json::from_value(json).unwrap_or(slice)
-    }
-
     /// Names a diagnostic's file from the top, as all others are.
     fn placed(&self, mut diagnostic: Diagnostic) -> Diagnostic {
         let root = Path::new(&self.run.units[self.at].instance.path);
-        diagnostic.file = diagnostic.file.map(|file| {
-            let mut path = PathBuf::new();
-            for part in root.join(file).components() {
-                match part {
-                    Component::CurDir => {}
-                    Component::ParentDir if path.file_name().is_some() => drop(path.pop()),
-                    part => path.push(part),
-                }
-            }
-            path.display().to_string()
-        });
+        diagnostic.file =
+            diagnostic.file.map(|file| calls::file_from(root, &file).display().to_string());
         diagnostic
     }
 

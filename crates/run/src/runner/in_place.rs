@@ -1,6 +1,5 @@
 //! The stock engine in a root's own directory, leaving that directory as it was.
 
-use std::fmt::Write as _;
 use std::path::PathBuf;
 
 use terrace_apply_output::Diagnostic;
@@ -47,12 +46,7 @@ impl InPlace {
         } else {
             env.insert("TF_DATA_DIR".to_owned(), dir.join("data").display().to_string());
         }
-        let mut values = String::new();
-        for (name, input) in
-            instance.inputs.iter().filter(|(_, input)| !input.origin.is_automatic())
-        {
-            let _ = writeln!(values, "{name} = {}", input.hcl);
-        }
+        let values = calls::given_values(instance);
         Ok(Self {
             engine: engine.clone(),
             root: instance.dir.clone(),
@@ -87,7 +81,8 @@ impl InPlace {
     /// OpenTofu evaluates variables in backends, module sources and encryption, in every command.
     pub(super) fn early(&self, values: &VarFile) -> Option<String> {
         let version = (self.engine.version.major, self.engine.version.minor);
-        values.flag().filter(|_| self.engine.kind != Kind::Terraform && version >= (1, 8))
+        let kind = self.engine.kind;
+        values.flag().filter(|_| kind == Kind::Choudoufu || kind == Kind::Tofu && version >= (1, 8))
     }
 }
 

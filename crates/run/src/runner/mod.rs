@@ -1,7 +1,7 @@
 //! The ways in which one engine plans and applies some instances.
 
 mod alone;
-pub(crate) mod calls;
+pub mod calls;
 mod composed;
 mod composed_apply;
 mod in_place;
@@ -31,6 +31,11 @@ pub trait Runner: Send {
 
     /// Removes what planning left on disk. It is safe to repeat.
     fn release(&mut self);
+
+    /// Why the plan no longer held, if that is why `apply` changed nothing. It needs a new approval.
+    fn outdated(&self) -> Option<String> {
+        None
+    }
 }
 
 /// One member's share of a plan. It holds secrets in clear.
