@@ -45,6 +45,8 @@ pub(crate) enum Command {
     Verify(Verify),
     /// Run the stock engine with one root's settings
     Exec(Exec),
+    /// Finish the states of a run that died, and release its locks
+    Recover(crate::commands::recover::Recover),
     /// Write a starting terrace.toml
     Init(Init),
 }
@@ -58,6 +60,7 @@ impl Command {
             | Self::Destroy(Apply { json, .. })
             | Self::Output(Output { json, .. })
             | Self::Verify(Verify { json, .. }) => *json,
+            Self::Recover(args) => args.json,
             _ => false,
         }
     }

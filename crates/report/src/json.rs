@@ -16,6 +16,17 @@ pub fn failure(message: &str) -> Value {
     json!({ "format_version": FORMAT_VERSION, "ok": false, "error": message, "roots": [] })
 }
 
+/// The document of `recover`. Unless it was `carried_out`, it says what would be done.
+pub fn recovery(recovery: &terrace_run::Recovery) -> Value {
+    json!({
+        "format_version": FORMAT_VERSION,
+        "ok": recovery.is_ok(),
+        "carried_out": recovery.carried_out,
+        "roots": recovery.roots,
+        "problems": recovery.problems,
+    })
+}
+
 /// The document of `list`.
 pub fn listing(listing: &Listing<'_>) -> Value {
     let roots = listing.rows.iter().map(|row| {

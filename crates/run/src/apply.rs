@@ -15,7 +15,7 @@ use crate::round::{Batch, Round, Verdict};
 use crate::secrets::masked;
 use crate::{
     Applied, Error, Event, Mode, OnFailure, Outside, PlanStatus, Review, RootOutcome, Run, Step,
-    Stop, journal, review,
+    Stop, review,
 };
 
 type Ask<'a> = &'a mut dyn FnMut(&[Outside]) -> bool;
@@ -161,16 +161,7 @@ impl<'r> Applier<'r> {
         if self.run.options.mode == Mode::RefreshOnly {
             return Err(Error::SavedPlan("a refresh-only plan is only for reading".to_owned()));
         }
-        let unsettled = journal::unsettled(&self.run.project.top)?;
-        let blocked = self.run.units.iter().filter(|unit| {
-            unsettled.iter().any(|member| {
-                member.id == *unit.id()
-                    || member.location.is_some()
-                        && member.location == unit.instance.backend.location
-            })
-        });
-        let blocked: Vec<_> = blocked.map(|unit| unit.id().clone()).collect();
-        if blocked.is_empty() { Ok(()) } else { Err(Error::Unsettled(blocked)) }
+        self.run.refuse_unsettled()
     }
 
     /// Gives up the units that could not be planned or were refused, if the options allow going on

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use terrace_apply_output::Diagnostic;
 use terrace_config::{Instance, InstanceId};
@@ -49,7 +50,7 @@ impl Run<'_> {
         let mut store = hold(&means.store);
         let read = self.lock(&mut store, "OperationTypePlan").and_then(|()| {
             let read = store.refresh();
-            read.and(store.unlock())
+            read.and(store.unlock().inspect_err(|_| self.tools.scratch.leaves_a_lock()))
         });
         read.map_err(|error| vec![problem(explain(unit.instance, &error))])?;
         let doubt = match &store.seen.state {
@@ -60,12 +61,35 @@ impl Run<'_> {
     }
 
     pub(crate) fn lock(&self, store: &mut Store, operation: &str) -> Result<(), StoreError> {
+        self.lock_within(store, operation, self.options.lock_timeout)
+    }
+
+    pub(crate) fn lock_within(
+        &self,
+        store: &mut Store,
+        operation: &str,
+        timeout: Duration,
+    ) -> Result<(), StoreError> {
         if !self.options.lock {
             return Ok(());
         }
         let holder = Holder::this_process(self.tools.scratch.id()).to_string();
         let info = LockInfo::new(operation, &self.options.who, &holder);
-        store.lock(&info, self.options.lock_timeout, &|| self.tools.interrupt.requested())
+        store.lock(&info, timeout, &|| self.tools.interrupt.requested())
+    }
+
+    /// Fails if a dead run has left something for `recover` in one of the selected states.
+    pub(crate) fn refuse_unsettled(&self) -> Result<(), Error> {
+        let unsettled = crate::journal::unsettled(&self.project.top)?;
+        let blocked = self.units.iter().filter(|unit| {
+            let location = &unit.instance.backend.location;
+            unsettled.iter().any(|member| match member.location {
+                Some(_) if location.is_some() => member.location == *location,
+                _ => member.id == *unit.id(),
+            })
+        });
+        let blocked: Vec<_> = blocked.map(|unit| unit.id().clone()).collect();
+        if blocked.is_empty() { Ok(()) } else { Err(Error::Unsettled(blocked)) }
     }
 
     /// Locks the units' states, all or none.
@@ -87,6 +111,7 @@ impl Run<'_> {
             let unit = &self.units[at];
             if let Some(Err(error)) = unit.store().map(|store| hold(store).unlock()) {
                 let id = unit.id();
+                self.tools.scratch.leaves_a_lock();
                 self.tools.warn(format!(
                     "{id}: its lock was not released: {error}. Run `terrace recover`."
                 ));
@@ -96,6 +121,8 @@ impl Run<'_> {
 
     /// Fails if a state that these units have or use is not the one that they were planned with.
     pub(crate) fn confirm(&self, units: &[usize]) -> Result<(), Error> {
+        // The run whose lock this one waited for may have been killed.
+        self.refuse_unsettled()?;
         let stale = |state: &Use| {
             let Some(store) = self.store_of(state) else { return Ok(None) };
             let mut store = hold(store);
@@ -146,7 +173,7 @@ impl Run<'_> {
     }
 
     /// How many states are worked on at a time. Each client that is an engine counts as a job.
-    fn requests(&self) -> usize {
+    pub(crate) fn requests(&self) -> usize {
         let native = |instance: &Instance| {
             let support =
                 terrace_backends::support(&instance.backend.kind, &instance.backend.config);

@@ -22,9 +22,9 @@ pub(crate) enum StoreError {
 /// Identifies a stored state without holding any of it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Mark {
-    lineage: String,
-    serial: u64,
-    content: String,
+    pub(crate) lineage: String,
+    pub(crate) serial: u64,
+    pub(crate) content: String,
 }
 
 impl Mark {
@@ -45,6 +45,12 @@ impl Seen {
     fn of(state: State) -> Self {
         Self { mark: Some(Mark::of(&state)), state: Some(Arc::new(state)) }
     }
+
+    /// On some backends an engine stores an empty state as soon as it looks, which is no change.
+    fn is(&self, mark: Option<&Mark>) -> bool {
+        let blank = |state: &Arc<State>| state.is_empty() && state.serial() <= 1;
+        self.mark.as_ref() == mark || mark.is_none() && self.state.as_ref().is_some_and(blank)
+    }
 }
 
 pub(crate) struct Store {
@@ -53,13 +59,13 @@ pub(crate) struct Store {
     watched: bool,
     pub(crate) seen: Seen,
     /// Writes that were sent, and may have arrived although no answer did.
-    pub(crate) attempted: Vec<Mark>,
+    pub(crate) unanswered: Vec<Mark>,
     lock: Option<LockId>,
 }
 
 impl Store {
     pub(crate) fn new(client: Box<dyn Client>) -> Self {
-        Self { client, watched: false, seen: Seen::default(), attempted: Vec::new(), lock: None }
+        Self { client, watched: false, seen: Seen::default(), unanswered: Vec::new(), lock: None }
     }
 
     pub(crate) fn watching(client: Box<dyn Client>) -> Self {
@@ -87,7 +93,11 @@ impl Store {
 
     /// Whether the backend still holds what was last seen.
     pub(crate) fn is_current(&mut self) -> Result<bool, StoreError> {
-        Ok(self.fetch()?.mark == self.seen.mark)
+        Ok(self.fetch()?.is(self.seen.mark.as_ref()))
+    }
+
+    pub(crate) fn client(&mut self) -> &mut dyn Client {
+        self.client.as_mut()
     }
 
     pub(crate) fn lock(
@@ -96,16 +106,24 @@ impl Store {
         timeout: Duration,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<(), StoreError> {
-        if let Some(locker) = self.client.locker() {
-            self.lock = Some(terrace_statemgr::lock_waiting(locker, info, timeout, cancelled)?);
+        let Some(locker) = self.client.locker() else { return Ok(()) };
+        let locked = terrace_statemgr::lock_waiting(locker, info, timeout, cancelled);
+        if locked.as_ref().is_err_and(terrace_statemgr::Error::is_transient) {
+            // The request may have arrived although its answer did not.
+            let _ = locker.force_unlock(&info.id);
         }
+        self.lock = Some(locked?);
         Ok(())
     }
 
     /// Releases the lock, if this store holds it.
     pub(crate) fn unlock(&mut self) -> Result<(), StoreError> {
         if let (Some(id), Some(locker)) = (self.lock.take(), self.client.locker()) {
-            locker.unlock(&id)?;
+            match locker.unlock(&id) {
+                // This form does not mind if the first request did arrive.
+                Err(error) if error.is_transient() => locker.force_unlock(&id)?,
+                result => result?,
+            }
         }
         Ok(())
     }
@@ -129,14 +147,37 @@ impl Store {
 
     fn save_once(&mut self, wanted: &State, announce: &dyn Fn(&Mark)) -> Result<(), StoreError> {
         let found = self.fetch()?;
-        let done = found.state.as_ref().is_some_and(|state| state.same_content(wanted));
-        if !done && !self.is_ours(found.mark.as_ref()) {
+        let content = Mark::of(wanted).content;
+        let done = found.mark.as_ref().is_some_and(|mark| mark.content == content);
+        if !done && !self.descends(&found, self.seen.mark.as_ref(), &self.unanswered) {
             return Err(StoreError::MovedOn);
         }
+        self.unanswered.retain(|sent| Some(sent) != found.mark.as_ref());
         self.seen = found;
         if done {
             return Ok(());
         }
+        let next = self.successor(wanted);
+        let mark = Mark { lineage: next.lineage().to_owned(), serial: next.serial(), content };
+        announce(&mark);
+        self.unanswered.push(mark.clone());
+        self.client.put(&next.to_bytes())?;
+        if self.client.rewrites() {
+            let found = self.fetch()?;
+            // Another writer's state, taken for ours, would be replaced by the next write.
+            if found.state.as_ref().map(|state| state.objects()) != Some(next.objects()) {
+                return Err(StoreError::MovedOn);
+            }
+            self.seen = found;
+        } else {
+            self.seen = Seen { state: Some(Arc::new(next)), mark: Some(mark) };
+        }
+        self.unanswered.pop();
+        Ok(())
+    }
+
+    /// `wanted`, with the lineage and serial that make it follow what was last seen.
+    pub(crate) fn successor(&self, wanted: &State) -> State {
         let mut next = wanted.clone();
         let stored = self.seen.state.as_deref();
         match stored.map(State::lineage).filter(|lineage| !lineage.is_empty()) {
@@ -144,26 +185,16 @@ impl Store {
             None => next.set_lineage(&uuid::Uuid::new_v4().to_string()),
         }
         next.set_serial(stored.map_or(0, State::serial).saturating_add(1));
-        let mark = Mark::of(&next);
-        announce(&mark);
-        self.attempted.push(mark.clone());
-        self.client.put(&next.to_bytes())?;
-        self.seen = if self.client.rewrites() {
-            self.fetch()?
-        } else {
-            Seen { state: Some(Arc::new(next)), mark: Some(mark) }
-        };
-        Ok(())
+        next
     }
 
-    fn is_ours(&self, found: Option<&Mark>) -> bool {
+    /// Whether `found` is the state that was `known`, or one of the writes `sent` after that.
+    pub(crate) fn descends(&self, found: &Seen, known: Option<&Mark>, sent: &[Mark]) -> bool {
         // An engine that writes for us picks its own serial, and its own lineage for a first state.
-        let sent = |found: &Mark| {
-            let same = |mark: &Mark| {
-                mark == found || self.client.rewrites() && mark.content == found.content
-            };
-            self.attempted.iter().any(same)
+        let same = |sent: &Mark, found: &Mark| {
+            sent == found || self.client.rewrites() && sent.content == found.content
         };
-        found == self.seen.mark.as_ref() || found.is_some_and(sent)
+        found.is(known)
+            || found.mark.as_ref().is_some_and(|found| sent.iter().any(|sent| same(sent, found)))
     }
 }

@@ -6,6 +6,7 @@ mod init;
 mod list;
 mod output;
 mod plan;
+pub(crate) mod recover;
 mod show;
 mod verify;
 
@@ -27,6 +28,7 @@ pub(crate) fn dispatch(cli: &Cli) -> anyhow::Result<Exit> {
         Command::Output(args) => output::run(global, args),
         Command::Verify(args) => verify::run(global, args),
         Command::Exec(args) => exec::run(global, args),
+        Command::Recover(args) => recover::run(global, args),
         Command::Init(args) => init::run(global, args),
     }
 }

@@ -3,6 +3,7 @@
 mod applied;
 mod list;
 mod plan;
+mod recovery;
 
 use std::fmt::{Display, Write as _};
 
@@ -14,6 +15,7 @@ pub use applied::{applied, unapproved};
 pub(crate) use list::describe;
 pub use list::{comparisons, listing, outputs, why};
 pub use plan::{plan, plan_root, plan_summary};
+pub use recovery::recovery;
 
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();

@@ -1,7 +1,9 @@
 //! One root, run by the stock engine with its own backend.
 
 use std::fmt::Write as _;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use terrace_apply_output::{Diagnostic, Event, Exit, StateView};
 use terrace_config::eval::Value;
@@ -10,6 +12,8 @@ use terrace_plan_slice::Slice;
 use super::calls::{self, Cache, Evidence, VarFile};
 use super::in_place::InPlace;
 use super::{MemberOutcome, MemberPlan, PlanFailure, Runner};
+use crate::holder::Process;
+use crate::journal::{self, ERRORED, Entry, Files, Journal, Stored, Work};
 use crate::pool::hold;
 use crate::scratch::lock_file;
 use crate::{Error, Run, Step};
@@ -17,7 +21,7 @@ use crate::{Error, Run, Step};
 pub(crate) struct Alone<'r> {
     run: &'r Run<'r>,
     at: usize,
-    planned: Option<(InPlace, tempfile::TempDir)>,
+    planned: Option<InPlace>,
 }
 
 impl<'r> Alone<'r> {
@@ -25,7 +29,7 @@ impl<'r> Alone<'r> {
         Self { run, at, planned: None }
     }
 
-    fn prepare(&self) -> Result<(InPlace, tempfile::TempDir), Error> {
+    fn prepare(&self) -> Result<InPlace, Error> {
         let instance = self.run.units[self.at].instance;
         let mut place = InPlace::new(self.run, instance, self.run.engine(self.at)?)?;
         for (variable, (source, name)) in &instance.fed_inputs {
@@ -39,18 +43,7 @@ impl<'r> Alone<'r> {
             };
             let _ = writeln!(place.values, "{variable} = {value}");
         }
-        // A plan file holds the state, so that of an encrypted root stays in memory.
-        let home = if instance.encrypted && cfg!(target_os = "linux") {
-            Path::new("/dev/shm")
-        } else {
-            &place.dir
-        };
-        let files = tempfile::Builder::new()
-            .prefix("terrace-")
-            .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
-            .tempdir_in(home);
-        let files = files.map_err(Error::io(home))?;
-        Ok((place, files))
+        Ok(place)
     }
 
     fn locking(&self) -> [String; 2] {
@@ -73,9 +66,7 @@ impl<'r> Alone<'r> {
         let _exclusive = self.exclusive(place).map_err(calls::failed)?;
         let values = VarFile::write(files, &place.values).map_err(calls::failed)?;
         let cache = Cache::new(tools, &unit.env, &unit.instance.dir).map_err(calls::failed)?;
-        tools.step(Step::Init, &ids, || {
-            cache.init(&tools.interrupt, place.init(&values), place.has_lock_file)
-        })?;
+        tools.step(Step::Init, &ids, || place.init(&cache, &tools.interrupt, &values))?;
         let providers = calls::selected_providers(&unit.instance.dir);
 
         let file = files.join("plan").display().to_string();
@@ -117,6 +108,18 @@ impl<'r> Alone<'r> {
         diagnostic
     }
 
+    /// The engine saves this state itself. The journal is for when it cannot, or terrace dies.
+    fn journal(&self, place: &InPlace, errored_before: Option<String>) -> Result<Journal, Error> {
+        let unit = &self.run.units[self.at];
+        let path = unit.instance.path.clone();
+        let shared = self.run.project.instances.values().filter(|it| it.path == path).count() > 1;
+        let seen = unit.store().map(|store| hold(store).seen.clone()).unwrap_or_default();
+        let location = unit.instance.backend.location.clone();
+        let member = journal::Member { id: unit.id().clone(), location, base: Stored::of(&seen) };
+        let work = Work::Alone { path, errored_before, shared };
+        Journal::create(Arc::new(Files), &place.dir, work, vec![member])
+    }
+
     fn apply_in(
         &self,
         place: &InPlace,
@@ -138,21 +141,28 @@ impl<'r> Alone<'r> {
         args.extend(["-input=false", "-json"].map(String::from).into_iter().chain(values.flag()));
         args.push(files.join("plan").display().to_string());
 
-        let rescue = instance.dir.join("errored.tfstate");
-        let rescued_at = || rescue.metadata().and_then(|file| file.modified()).ok();
-        let rescued_before = rescued_at();
+        let rescue = instance.dir.join(ERRORED);
+        let rescued = || std::fs::read(&rescue).ok().map(|bytes| journal::digest(&bytes));
+        let rescued_before = rescued();
+        let journal = self.journal(place, rescued_before.clone())?;
         let mut events = Vec::new();
         let mut hear = |heard: terrace_engine::Event<'_>| {
+            if let terrace_engine::Event::Started(pid) = heard {
+                journal.record(Entry::Engine(Process::of(pid)));
+            }
             if let terrace_engine::Event::Stdout(line) = heard
                 && let Some(event) = terrace_apply_output::parse_json_line(line)
             {
+                run.note_completion(&journal, self.at, &event);
                 run.relay(self.at, &event);
                 events.push(event);
             }
         };
         let apply = || calls::apply(&run.tools.interrupt, &place.command(args), &mut hear);
         let output = run.tools.step(Step::Apply, &run.ids(&[self.at]), apply);
-        let output = output.map_err(|error| Error::root(&instance.id, error))?;
+        let output = output
+            .inspect_err(|_| journal.close())
+            .map_err(|error| Error::root(&instance.id, error))?;
 
         let exit = calls::exit(&output);
         let is_error =
@@ -176,22 +186,26 @@ impl<'r> Alone<'r> {
             Event::Diagnostic(diagnostic) => Some(self.placed(diagnostic)),
             _ => None,
         });
-        let unsaved = (rescued_at() != rescued_before).then(|| {
-            format!(
-                "its state was not saved. The engine left it in {}. Save it with `terrace exec {} -- state push errored.tfstate`.",
-                rescue.display(),
-                instance.id
-            )
-        });
+        let failed = !matches!(exit, Exit::Success);
+        let unsaved = if failed && rescued().is_some_and(|now| Some(now) != rescued_before) {
+            let _ = std::fs::set_permissions(&rescue, std::fs::Permissions::from_mode(0o600));
+            Some(format!("its state was not saved. It is kept in {}", rescue.display()))
+        } else if matches!(exit, Exit::Killed) && !journal.missing(unit.id(), &state).is_empty() {
+            Some("the engine was killed before it saved all that it had created".to_owned())
+        } else {
+            journal.close();
+            None
+        };
+        let unsaved = unsaved.map(|why| format!("{why}. Run `terrace recover`."));
         Ok(MemberOutcome { outcome, diagnostics: diagnostics.collect(), unsaved })
     }
 }
 
 impl Runner for Alone<'_> {
     fn plan(&mut self) -> Result<Vec<MemberPlan>, PlanFailure> {
-        let (place, files) = self.prepare()?;
-        let plan = self.plan_in(&place, files.path());
-        self.planned = Some((place, files));
+        let place = self.prepare()?;
+        let plan = self.plan_in(&place, place.files.path());
+        self.planned = Some(place);
         let placed = |errors: Vec<Diagnostic>| {
             errors.into_iter().map(|error| self.placed(error)).collect::<Vec<_>>()
         };
@@ -200,7 +214,7 @@ impl Runner for Alone<'_> {
 
     fn apply(&mut self, plans: &[&MemberPlan]) -> Vec<MemberOutcome> {
         let apply = |plan: &&MemberPlan| match &self.planned {
-            Some((place, files)) => (self.apply_in(place, files.path(), &plan.slice))
+            Some(place) => (self.apply_in(place, place.files.path(), &plan.slice))
                 .unwrap_or_else(|error| MemberOutcome::not_launched(&plan.slice, &error)),
             None => MemberOutcome::not_launched(&plan.slice, &"its plan was released"),
         };
@@ -208,7 +222,8 @@ impl Runner for Alone<'_> {
     }
 
     fn release(&mut self) {
-        if let Some((place, _files)) = self.planned.take() {
+        if let Some(place) = self.planned.take().filter(|place| !place.dir.join("journal").exists())
+        {
             let _ = std::fs::remove_dir_all(&place.dir);
         }
     }

@@ -1,9 +1,9 @@
 //! Applying a composed plan, and carrying each state back to its own backend.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use terrace_apply_output::{Diagnostic, Event, Exit, Operation, Outcome, StateView, Status};
 use terrace_compose::same_state;
@@ -16,13 +16,16 @@ use super::composed::Generated;
 use super::server::Server;
 use super::ticks::Pacer;
 use super::{MemberOutcome, MemberPlan};
-use crate::journal::{self, Entry, Journal};
+use crate::holder::Process;
+use crate::journal::{self, ERRORED, Entry, Files, Journal, Stored, Work};
 use crate::pool::{self, hold};
 use crate::writer::{BACKOFF, Share, Target, Writer};
 use crate::{Error, Step};
 
 /// How often the chain of ticks is looked at while the engine is silent.
 const PULSE: Duration = Duration::from_millis(100);
+/// How often a write that failed is tried again while the engine works.
+const CATCH_UP: Duration = Duration::from_secs(10);
 
 /// What the engine printed.
 struct Heard {
@@ -49,10 +52,11 @@ impl Generated<'_> {
         let listed = targets.iter().map(|target| journal::Member {
             id: target.id.clone(),
             location: run.project.instances[target.id].backend.location.clone(),
-            base: hold(target.store).seen.mark.clone(),
+            base: Stored::of(&hold(target.store).seen),
         });
         let map = &self.composition.states;
-        let journal = Journal::create(&self.dir, map.clone(), listed.collect())?;
+        let work = Work::Composed(map.clone());
+        let journal = Journal::create(Arc::new(Files), &self.dir, work, listed.collect())?;
         // An engine that changes nothing saves nothing.
         let unchanged = |member: &terrace_compose::ComposedMember| {
             let mut first = State::empty();
@@ -66,16 +70,18 @@ impl Generated<'_> {
             targets,
             journal: &journal,
             pauses: &BACKOFF,
+            width: run.requests(),
             snapshots: 0,
             shares,
+            behind: false,
         };
 
         let ids = run.ids(&self.members);
         let launched = run.tools.step(Step::Apply, &ids, || self.launch(plans, &mut writer));
         let (output, mut heard) = launched.inspect_err(|_| journal.close())?;
         let mut exit = calls::exit(&output);
-        if let Ok(rescued) = std::fs::read(self.root().join("errored.tfstate")) {
-            let _ = writer.receive(&rescued);
+        if let Ok(rescued) = std::fs::read(self.root().join(ERRORED)) {
+            writer.rescue(&rescued);
         }
         if writer.shares.is_err() {
             exit = Exit::Killed;
@@ -92,9 +98,10 @@ impl Generated<'_> {
         let (outcomes, whole) = self.judge(plans, &heard.events, exit, &writer);
 
         let mut unsaved = run.tools.step(Step::Write, &ids, || {
-            let unsaved = writer
-                .finish(&|id| if whole.contains(id) { Share::Whole } else { Share::Resources });
-            pool::map(&quiet, pool::REQUESTS, |(at, _)| {
+            let unsaved = writer.finish(exit, &|id| {
+                if whole.contains(id) { Share::Whole } else { Share::Resources }
+            });
+            pool::map(&quiet, run.requests(), |(at, _)| {
                 let id = run.units[*at].id();
                 let share = writer.shares.as_ref().ok().and_then(|shares| shares.get(id));
                 share.filter(|_| whole.contains(id)).map(|state| self.touch_up(*at, state))
@@ -171,11 +178,7 @@ impl Generated<'_> {
                 }
                 _ => false,
             };
-            if let (Event::Completed { address, action, id }, true) = (&event, changes) {
-                let root = self.composition.members[member].id.clone();
-                let (address, action, id) = (address.clone(), action.to_string(), id.clone());
-                let _ = journal.record(&Entry::Completed { root, address, action, id });
-            }
+            run.note_completion(journal, self.members[member], &event);
             pace(&|pacer| pacer.hear(&event, changes));
             run.relay(self.members[member], &event);
             heard.events[member].push(event);
@@ -183,12 +186,19 @@ impl Generated<'_> {
         let output = std::thread::scope(|scope| {
             let pace = &pace;
             scope.spawn(move || {
+                let mut tried = Instant::now();
                 loop {
                     pace(&|_| {});
                     match snapshots.recv_timeout(PULSE) {
                         Ok(snapshot) => {
                             pace(&Pacer::saved);
                             let _ = snapshot.answer.send(writer.receive(&snapshot.bytes).is_ok());
+                            pace(&Pacer::resumed);
+                            tried = Instant::now();
+                        }
+                        Err(RecvTimeoutError::Timeout) if tried.elapsed() > CATCH_UP => {
+                            writer.catch_up();
+                            tried = Instant::now();
                         }
                         Err(RecvTimeoutError::Timeout) => {}
                         Err(RecvTimeoutError::Disconnected) => break,
@@ -196,7 +206,9 @@ impl Generated<'_> {
                 }
             });
             let output = calls::apply(&run.tools.interrupt, &command, &mut |heard| match heard {
-                terrace_engine::Event::Started(pid) => drop(journal.record(&Entry::Engine(pid))),
+                terrace_engine::Event::Started(pid) => {
+                    journal.record(Entry::Engine(Process::of(pid)))
+                }
                 terrace_engine::Event::Stdout(line) => {
                     terrace_apply_output::parse_json_line(line).into_iter().for_each(&mut hear)
                 }
@@ -252,9 +264,10 @@ impl Generated<'_> {
         if store.seen.state.as_ref().is_some_and(|stored| same_state(stored, state)) {
             return;
         }
+        // Waiting for this lock, while others are held and out of their order, could deadlock.
         let saved = self
             .run
-            .lock(&mut store, "OperationTypeApply")
+            .lock_within(&mut store, "OperationTypeApply", Duration::ZERO)
             .and_then(|()| store.save(state, &[], &|_| {}));
         drop(store);
         self.run.unlock_all(&[at]);
@@ -263,6 +276,22 @@ impl Generated<'_> {
                 "{}: it has no changes, and its refreshed state was not stored: {error}",
                 unit.id()
             ));
+        }
+    }
+}
+
+impl crate::Run<'_> {
+    /// Logs an event of a unit if it is a finished change. `recover` prints from the log.
+    pub(super) fn note_completion(&self, journal: &Journal, at: usize, event: &Event) {
+        let unit = &self.units[at];
+        if let Event::Completed { address, action, id } = event
+            && matches!(action, Operation::Create | Operation::Update | Operation::Delete)
+            && !unit.instance.encrypted
+        {
+            let mask = hold(&unit.secrets).mask.clone();
+            let id = id.clone().filter(|id| mask.mask(id) == *id);
+            let (root, address, action) = (unit.id().clone(), address.clone(), action.to_string());
+            journal.record(Entry::Completed { root, address, action, id });
         }
     }
 }

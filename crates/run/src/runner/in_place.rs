@@ -1,6 +1,7 @@
 //! The stock engine in a root's own directory, leaving that directory as it was.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use terrace_apply_output::Diagnostic;
 use terrace_config::Instance;
@@ -8,6 +9,8 @@ use terrace_engine::{Command, Engine, Env, Interrupt, Kind};
 use terrace_statemgr::{Client, Locker};
 
 use super::calls::{self, LOCK_FILE, VarFile};
+use crate::loans::Loans;
+use crate::scratch::private_dir;
 use crate::{Error, Run};
 
 /// How to call the engine for one instance.
@@ -26,6 +29,10 @@ pub(super) struct InPlace {
     pub(super) shares_data: bool,
     /// The values that the engine would not find by itself, as a variable file.
     pub(super) values: String,
+    /// For variable and plan files. A plan holds the state and a variable may hold the key, so
+    /// those of an encrypted root stay in memory.
+    pub(super) files: tempfile::TempDir,
+    loans: Arc<Loans>,
 }
 
 impl InPlace {
@@ -47,7 +54,11 @@ impl InPlace {
             env.insert("TF_DATA_DIR".to_owned(), dir.join("data").display().to_string());
         }
         let values = calls::given_values(instance);
+        let files =
+            if instance.encrypted { scratch.memory_dir()? } else { private_dir(&dir, "files-")? };
         Ok(Self {
+            files,
+            loans: scratch.loans.clone(),
             engine: engine.clone(),
             root: instance.dir.clone(),
             dir,
@@ -67,7 +78,12 @@ impl InPlace {
         command
     }
 
-    pub(super) fn init(&self, values: &VarFile) -> Command {
+    pub(super) fn init(
+        &self,
+        cache: &calls::Cache,
+        interrupt: &Interrupt,
+        values: &VarFile,
+    ) -> Result<(), Vec<Diagnostic>> {
         let fixed = ["init", "-input=false", "-no-color"].map(String::from);
         let mut command =
             self.command(fixed.into_iter().chain(self.init_args.clone()).chain(self.early(values)));
@@ -75,7 +91,9 @@ impl InPlace {
             // `init` refuses a workspace that does not exist yet, and `plan` does not.
             command.env.remove("TF_WORKSPACE");
         }
-        command
+        let output = cache.init(interrupt, command, self.has_lock_file);
+        self.loans.note(&self.root);
+        output.map(drop)
     }
 
     /// OpenTofu evaluates variables in backends, module sources and encryption, in every command.
@@ -104,9 +122,10 @@ impl Puller {
     }
 
     fn pull(&mut self) -> Result<String, Vec<Diagnostic>> {
-        let values = VarFile::write(&self.place.dir, &self.place.values).map_err(calls::failed)?;
+        let values =
+            VarFile::write(self.place.files.path(), &self.place.values).map_err(calls::failed)?;
         if !self.ready {
-            self.cache.init(&self.interrupt, self.place.init(&values), self.place.has_lock_file)?;
+            self.place.init(&self.cache, &self.interrupt, &values)?;
             self.ready = true;
         }
         let args = ["state", "pull"].map(String::from).into_iter().chain(self.place.early(&values));

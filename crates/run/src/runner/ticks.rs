@@ -56,6 +56,9 @@ pub(super) struct Pacer {
     near_the_end: bool,
     last_activity: Instant,
     unsaved_since: Option<Instant>,
+    last_change: Instant,
+    /// Whether a tick was let go well after the last change, so that the next snapshot has it all.
+    covered: bool,
 }
 
 impl Pacer {
@@ -69,6 +72,8 @@ impl Pacer {
             near_the_end: false,
             last_activity: Instant::now(),
             unsaved_since: None,
+            last_change: Instant::now(),
+            covered: false,
         })
     }
 
@@ -87,6 +92,7 @@ impl Pacer {
                 if changes {
                     self.outstanding = self.outstanding.saturating_sub(1);
                     self.unsaved_since.get_or_insert_with(Instant::now);
+                    (self.last_change, self.covered) = (Instant::now(), false);
                 }
             }
             _ => return,
@@ -94,10 +100,14 @@ impl Pacer {
         self.last_activity = Instant::now();
     }
 
-    /// Notes a snapshot. Work that ended just before it may have missed it.
+    /// Notes a snapshot. Work that ended while it was being made has missed it.
     pub(super) fn saved(&mut self) {
-        let recent = self.last_activity.elapsed() < IDLE_NEAR_THE_END;
-        self.unsaved_since = self.unsaved_since.filter(|_| recent).map(|_| Instant::now());
+        self.unsaved_since = self.unsaved_since.filter(|_| !self.covered).map(|_| Instant::now());
+    }
+
+    /// Notes that the engine has its answer. It starts nothing while it waits, which is not idling.
+    pub(super) fn resumed(&mut self) {
+        self.last_activity = Instant::now();
     }
 
     /// Lets ticks complete, if it is time.
@@ -108,6 +118,7 @@ impl Pacer {
             self.left
         } else if self.unsaved_since.is_some_and(|since| since.elapsed() > WINDOW) {
             self.unsaved_since = Some(Instant::now());
+            self.covered = self.last_change.elapsed() > IDLE_NEAR_THE_END;
             self.left.min(1)
         } else {
             0

@@ -1,0 +1,77 @@
+//! `recover`.
+
+use std::collections::BTreeSet;
+
+use clap::Args;
+use terrace_config::InstanceId;
+use terrace_report::{json, text};
+use terrace_run::{Recovery, Remedies, Run};
+
+use crate::args::{Global, Picks};
+use crate::setup::{self, Bench};
+use crate::{Exit, console};
+
+#[derive(Args)]
+pub(crate) struct Recover {
+    /// Look for locks only on these roots [default: all of the repository]
+    #[arg(value_name = "ROOT")]
+    roots: Vec<String>,
+    /// Do not ask before writing states and releasing locks
+    #[arg(long)]
+    auto_approve: bool,
+    /// Vouch that this run, on another machine, is dead
+    #[arg(long, value_name = "ID")]
+    run: Vec<String>,
+    /// Write this root's unsaved state over what was stored meanwhile
+    #[arg(long, value_name = "ROOT")]
+    overwrite: Vec<String>,
+    /// Give up this root's unsaved state, and keep what is stored
+    #[arg(long, value_name = "ROOT")]
+    discard: Vec<String>,
+    /// Print one JSON document
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+pub(super) fn run(global: &Global, args: &Recover) -> anyhow::Result<Exit> {
+    let bench = Bench::open(global)?;
+    let project = &bench.project;
+    let roots: BTreeSet<_> = if args.roots.is_empty() && global.instance.is_empty() {
+        project.instances.keys().cloned().collect()
+    } else {
+        let picks =
+            Picks { roots: args.roots.clone(), all: args.roots.is_empty(), ..Picks::default() };
+        project.select(&setup::selection(project, global, &picks)?.0)?.into_keys().collect()
+    };
+    // Ids as `recover` prints them, since a journal may name a root that is gone.
+    let ids =
+        |names: &[String]| names.iter().map(|name| name.trim_end_matches('/').into()).collect();
+    let (overwrite, discard): (BTreeSet<InstanceId>, _) =
+        (ids(&args.overwrite), ids(&args.discard));
+    if let Some(id) = overwrite.intersection(&discard).next() {
+        anyhow::bail!("{id} is given to both --overwrite and --discard");
+    }
+    let remedies = Remedies { dead_runs: args.run.iter().cloned().collect(), overwrite, discard };
+
+    let options = setup::options(global);
+    let run = Run::new(&bench.tools, project, &BTreeSet::new(), &options)?;
+    let asks = !args.auto_approve && global.input && console::can_ask();
+    let recovery = run.recover(&roots, &remedies, &mut |found: &Recovery| {
+        if asks {
+            console::err(&text::recovery(found));
+        }
+        args.auto_approve || asks && console::confirm("Recover?", &bench.interrupt)
+    })?;
+
+    if args.json {
+        console::json(&json::recovery(&recovery));
+    } else if !(asks && recovery.needs_approval()) {
+        console::out(&text::recovery(&recovery));
+    }
+    recovery.problems.iter().for_each(|problem| console::err(&text::error(problem)));
+    if recovery.needs_approval() {
+        console::err(&text::error("nothing was changed; approve this with --auto-approve"));
+        return Ok(Exit::Unapproved);
+    }
+    Ok(if recovery.is_ok() { Exit::Done } else { Exit::Error })
+}
