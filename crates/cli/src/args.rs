@@ -264,6 +264,11 @@ pub(crate) struct Show {
 pub(crate) enum ShowFormat {
     Text,
     Json,
+    /// One comment on a pull request
+    #[value(alias = "md")]
+    Markdown,
+    /// One page, with the graph and a search
+    Html,
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 //! - Every function is pure, and gives the same text for the same input.
 //! - Terminal text carries ANSI styles for the caller to keep or strip. No other control character
 //!   gets through, whatever a user's names and values hold.
+//! - In Markdown and HTML, a user's text stays text.
 //! - JSON documents have a `format_version`, and only ever gain fields within one.
 //!
 //! ```
@@ -11,9 +12,13 @@
 //! ```
 
 pub mod automation;
+mod diff;
 pub mod graph;
+pub mod html;
 pub mod json;
 mod listing;
+pub mod markdown;
 pub mod text;
+mod view;
 
 pub use listing::Listing;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{anyhow, bail};
-use terrace_report::{json, text};
+use terrace_report::{html, json, markdown, text};
 use terrace_run::Review;
 
 use crate::args::{Global, Show, ShowFormat};
@@ -22,8 +22,11 @@ pub(super) fn run(global: &Global, args: &Show) -> anyhow::Result<Exit> {
         (ShowFormat::Text, None) => {
             console::out(&text::plan(&review));
             super::plan::print_diagnostics(&review);
+            console::err(&review.orphans.iter().map(text::warning).collect::<String>());
         }
         (ShowFormat::Text, Some(root)) => console::out(&text::plan_root(root)),
+        (ShowFormat::Markdown, root) => console::raw(&markdown::plan(&review, root)),
+        (ShowFormat::Html, root) => console::raw(&html::plan(&review, root)),
         (ShowFormat::Json, None) => console::json(&json::plan(&review)),
         (ShowFormat::Json, Some(root)) => match &root.slice {
             Some(slice) => console::json(slice.json()),

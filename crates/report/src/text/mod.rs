@@ -14,6 +14,7 @@ use terrace_config::InstanceId;
 pub use applied::{applied, unapproved};
 pub(crate) use list::describe;
 pub use list::{comparisons, listing, outputs, why};
+pub(crate) use plan::{notes, tags};
 pub use plan::{plan, plan_root, plan_summary};
 pub use recovery::recovery;
 
@@ -80,7 +81,7 @@ pub fn diagnostics<'a>(
 }
 
 /// A diagnostic's place and detail.
-fn details(found: &Diagnostic) -> String {
+pub(crate) fn details(found: &Diagnostic) -> String {
     let line = found.line.map(|line| format!(":{line}")).unwrap_or_default();
     let place = found.file.as_ref().map(|file| format!("at {file}{line}"));
     let object = found.address.as_ref().map(|address| format!("in {address}"));

@@ -34,19 +34,7 @@ fn overview(review: &Review) -> String {
     let listed =
         |root: &&RootReview| review.roots.len() <= LISTED || root.status != PlanStatus::NoChanges;
     let row = |root: &RootReview| {
-        let mut notes: Vec<_> = rare_counts(root.counts()).collect();
-        let slice = root.slice.as_ref().filter(|_| root.status != PlanStatus::NoChanges);
-        match (review.mode, slice) {
-            (Mode::RefreshOnly, Some(slice)) => {
-                notes.push(format!("{} changed outside", slice.drift().len()))
-            }
-            (_, Some(_)) if root.counts() == Default::default() => {
-                notes.push("outputs only".to_owned())
-            }
-            _ => {}
-        }
-        notes.extend((root.new && review.mode == Mode::Normal).then(|| "new".to_owned()));
-        notes.extend(root.alone_because.as_ref().map(|_| "alone".to_owned()));
+        let notes = tags(review.mode, root);
         let mut cells = vec![
             (BOLD, clean(&root.id)),
             (style(root.status), root.status.to_string()),
@@ -70,6 +58,37 @@ fn overview(review: &Review) -> String {
 /// One root's block, in its own addresses.
 pub fn plan_root(root: &RootReview) -> String {
     let mut text = format!("{BOLD}── {} ──{BOLD:#}\n", clean(&root.id));
+    notes(root).iter().for_each(|note| text += &indented(note, ""));
+    if !root.text.is_empty() {
+        text.push('\n');
+    }
+    for line in root.text.trim_matches('\n').lines() {
+        let style = line_style(line);
+        let _ = writeln!(text, "{style}{}{style:#}", clean(line));
+    }
+    text
+}
+
+/// The words beside a root's counts.
+pub(crate) fn tags(mode: Mode, root: &RootReview) -> Vec<String> {
+    let mut notes: Vec<_> = rare_counts(root.counts()).collect();
+    let slice = root.slice.as_ref().filter(|_| root.status != PlanStatus::NoChanges);
+    match (mode, slice) {
+        (Mode::RefreshOnly, Some(slice)) => {
+            notes.push(format!("{} changed outside", slice.drift().len()))
+        }
+        (_, Some(_)) if root.counts() == Default::default() => {
+            notes.push("outputs only".to_owned())
+        }
+        _ => {}
+    }
+    notes.extend((root.new && mode == Mode::Normal).then(|| "new".to_owned()));
+    notes.extend(root.alone_because.as_ref().map(|_| "alone".to_owned()));
+    notes
+}
+
+/// What is said about a root above its changes.
+pub(crate) fn notes(root: &RootReview) -> Vec<String> {
     let mut notes = Vec::new();
     match root.status {
         PlanStatus::Preview => notes.push(format!(
@@ -94,15 +113,7 @@ pub fn plan_root(root: &RootReview) -> String {
         let readers: Vec<_> = root.unselected_readers.iter().map(ToString::to_string).collect();
         notes.push(format!("Not selected, but reading outputs that change: {}. Add them with --include-dependents.", readers.join(", ")));
     }
-    notes.iter().for_each(|note| text += &indented(note, ""));
-    if !root.text.is_empty() {
-        text.push('\n');
-    }
-    for line in root.text.trim_matches('\n').lines() {
-        let style = line_style(line);
-        let _ = writeln!(text, "{style}{}{style:#}", clean(line));
-    }
-    text
+    notes
 }
 
 fn closing(review: &Review) -> String {

@@ -1,0 +1,125 @@
+//! A plan as the Markdown and HTML reports both present it.
+
+use terrace_plan_slice::{Change, Counts};
+use terrace_run::{Mode, PlanStatus, Review, RootReview};
+
+use crate::text;
+
+/// A whole plan, or one root of it.
+pub(crate) struct View<'a> {
+    pub(crate) review: &'a Review,
+    pub(crate) roots: &'a [RootReview],
+}
+
+/// The gravest thing that happens to a root, gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Effect {
+    Error,
+    Destroy,
+    Deferred,
+    Change,
+    Add,
+    None,
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn new(review: &'a Review, only: Option<&'a RootReview>) -> Self {
+        Self { review, roots: only.map_or(&review.roots, std::slice::from_ref) }
+    }
+
+    pub(crate) fn headline(&self) -> String {
+        let changes =
+            |root: &&RootReview| root.slice.is_some() && root.status != PlanStatus::NoChanges;
+        let changed = self.roots.iter().filter(changes).count();
+        let counts: Counts = self.roots.iter().map(RootReview::counts).sum();
+        let all = text::roots(self.roots.len());
+        match (self.review.mode, self.roots.iter().filter(|root| root.slice.is_some()).count()) {
+            _ if self.roots.is_empty() => "No root is selected".to_owned(),
+            (_, 0) => "Nothing could be planned".to_owned(),
+            (Mode::RefreshOnly, _) => format!("Changed outside: {changed} of {all}"),
+            (_, planned) if changed == 0 => format!("No changes in {}", text::roots(planned)),
+            _ => format!("Plan: {counts}, in {changed} of {all}"),
+        }
+    }
+
+    /// What a reviewer must not miss, as sentences that hold no user's text.
+    pub(crate) fn alerts(&self) -> Vec<String> {
+        let count =
+            |is: &dyn Fn(&RootReview) -> bool| self.roots.iter().filter(|root| is(root)).count();
+        let removed: usize = self.roots.iter().map(|root| removals(root).len()).sum();
+        let alerts = [
+            ("Objects destroyed or replaced", removed),
+            (
+                "Roots that could not be planned",
+                count(&|root| root.status == PlanStatus::Error && !root.is_refused()),
+            ),
+            ("Roots refused by a guard", count(&RootReview::is_refused)),
+            (
+                "Roots deferred, so not shown or approved",
+                count(&|root| root.status == PlanStatus::Deferred),
+            ),
+            ("States left without a root", self.review.orphans.len()),
+        ];
+        let raised = alerts.into_iter().filter(|(_, count)| *count > 0);
+        raised.map(|(what, count)| format!("{what}: {count}.")).collect()
+    }
+
+    /// The digest, unless there is nothing that it could approve, and what limits it.
+    pub(crate) fn digest(&self) -> Option<(String, String)> {
+        let all = self.review.roots.len();
+        let part = (self.roots.len() < all)
+            .then(|| format!("It covers all {all} roots of the plan, of which this is one."));
+        let unbound =
+            "Secret values are unbound: set TERRACE_DIGEST_KEY to bind them to the digest.";
+        let remarks: Vec<_> = part
+            .into_iter()
+            .chain(self.review.unbound_secrets.then(|| unbound.to_owned()))
+            .collect();
+        (self.review.mode != Mode::RefreshOnly)
+            .then(|| (self.review.digest.to_string(), remarks.join(" ")))
+    }
+
+    /// The words beside a root's counts.
+    pub(crate) fn tags(&self, root: &RootReview) -> String {
+        let mut tags = text::tags(self.review.mode, root);
+        tags.extend(root.is_refused().then(|| "refused by a guard".to_owned()));
+        tags.join(", ")
+    }
+}
+
+pub(crate) fn effect(root: &RootReview) -> Effect {
+    let counts = root.counts();
+    match root.status {
+        PlanStatus::Error => Effect::Error,
+        PlanStatus::Deferred => Effect::Deferred,
+        PlanStatus::NoChanges => Effect::None,
+        _ if !removals(root).is_empty() => Effect::Destroy,
+        _ if counts.add > 0 && counts.change == 0 => Effect::Add,
+        _ => Effect::Change,
+    }
+}
+
+/// The changes that destroy or replace an object.
+pub(crate) fn removals(root: &RootReview) -> Vec<Change<'_>> {
+    let mut changes = root.slice.as_ref().map(|slice| slice.changes()).unwrap_or_default();
+    changes
+        .retain(|change| change.managed && (change.action.deletes() || change.action.replaces()));
+    changes
+}
+
+/// A root's errors and warnings, each with whether it is an error. A deferred root's errors are
+/// among its notes instead.
+pub(crate) fn problems(root: &RootReview) -> impl Iterator<Item = (bool, String)> {
+    let own =
+        root.diagnostics.iter().filter(|found| !found.error || root.status != PlanStatus::Deferred);
+    own.map(|found| {
+        let level = if found.error { "Error" } else { "Warning" };
+        let text = format!("{level}: {}\n{}", found.summary, text::details(found));
+        (found.error, text.trim_end().to_owned())
+    })
+}
+
+/// A name on one line, with its control characters made visible.
+pub(crate) fn one_line(name: impl std::fmt::Display) -> String {
+    text::clean(name).replace('\n', "\u{240a}").replace('\t', "\u{2409}")
+}

@@ -1,0 +1,6 @@
+//! The reports, made from recorded plans.
+
+mod browser;
+mod html;
+mod markdown;
+mod plans;
