@@ -74,6 +74,7 @@ pub(crate) fn options(global: &Global) -> Options {
         who: format!("{user}@{}", rustix::system::uname().nodename().to_string_lossy()),
         key: key(),
         will_apply: false,
+        whole_slices: false,
         ..defaults
     }
 }

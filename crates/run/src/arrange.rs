@@ -1,13 +1,13 @@
 //! Which instances run together, and which alone.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use terrace_backends::Support;
 use terrace_compose::{Assessment, Candidate, Group, Limits, Reason};
 use terrace_config::{Instance, InstanceId, Project};
 
 use crate::runner::calls;
-use crate::{Options, pool, stateless};
+use crate::{Mode, Options, Run, pool, stateless};
 
 /// What an engine and one large provider need, and what each further configuration adds.
 const ENGINE_BYTES: u64 = 350 << 20;
@@ -15,6 +15,9 @@ const PROVIDER_BYTES: u64 = 150 << 20;
 
 /// The engine's time grows faster than its graph, so larger groups are split.
 const MAX_MEMBERS: usize = 250;
+
+/// The size to aim at where one more engine costs next to nothing, having no provider to start.
+const LIGHT_PIECE: usize = 40;
 
 /// How some instances would be run.
 pub struct Arrangement {
@@ -96,6 +99,34 @@ impl Arrangement {
             }
         }
         Self { order, assessments, groups, cycle }
+    }
+}
+
+impl Run<'_> {
+    pub(crate) fn group_of(&self, at: usize) -> &Group {
+        &self.groups[self.units[at].group].0
+    }
+
+    /// Cuts some units into the sorted sets that one engine plans, in the order of applying.
+    pub(crate) fn pieces(&self, units: &[usize]) -> Vec<Vec<usize>> {
+        let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        units.iter().for_each(|&at| groups.entry(self.units[at].group).or_default().push(at));
+        let cut = |mut members: Vec<usize>| {
+            // A new root shares an apply with its ancestors only if it shares their plan.
+            let joins = |&at: &usize| self.options.mode == Mode::Normal && self.units[at].is_new();
+            if self.group_of(members[0]).provider_configurations > 0
+                || self.units[members[0]].is_stateless()
+                || members.iter().any(joins)
+            {
+                return vec![members];
+            }
+            members.sort_by_key(|&at| self.units[at].ancestors.len());
+            let size = members.len().div_ceil(members.len().div_ceil(LIGHT_PIECE));
+            let mut pieces: Vec<_> = members.chunks(size).map(<[usize]>::to_vec).collect();
+            pieces.iter_mut().for_each(|piece| piece.sort_unstable());
+            pieces
+        };
+        groups.into_values().flat_map(cut).collect()
     }
 }
 

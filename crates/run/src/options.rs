@@ -71,6 +71,8 @@ pub struct Options {
     pub stateless: Option<Box<dyn Stateless>>,
     /// Whether the plan may be applied. Only then does it carry what forces the engine to save.
     pub will_apply: bool,
+    /// Whether a root with no changes needs its whole slice, as in a saved plan. That costs time.
+    pub whole_slices: bool,
 }
 
 impl Default for Options {
@@ -89,6 +91,7 @@ impl Default for Options {
             allow_protected: false,
             stateless: None,
             will_apply: true,
+            whole_slices: true,
         }
     }
 }

@@ -110,23 +110,27 @@ impl<'r> Round<'r> {
 
     fn plan_groups(&self, units: &[usize]) -> Result<(), Error> {
         let run = self.run;
-        let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        units.iter().for_each(|&at| groups.entry(run.units[at].group).or_default().push(at));
-        let numbers: BTreeMap<_, _> = groups.keys().copied().zip(0..).collect();
-        let task = |(&group, members): (&usize, &Vec<usize>)| {
+        let pieces = run.pieces(units);
+        let places: BTreeMap<usize, usize> = (pieces.iter().zip(0..))
+            .flat_map(|(piece, number)| piece.iter().map(move |&at| (at, number)))
+            .collect();
+        let task = |(members, number): (&Vec<usize>, usize)| {
             let ancestors = members.iter().flat_map(|&at| &run.units[at].ancestors);
-            let earlier: BTreeSet<_> =
-                ancestors.map(|&at| run.units[at].group).filter(|&other| other < group).collect();
-            let after = earlier.iter().filter_map(|other| numbers.get(other).copied()).collect();
-            Task { after, bytes: expected_bytes(&run.groups[group].0) }
+            let earlier: BTreeSet<_> = ancestors
+                .filter_map(|at| places.get(at).copied())
+                .filter(|&other| other < number)
+                .collect();
+            Task {
+                after: earlier.into_iter().collect(),
+                bytes: expected_bytes(run.group_of(members[0])),
+            }
         };
-        let tasks: Vec<_> = groups.iter().map(task).collect();
-        let groups: Vec<_> = groups.into_iter().collect();
+        let tasks: Vec<_> = pieces.iter().zip(0..).map(task).collect();
         pool::schedule(&tasks, run.options.jobs, run.options.memory, |number| {
-            let (group, members) = &groups[number];
+            let members = &pieces[number];
             if run.units[members[0]].is_stateless() {
-                self.plan_stateless(members, run.groups[*group].0.alone);
-            } else if run.groups[*group].0.alone {
+                self.plan_stateless(members, run.group_of(members[0]).alone);
+            } else if run.group_of(members[0]).alone {
                 members.iter().for_each(|&at| self.plan_alone(at));
             } else {
                 self.plan_together(members);

@@ -1,7 +1,7 @@
 //! A selection of instances, made ready to be planned.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use terrace_apply_output::Diagnostic;
 use terrace_compose::{Assessment, Group};
@@ -29,6 +29,8 @@ pub struct Run<'a> {
     pub(crate) watched: BTreeMap<Location, Mutex<Store>>,
     /// The outputs of instances without a state, where they were needed.
     pub(crate) recorded: Mutex<BTreeMap<InstanceId, Arc<State>>>,
+    /// The instances that are not selected and declare a sensitive output, with the stored values.
+    pub(crate) keepers: BTreeMap<&'a InstanceId, OnceLock<Vec<serde_json::Value>>>,
 }
 
 /// One selected instance.
@@ -143,6 +145,16 @@ impl<'a> Run<'a> {
             (group, members)
         });
         let groups = groups.collect();
+        let keeps = |instance: &&Instance| {
+            !ids.contains(&instance.id)
+                && instance.tree.root().blocks("output").any(|output| output.flag("sensitive"))
+        };
+        let keepers = project
+            .instances
+            .values()
+            .filter(keeps)
+            .map(|instance| (&instance.id, OnceLock::new()))
+            .collect();
         let mut run = Self {
             tools,
             project,
@@ -152,6 +164,7 @@ impl<'a> Run<'a> {
             positions,
             watched: BTreeMap::new(),
             recorded: Mutex::default(),
+            keepers,
         };
         run.link();
         for at in 0..run.units.len() {

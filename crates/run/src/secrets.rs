@@ -1,12 +1,15 @@
 //! Which values are secret for each root, wherever they land.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use terrace_apply_output::{Diagnostic, Event as EngineEvent, Operation};
+use terrace_config::InstanceId;
 use terrace_plan_slice::{Secrets, Slice};
 
 use crate::pool::hold;
+use crate::store::Store;
 use crate::{Event, Run};
 
 /// Parts of the names of backend settings that hold secrets.
@@ -64,6 +67,7 @@ impl Run<'_> {
                     .map(|output| output.value),
             );
         }
+        values.extend(self.distant_secrets(unit.id()));
         let any = !values.is_empty();
         values.extend(secret_settings(&instance.backend.config));
         for read in instance.reads.iter().flat_map(|read| &read.instances) {
@@ -83,6 +87,32 @@ impl Run<'_> {
         let mut known = hold(&unit.secrets);
         (known.mask, known.any) = (Arc::new(secrets), any);
         known.mask.clone()
+    }
+
+    /// The sensitive outputs of an instance's ancestors outside the run, where they can be read.
+    /// A root in between may have passed one on unmarked.
+    pub(crate) fn distant_secrets(&self, id: &InstanceId) -> Vec<Value> {
+        let read = |id: &InstanceId| {
+            let mut store = Store::new(self.client_of(self.project.instances.get(id)?).ok()?);
+            store.refresh().ok()?;
+            let outputs = store.seen.state?.outputs().into_values();
+            Some(outputs.filter(|output| output.sensitive).map(|output| output.value).collect())
+        };
+        let (mut values, mut reached) = (Vec::new(), BTreeSet::from([id]));
+        let mut open = Vec::from_iter((!self.keepers.is_empty()).then_some(id));
+        while let Some(next) = open.pop() {
+            for to in
+                self.project.edges(next).iter().map(|edge| &edge.to).filter(|to| reached.insert(to))
+            {
+                let kept = self
+                    .keepers
+                    .get(to)
+                    .map(|kept| kept.get_or_init(|| read(to).unwrap_or_default()));
+                values.extend(kept.into_iter().flatten().cloned());
+                open.push(to);
+            }
+        }
+        values
     }
 
     /// Tells the observer of an engine's event about a unit.

@@ -25,6 +25,8 @@ pub enum Comparison {
 
 impl Run<'_> {
     /// The stored outputs of any instances of the project, secrets included. No lock is taken.
+    ///
+    /// One that holds a sensitive output of an unselected ancestor counts as sensitive too.
     pub fn outputs(&self, instances: &[&Instance]) -> Vec<Result<BTreeMap<String, Output>, Error>> {
         pool::map(instances, pool::REQUESTS, |instance| {
             if instance.estate.is_some() {
@@ -38,7 +40,14 @@ impl Run<'_> {
             }
             let mut store = crate::store::Store::new(self.client_of(instance)?);
             store.refresh().map_err(|error| Error::root(&instance.id, error))?;
-            Ok(store.seen.state.map(|state| state.outputs()).unwrap_or_default())
+            let mut outputs = store.seen.state.map(|state| state.outputs()).unwrap_or_default();
+            let mut secrets = terrace_plan_slice::Secrets::default();
+            self.distant_secrets(&instance.id).iter().for_each(|value| secrets.add(value));
+            for output in outputs.values_mut() {
+                let text = output.value.to_string();
+                output.sensitive |= secrets.mask(&text) != text;
+            }
+            Ok(outputs)
         })
     }
 

@@ -24,6 +24,7 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
     };
     let options = Options {
         mode,
+        whole_slices: out.is_some(),
         engine_args: args.engine_args.clone(),
         allow_protected: args.allow_protected,
         ..setup::options(global)

@@ -1,20 +1,24 @@
 //! Several roots, planned as modules of one generated root.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use axum::body::Bytes;
 use terrace_apply_output::Diagnostic;
 use terrace_compose::{Composition, Feed, MemberSpec};
 use terrace_config::InstanceId;
-use terrace_engine::{Command, Engine};
-use terrace_plan_slice::{Member, SharedProvider};
+use terrace_engine::{Command, Engine, Output};
+use terrace_plan_slice::{Member, SharedProvider, Slice};
 use terrace_statefile::State;
 
 use super::calls::{self, Cache, VarFile};
+use super::inits::{self, Kept};
 use super::server::Server;
 use super::{MemberOutcome, MemberPlan, PlanFailure, Runner, ticks};
+use crate::run::Unit;
 use crate::{Error, Mode, Run, Step};
+
+const QUIET: [&str; 3] = ["-input=false", "-no-color", "-lock=false"];
 
 /// One member, and where its reads get their values.
 pub(crate) struct Part {
@@ -37,6 +41,8 @@ pub(super) struct Generated<'r> {
     pub(super) members: Vec<usize>,
     /// Holds the generated root, the plan file and the journal.
     pub(super) dir: PathBuf,
+    /// The engine's data directory.
+    data: PathBuf,
     pub(super) composition: Composition,
     /// Each member's position here, by the name of its module.
     pub(super) by_name: BTreeMap<String, usize>,
@@ -90,7 +96,19 @@ impl<'r> Composed<'r> {
         }
         let by_name = names.iter().map(|name| (*name).to_owned()).zip(0..).collect();
         let merged = merged.to_bytes().into();
-        Ok(Generated { run, engine, members, dir, composition, by_name, before, merged, ticks })
+        let data = dir.join("data");
+        Ok(Generated {
+            run,
+            engine,
+            members,
+            dir,
+            data,
+            composition,
+            by_name,
+            before,
+            merged,
+            ticks,
+        })
     }
 }
 
@@ -137,52 +155,114 @@ impl Generated<'_> {
         let mut command =
             self.engine.command(&self.root(), &self.run.units[self.members[0]].env, args);
         command.env.insert("TF_HTTP_ADDRESS".to_owned(), server.address.clone());
+        command.env.insert("TF_DATA_DIR".to_owned(), self.data.display().to_string());
         command
     }
 
-    fn plan(&self, ids: &[InstanceId]) -> Result<Vec<MemberPlan>, Vec<Diagnostic>> {
-        let (run, tools) = (self.run, self.run.tools);
-        // Members share their environment, and so the arguments that come from it.
-        let first = &run.units[self.members[0]];
+    fn plan(&mut self, ids: &[InstanceId]) -> Result<Vec<MemberPlan>, Vec<Diagnostic>> {
         let server = Server::start(self.merged.clone(), None).map_err(calls::failed)?;
-        let cache = Cache::new(tools, &first.env, &first.instance.dir).map_err(calls::failed)?;
-        let values =
-            VarFile::write(&self.dir, &self.composition.var_file).map_err(calls::failed)?;
-        let quiet = ["-input=false", "-no-color", "-lock=false"].map(String::from);
+        let kept = Kept::of(self);
+        let lock_file = self.root().join(calls::LOCK_FILE);
+        let merged_lock = std::fs::read(&lock_file).unwrap_or_default();
+        if let Some((kept, data)) =
+            kept.as_ref().and_then(|kept| Some((kept, kept.take(&self.root())?)))
+        {
+            self.data = data.to_owned();
+            match self.make_plan(&server, ids) {
+                Err(errors) if inits::is_asked_for(&errors) => kept.forget(),
+                output => return self.read_plan(&server, ids, &output?),
+            }
+            std::fs::write(&lock_file, merged_lock).map_err(calls::failed)?;
+            self.data = self.dir.join("data");
+        }
+        self.init(&server, ids)?;
+        if let Some(data) = kept.as_ref().and_then(|kept| kept.keep(&self.data, &self.root())) {
+            self.data = data.to_owned();
+        }
+        self.read_plan(&server, ids, &self.make_plan(&server, ids)?)
+    }
 
+    /// Members share their environment, and so the arguments that come from it.
+    fn first(&self) -> &Unit<'_> {
+        &self.run.units[self.members[0]]
+    }
+
+    fn init(&self, server: &Server, ids: &[InstanceId]) -> Result<Output, Vec<Diagnostic>> {
+        let (tools, first) = (self.run.tools, self.first());
+        let cache = Cache::new(tools, &first.env, &first.instance.dir).map_err(calls::failed)?;
         let mut args = vec!["init".to_owned()];
-        args.extend(calls::passed_on(&first.instance.engine_args.init).chain(quiet.clone()));
-        let init = self.command(&server, args);
+        args.extend(
+            calls::passed_on(&first.instance.engine_args.init).chain(QUIET.map(String::from)),
+        );
+        let init = self.command(server, args);
         tools.step(Step::Init, ids, || {
             cache.init(&tools.interrupt, init, self.composition.has_lock_file)
-        })?;
+        })
+    }
 
+    fn make_plan(&self, server: &Server, ids: &[InstanceId]) -> Result<Output, Vec<Diagnostic>> {
+        let (tools, options) = (self.run.tools, self.run.options);
+        let values =
+            VarFile::write(&self.dir, &self.composition.var_file).map_err(calls::failed)?;
         let mut args = vec!["plan".to_owned()];
         args.extend(
-            calls::passed_on(&first.instance.engine_args.plan)
-                .chain(calls::passed_on(&run.options.engine_args)),
+            calls::passed_on(&self.first().instance.engine_args.plan)
+                .chain(calls::passed_on(&options.engine_args)),
         );
         args.extend(
-            quiet.into_iter().chain(run.options.mode.flag().map(String::from)).chain(values.flag()),
+            QUIET
+                .into_iter()
+                .chain(options.mode.flag())
+                .chain(["-detailed-exitcode"])
+                .map(String::from),
         );
-        args.push(format!("-out={}", self.plan_file()));
-        let output = tools.step(Step::Plan, ids, || {
-            calls::succeed(&tools.interrupt, self.command(&server, args))
-        })?;
-        drop(values);
+        args.extend(values.flag().into_iter().chain([format!("-out={}", self.plan_file())]));
+        let output = tools
+            .step(Step::Plan, ids, || self.command(server, args).run(&tools.interrupt))
+            .map_err(calls::failed)?;
+        // A crash of the engine exits with 2 as well, and leaves no plan.
+        let made = matches!(output.code, Some(0 | 2)) && Path::new(&self.plan_file()).exists();
+        if made { Ok(output) } else { Err(calls::errors(&output)) }
+    }
 
+    /// Cuts the plan per member. `show` loads every provider again, so it is spared for an empty
+    /// plan whose slices nobody will read.
+    fn slices(
+        &self,
+        server: &Server,
+        ids: &[InstanceId],
+        output: &Output,
+    ) -> Result<BTreeMap<String, Slice>, Vec<Diagnostic>> {
+        let (run, tools) = (self.run, self.run.tools);
+        let guarded = |&at: &usize| {
+            let instance = run.units[at].instance;
+            !instance.after_plan.is_empty() || !instance.after_apply.is_empty()
+        };
+        if output.success() && !run.options.whole_slices && !self.members.iter().any(guarded) {
+            return Ok(self.by_name.keys().map(|name| (name.clone(), Slice::empty())).collect());
+        }
         let show =
-            self.command(&server, vec!["show".to_owned(), "-json".to_owned(), self.plan_file()]);
+            self.command(server, vec!["show".to_owned(), "-json".to_owned(), self.plan_file()]);
         let plan = tools.step(Step::Show, ids, || calls::show(&tools.interrupt, show))?;
         if !plan.complete() {
             return Err(calls::failed("the engine deferred part of its plan"));
         }
-        let mut sliced = plan.into_slices(&self.slice_members()).map_err(calls::failed)?;
-        sliced.warnings.drain(..).for_each(|warning| tools.warn(warning));
-        let named: Vec<_> =
-            sliced.slices.iter().map(|(name, slice)| (name.as_str(), slice)).collect();
+        let sliced = plan.into_slices(&self.slice_members()).map_err(calls::failed)?;
+        sliced.warnings.into_iter().for_each(|warning| tools.warn(warning));
+        Ok(sliced.slices)
+    }
+
+    fn read_plan(
+        &self,
+        server: &Server,
+        ids: &[InstanceId],
+        output: &Output,
+    ) -> Result<Vec<MemberPlan>, Vec<Diagnostic>> {
+        let tools = self.run.tools;
+        let mut slices = self.slices(server, ids, output)?;
+        let named: Vec<_> = slices.iter().map(|(name, slice)| (name.as_str(), slice)).collect();
         let mut texts = terrace_plan_slice::split_text(&output.stdout, &named);
-        let (mut warnings, general) = self.attribute(calls::warnings(&output));
+        let (mut warnings, general) = self.attribute(calls::warnings(output));
         general
             .into_iter()
             .for_each(|warning| tools.warn(format!("the engine warns: {}", warning.summary)));
@@ -191,7 +271,7 @@ impl Generated<'_> {
         let plans = self.composition.members.iter().enumerate().map(|(at, member)| {
             let mut providers = selected.clone();
             providers.retain(|source, _| member.provider_sources.contains(source));
-            let slice = sliced.slices.remove(&member.name);
+            let slice = slices.remove(&member.name);
             Ok(MemberPlan {
                 slice: slice.ok_or_else(|| {
                     calls::failed(format!("the plan has no slice for {}", member.id))

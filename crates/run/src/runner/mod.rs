@@ -5,6 +5,7 @@ pub mod calls;
 mod composed;
 mod composed_apply;
 mod in_place;
+mod inits;
 mod server;
 mod ticks;
 
