@@ -1,4 +1,10 @@
 //! The command, driven as users drive it, with real engines.
 
+mod approval;
+mod bad_input;
+mod failures;
+mod generated;
 mod harness;
 mod journey;
+mod repositories;
+mod values;
