@@ -1,0 +1,265 @@
+//! Every call that a registry takes, with the access that it needs.
+//!
+//! The one table yields the client's methods, the dispatch and [`ROUTES`], so a call cannot exist
+//! without its check. Arguments travel as a JSON object on every transport.
+
+use std::borrow::Borrow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use crate::rules::{self, Cx};
+use crate::store::Mode;
+use crate::*;
+
+/// A call that a registry takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Route {
+    /// Its name, which is also that of its method on [`Registry`].
+    pub name: &'static str,
+    /// Whether it may write.
+    pub mode: Mode,
+}
+
+impl Route {
+    /// The route with this name.
+    pub fn named(name: &str) -> Option<Self> {
+        ROUTES.iter().find(|route| route.name == name).copied()
+    }
+}
+
+/// The least that the caller of a route must have. A rule may ask for more.
+pub(crate) enum Need {
+    Registry(RegistryAccess),
+    Project(ModelUuid, ProjectAccess),
+    Offer(OfferUuid, OfferAccess),
+    /// As `Project`, but an offering half belongs to the admins of its offer.
+    Relation(ModelUuid, RelationId, ProjectAccess),
+}
+
+const LOGIN: Need = Need::Registry(RegistryAccess::Login);
+const SUPERUSER: Need = Need::Registry(RegistryAccess::Superuser);
+
+fn reader(model: ModelUuid) -> Need {
+    Need::Project(model, ProjectAccess::Read)
+}
+
+fn writer(model: ModelUuid) -> Need {
+    Need::Project(model, ProjectAccess::Write)
+}
+
+fn admin(model: ModelUuid) -> Need {
+    Need::Project(model, ProjectAccess::Admin)
+}
+
+pub(crate) fn encode(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|_| error!(NotValid, "a value cannot be written as JSON"))
+}
+
+type Arguments<'a> = BTreeMap<String, &'a RawValue>;
+
+/// The parser's own message is left out, because it quotes the value, which may be a secret.
+fn argument<T: DeserializeOwned>(arguments: &Arguments, name: &str) -> Result<T> {
+    let text = arguments.get(name).map_or("null", |raw| raw.get());
+    serde_json::from_str(text)
+        .map_err(|_| error!(NotValid, "the argument `{name}` is missing or malformed"))
+}
+
+macro_rules! routes {
+    ($($(#[$doc:meta])* $mode:ident $module:ident::$name:ident($($arg:ident: $type:ty),*) -> $reply:ty, $need:expr;)*) => {
+        /// Every call that a registry takes.
+        pub const ROUTES: &[Route] = &[$(Route { name: stringify!($name), mode: Mode::$mode }),*];
+
+        /// The calls, one method each. Most callers want [`Project`] or [`Participant`] instead.
+        impl Registry {$(
+            $(#[$doc])*
+            pub fn $name(&self, $($arg: impl Borrow<$type>),*) -> Result<$reply> {
+                self.call(stringify!($name), &[$((stringify!($arg), encode($arg.borrow())?)),*])
+            }
+        )*}
+
+        pub(crate) fn dispatch(cx: &mut Cx, route: Route, body: &str) -> Result<String> {
+            let arguments: Arguments = serde_json::from_str(body)
+                .map_err(|_| error!(NotValid, "the arguments are not a JSON object"))?;
+            // A closure for each route keeps their locals off one stack frame.
+            let run: fn(&mut Cx, &Arguments) -> Result<String> = match route.name {
+                $(stringify!($name) => |cx, _arguments| {
+                    $(let $arg: $type = argument(_arguments, stringify!($arg))?;)*
+                    rules::grants::authorize(cx, $need, Mode::$mode)?;
+                    let reply: Result<$reply> = rules::$module::$name(cx, $($arg),*);
+                    reply.and_then(|reply| encode(&reply))
+                },)*
+                other => return Err(error!(NotValid, "there is no route {other}")),
+            };
+            run(cx, &arguments)
+        }
+    };
+}
+
+routes! {
+    /// The caller.
+    Read users::whoami() -> UserInfo, LOGIN;
+    /// All users.
+    Read users::users() -> Vec<UserInfo>, SUPERUSER;
+    /// Adds a user, or changes their level.
+    Write users::save_user(name: UserName, level: RegistryAccess) -> Outcome, SUPERUSER;
+    /// Removes a user with their tokens, roles and grants, and suspends their connections.
+    Write users::remove_user(name: UserName) -> Outcome, SUPERUSER;
+    /// Makes a bearer token.
+    Write users::issue_token(user: UserName, lifetime: Duration) -> IssuedToken, SUPERUSER;
+    /// Ends a bearer token.
+    Write users::revoke_token(id: Token) -> (), SUPERUSER;
+    /// Encrypts every stored secret with the current key, and says how many there are.
+    Write secrets::reencrypt() -> usize, SUPERUSER;
+    /// Describes each row that refers to something that is gone. There should be none.
+    Read audit::audit() -> Vec<String>, SUPERUSER;
+
+    /// The project with this name.
+    Read projects::find_project(name: ProjectName) -> Option<ProjectInfo>, LOGIN;
+    /// See [`ModelInfo::all_models`].
+    Read projects::all_projects() -> Vec<ModelUuid>, LOGIN;
+    /// Creates a project, with the caller as its admin.
+    Write projects::add_project(name: ProjectName) -> ProjectInfo, Need::Registry(RegistryAccess::AddProject);
+    /// Renames a project. Its uuid, offers and relations stay.
+    Write projects::rename_project(model: ModelUuid, name: ProjectName) -> (), admin(model);
+    /// Removes a project. Without force, any relation makes it `InUse`.
+    Write removal::remove_project(model: ModelUuid, force: bool) -> Outcome, admin(model);
+    /// Sets a user's level in a project, or takes it away.
+    Write grants::set_role(model: ModelUuid, user: UserName, level: Option<ProjectAccess>) -> Outcome, admin(model);
+    /// See [`Permissions::access`].
+    Read grants::access(user: UserName, target: Tag) -> Option<Access>, LOGIN;
+    /// See [`ModelInfo::config`].
+    Read projects::config(model: ModelUuid) -> ModelConfig, reader(model);
+    /// Replaces a project's network settings.
+    Write projects::save_config(model: ModelUuid, config: ModelConfig) -> (), writer(model);
+    /// Finishes the forced removals whose time is up, as any other write in the project would.
+    Write removal::expire(model: ModelUuid) -> Outcome, writer(model);
+    /// Everything about a project, without values.
+    Read projects::status(model: ModelUuid) -> ProjectStatus, reader(model);
+
+    /// See [`Applications::application`].
+    Read roots::root(model: ModelUuid, name: AppName) -> RootInfo, reader(model);
+    /// Records a root, or updates it. Dropping an endpoint that has connections is `InUse`.
+    Write roots::declare_root(model: ModelUuid, spec: RootSpec) -> (), writer(model);
+    /// Starts a destroyed root's life afresh, because it is about to be applied.
+    Write applying::revive_root(model: ModelUuid, name: AppName) -> (), writer(model);
+    /// Removes a root and its offers. Without force, any relation makes it `InUse`.
+    Write removal::remove_root(model: ModelUuid, name: AppName, force: bool) -> Outcome, admin(model);
+    /// Puts a unit in scope of the relations that it is about to use.
+    Write applying::begin_apply(model: ModelUuid, unit: UnitName, work: Work) -> Begun, writer(model);
+    /// Records a unit's receipts and status.
+    Write applying::finish_apply(model: ModelUuid, unit: UnitName, ending: Ending) -> (), writer(model);
+    /// Whom these outputs would affect, if an endpoint published them.
+    Read publishing::impact(model: ModelUuid, root: AppName, endpoint: EndpointName, planned: BTreeMap<Key, Planned>) -> Vec<Impact>, reader(model);
+    /// See [`SecretVault::publish`].
+    Write publishing::publish(model: ModelUuid, publication: Publication) -> (Vec<Impact>, Outcome), writer(model);
+    /// The value of an endpoint's `connections` variable under an allow-list.
+    Read connections::connections(model: ModelUuid, root: AppName, endpoint: EndpointName, allowed: Networks) -> Connections, reader(model);
+
+    /// See [`Offers::by_uuid`].
+    Read offers::offer(model: ModelUuid, offer: OfferUuid) -> Offer, reader(model);
+    /// The roots of a project that an offer has.
+    Read offers::offered_roots(model: ModelUuid) -> BTreeSet<AppName>, reader(model);
+    /// The offer at a URL, for anyone who may read it.
+    Read offers::show_offer(url: OfferUrl) -> Offer, LOGIN;
+    /// The matching offers that the caller may read.
+    Read offers::find_offers(filter: OfferFilter) -> Vec<Offer>, LOGIN;
+    /// See [`OfferAdmin::save_offer`].
+    Write offers::save_offer(model: ModelUuid, name: OfferName, spec: OfferSpec) -> Offer, writer(model);
+    /// See [`OfferAdmin::remove_offer`].
+    Write removal::remove_offer(offer: OfferUuid, removal: Removal) -> Outcome, Need::Offer(offer, OfferAccess::Admin);
+    /// How often an offer of this name has been created, updated or removed.
+    Read offers::offer_version(model: ModelUuid, name: OfferName) -> u64, reader(model);
+    /// How often an offer's status has changed.
+    Read offers::offer_status_version(offer: OfferUuid) -> u64, Need::Offer(offer, OfferAccess::Read);
+    /// See [`OfferAdmin::connections`].
+    Read connections::offer_connections(offer: OfferUuid) -> Vec<ConnectionInfo>, Need::Offer(offer, OfferAccess::Admin);
+    /// See [`OfferAdmin::reads`].
+    Read offering::reads(offer: OfferUuid) -> Vec<LoggedRead>, Need::Offer(offer, OfferAccess::Admin);
+    /// See [`Permissions::offer_access`].
+    Read grants::offer_access(offer: OfferUuid, user: UserName) -> Option<OfferAccess>, Need::Offer(offer, OfferAccess::Admin);
+    /// See [`OfferAdmin::grant`].
+    Write grants::grant(offer: OfferUuid, user: UserName, level: OfferAccess) -> Outcome, Need::Offer(offer, OfferAccess::Admin);
+    /// See [`OfferAdmin::revoke`].
+    Write grants::revoke(offer: OfferUuid, user: UserName, level: OfferAccess) -> Outcome, Need::Offer(offer, OfferAccess::Admin);
+
+    /// The offering project, and an offer macaroon for the caller.
+    Read offering::consume_offer(offer: OfferUuid) -> (ProjectInfo, Macaroon), Need::Offer(offer, OfferAccess::Consume);
+    /// Values for a plan that has no relation for them yet. The read is logged.
+    Write offering::preview(offer: OfferUuid, endpoint: EndpointName, keys: BTreeSet<Key>, secrets: bool) -> Delivery, Need::Offer(offer, OfferAccess::Consume);
+    /// The status of a macaroon's offer.
+    Write offering::check_offer(macaroon: Macaroon) -> Answer<StatusInfo<AppStatus>>, LOGIN;
+    /// A macaroon with a new expiry, for its user or a writer of the consuming project.
+    Write offering::refresh(macaroon: Macaroon, consumer: ModelUuid) -> Answer<Macaroon>, LOGIN;
+    /// Creates the offering half of a relation. Repeating it changes nothing.
+    Write offering::register(registration: Registration) -> Answer<Registered>, writer(registration.consumer);
+    /// Takes in the state of a consuming half, and answers with that of the offering half.
+    Write offering::exchange(message: SyncMessage, secrets: bool) -> Answer<SyncReply>, LOGIN;
+    /// What a consuming half has to send; a registration in any case if `register` is set.
+    Write consuming::prepare_sync(model: ModelUuid, id: RelationId, register: bool) -> Outgoing, writer(model);
+    /// Stores what the offering side answered.
+    Write consuming::accept_sync(model: ModelUuid, id: RelationId, incoming: Incoming) -> (), writer(model);
+
+    /// See [`Applications::remote`].
+    Read remotes::remote(model: ModelUuid, name: AppName) -> RemoteInfo, reader(model);
+    /// Every saas of a project.
+    Read remotes::saas(model: ModelUuid) -> Vec<RemoteInfo>, reader(model);
+    /// See [`Applications::add_remote`].
+    Write remotes::add_remote(model: ModelUuid, remote: NewRemote) -> RemoteInfo, writer(model);
+    /// Replaces the URL and macaroon of a saas, and its endpoints if they are given.
+    Write remotes::update_saas(model: ModelUuid, id: RemoteId, url: OfferUrl, macaroon: Macaroon, endpoints: Option<BTreeMap<EndpointName, Interface>>) -> (), writer(model);
+    /// See [`Origin::macaroon`].
+    Read remotes::remote_macaroon(model: ModelUuid, id: RemoteId) -> Option<Macaroon>, writer(model);
+    /// The status of a stand-in.
+    Read remotes::remote_status(model: ModelUuid, id: RemoteId) -> StatusInfo<AppStatus>, reader(model);
+    /// Sets it, unless the stand-in is dying or terminated.
+    Write remotes::set_remote_status(model: ModelUuid, id: RemoteId, status: StatusInfo<AppStatus>) -> (), writer(model);
+    /// See [`Transact::apply`].
+    Write removal::apply_operation(model: ModelUuid, operation: Operation) -> Outcome, writer(model);
+
+    /// One half of a relation.
+    Read relations::relation(model: ModelUuid, id: RelationId) -> RelationInfo, Need::Relation(model, id, ProjectAccess::Read);
+    /// See [`Relations::by_key`].
+    Read relations::relation_by_key(model: ModelUuid, key: RelationKey) -> RelationInfo, reader(model);
+    /// The consuming halves of a project.
+    Read relations::consuming_relations(model: ModelUuid) -> Vec<RelationInfo>, reader(model);
+    /// See [`Relations::add`].
+    Write relations::add_relation(model: ModelUuid, endpoints: [Endpoint; 2]) -> RelationInfo, writer(model);
+    /// See [`Relation::destroy_with`].
+    Write removal::destroy_relation(model: ModelUuid, id: RelationId, removal: Removal) -> Outcome, Need::Relation(model, id, ProjectAccess::Write);
+    /// See [`SetStatus::set_status`].
+    Write relations::set_relation_status(model: ModelUuid, id: RelationId, status: StatusInfo<RelationStatus>) -> (), Need::Relation(model, id, ProjectAccess::Write);
+    /// See [`Suspendable::set`].
+    Write relations::set_suspension(model: ModelUuid, id: RelationId, suspension: Suspension) -> (), Need::Relation(model, id, ProjectAccess::Write);
+    /// See [`AppSettings::get`]. Settings hold values, so reading them takes a writer.
+    Read relations::settings(model: ModelUuid, id: RelationId, application: AppName) -> (Settings, Generation), writer(model);
+    /// See [`AppSettings::replace`].
+    Write relations::replace_settings(model: ModelUuid, id: RelationId, application: AppName, settings: Settings) -> Generation, writer(model);
+    /// See [`Ingress::save`].
+    Write relations::save_networks(model: ModelUuid, key: RelationKey, networks: Networks) -> Networks, writer(model);
+    /// See [`RelationUnit::enter_scope`].
+    Write scopes::enter_scope(model: ModelUuid, id: RelationId, unit: UnitName, receipt: Receipt) -> (), writer(model);
+    /// See [`RelationUnit::leave_scope`].
+    Write scopes::leave_scope(model: ModelUuid, id: RelationId, unit: UnitName) -> (), writer(model);
+    /// See [`RelationUnit::replace_receipt`].
+    Write scopes::replace_receipt(model: ModelUuid, id: RelationId, unit: UnitName, receipt: Receipt) -> (), writer(model);
+
+    /// See [`Tokens::export`].
+    Write tokens::export_token(model: ModelUuid, tag: Tag) -> Exported, writer(model);
+    /// See [`Tokens::import`].
+    Write tokens::import_token(model: ModelUuid, tag: Tag, token: Token) -> (), writer(model);
+    /// See [`Tokens::token`].
+    Read tokens::token(model: ModelUuid, tag: Tag) -> Token, writer(model);
+    /// See [`Tokens::entity`].
+    Read tokens::token_entity(model: ModelUuid, token: Token) -> Tag, writer(model);
+
+    /// See [`SecretConsumers::consumers`].
+    Read secrets::secret_consumers(model: ModelUuid, uri: SecretUri) -> Vec<SecretConsumer>, reader(model);
+    /// See [`SecretConsumers::remove`].
+    Write secrets::remove_secret_consumer(model: ModelUuid, tag: Tag) -> (), writer(model);
+    /// See [`SecretVault::reveal`].
+    Read secrets::reveal(model: ModelUuid, uri: SecretUri, revision: Revision) -> Value, admin(model);
+}

@@ -1,0 +1,88 @@
+//! Projects.
+
+use super::records::*;
+use super::{Cx, offers, relations, remotes, roots, scopes, users};
+use crate::*;
+
+pub(super) fn load(cx: &mut Cx, model: ModelUuid) -> Result<Model> {
+    cx.get(&[&model])?.ok_or_else(|| error!(NotFound, "the registry has no project {model}"))
+}
+
+pub(super) fn info(cx: &mut Cx, model: ModelUuid) -> Result<ProjectInfo> {
+    let name = load(cx, model)?.name;
+    Ok(ProjectInfo { controller: users::controller(cx)?.uuid, uuid: model, name })
+}
+
+pub(crate) fn find_project(cx: &mut Cx, name: ProjectName) -> Result<Option<ProjectInfo>> {
+    cx.find::<Model>(&[("name", &name)])?.pop().map(|row| info(cx, row.model)).transpose()
+}
+
+fn check_free(cx: &mut Cx, name: &ProjectName) -> Result<()> {
+    ensure!(
+        find_project(cx, name.clone())?.is_none(),
+        AlreadyExists,
+        "there is a project {name} already"
+    );
+    Ok(())
+}
+
+pub(crate) fn add_project(cx: &mut Cx, name: ProjectName) -> Result<ProjectInfo> {
+    check_free(cx, &name)?;
+    let model = ModelUuid::random();
+    cx.put(&Model { model, name, config: ModelConfig::default() })?;
+    cx.put(&ProjectRole { model, user: cx.user.clone(), level: ProjectAccess::Admin })?;
+    info(cx, model)
+}
+
+pub(crate) fn rename_project(cx: &mut Cx, model: ModelUuid, name: ProjectName) -> Result<()> {
+    let row = load(cx, model)?;
+    if row.name != name {
+        check_free(cx, &name)?;
+        cx.put(&Model { name, ..row })?;
+    }
+    Ok(())
+}
+
+pub(crate) fn all_projects(cx: &mut Cx) -> Result<Vec<ModelUuid>> {
+    Ok(cx.list::<Model>(&[])?.iter().map(|row| row.model).collect())
+}
+
+pub(crate) fn config(cx: &mut Cx, model: ModelUuid) -> Result<ModelConfig> {
+    Ok(load(cx, model)?.config)
+}
+
+pub(crate) fn save_config(cx: &mut Cx, model: ModelUuid, mut config: ModelConfig) -> Result<()> {
+    let old = load(cx, model)?;
+    for (name, space) in &mut config.spaces {
+        space.id = match old.config.spaces.get(name) {
+            Some(known) => known.id,
+            None => SpaceId(cx.next(model, "space")?),
+        };
+    }
+    let policy_changed = config.ingress_allow != old.config.ingress_allow;
+    cx.put(&Model { config, ..old })?;
+    if policy_changed {
+        for half in cx.find::<Half>(&[("model", &model), ("side", &Side::Offering)])? {
+            scopes::settle(cx, &half)?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn status(cx: &mut Cx, model: ModelUuid) -> Result<ProjectStatus> {
+    let (own, offered) = (cx.list::<Root>(&[&model])?, cx.find::<OfferRow>(&[("model", &model)])?);
+    let mut offers =
+        offered.iter().map(|offer| offers::info(cx, offer)).collect::<Result<Vec<_>>>()?;
+    offers.sort_by(|a, b| a.url.cmp(&b.url));
+    let halves = cx.list::<Half>(&[&model])?;
+    Ok(ProjectStatus {
+        project: info(cx, model)?,
+        roots: own.into_iter().map(|root| roots::info(cx, root)).collect::<Result<_>>()?,
+        offers,
+        saas: remotes::saas(cx, model)?,
+        relations: halves
+            .into_iter()
+            .map(|half| relations::info(cx, half))
+            .collect::<Result<_>>()?,
+    })
+}

@@ -1,0 +1,175 @@
+//! PostgreSQL. The tables live in the schema `terrace_registry`.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use terrace_crossmodel::store::Mode;
+use terrace_crossmodel::{Error, ErrorKind, Result};
+use tokio::runtime::Runtime;
+use tokio_postgres::config::SslMode;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::{Client, Config, NoTls, Statement};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::{Connection, Database};
+use crate::{invalid, unavailable, with_causes};
+
+/// How long any one round trip may take.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Every query has an index, but a plan that was cached while a table was small would not use it.
+/// The last setting frees the write lock from a client that has hung.
+const SESSION: &str = "SET search_path = terrace_registry; SET enable_seqscan = off; SET jit = off; \
+    SET lock_timeout = '10s'; SET idle_in_transaction_session_timeout = '60s'";
+
+pub(crate) struct Postgres {
+    config: Config,
+    tls: Option<MakeRustlsConnect>,
+}
+
+impl Postgres {
+    /// TLS always verifies the server, so `verify-ca` and `verify-full` mean what `require` does.
+    pub(crate) fn new(url: &str, password: Option<&str>) -> Result<Self> {
+        let url = url
+            .replace("sslmode=verify-full", "sslmode=require")
+            .replace("sslmode=verify-ca", "sslmode=require");
+        // The parser's message may quote part of a password.
+        let mut config: Config = url.parse().map_err(|_| {
+            invalid("the URL does not parse; it looks like postgres://user:password@host:5432/database?sslmode=require")
+        })?;
+        if let Some(password) = password.filter(|_| config.get_password().is_none()) {
+            config.password(password);
+        }
+        if config.get_connect_timeout().is_none() {
+            config.connect_timeout(Duration::from_secs(10));
+        }
+        let tls = match config.get_ssl_mode() {
+            SslMode::Disable => None,
+            mode => {
+                let tls = MakeRustlsConnect::with_native_certs().ok().map(|(tls, _)| tls);
+                if tls.is_none() && mode != SslMode::Prefer {
+                    return Err(unavailable(
+                        "this machine has no root certificates; set SSL_CERT_FILE",
+                    ));
+                }
+                tls
+            }
+        };
+        Ok(Self { config, tls })
+    }
+}
+
+/// The server's detail is left out, since it quotes rows.
+fn fault(error: tokio_postgres::Error) -> Error {
+    let Some(refusal) = error.as_db_error() else {
+        return unavailable(format!("PostgreSQL: {}", with_causes(&error)));
+    };
+    let contention = [
+        SqlState::T_R_SERIALIZATION_FAILURE,
+        SqlState::T_R_DEADLOCK_DETECTED,
+        SqlState::LOCK_NOT_AVAILABLE,
+    ];
+    let kind = match refusal.code() {
+        code if contention.contains(code) => ErrorKind::Conflict,
+        code if code.code().starts_with("23") => ErrorKind::NotValid,
+        _ => ErrorKind::Unavailable,
+    };
+    Error::new(kind, format!("PostgreSQL: {}", refusal.message()))
+}
+
+fn wait<T>(
+    runtime: &Runtime,
+    work: impl Future<Output = Result<T, tokio_postgres::Error>>,
+) -> Result<T> {
+    let done = runtime.block_on(async { tokio::time::timeout(PATIENCE, work).await });
+    done.map_err(|_| unavailable("PostgreSQL did not answer in time"))?.map_err(fault)
+}
+
+impl Database for Postgres {
+    fn connect(&self) -> Result<Box<dyn Connection>> {
+        // A runtime for each connection, driven by the caller's thread, saves a hand-over per query.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|error| unavailable(error.to_string()))?;
+        let client = match &self.tls {
+            Some(tls) => {
+                let (client, connection) = wait(&runtime, self.config.connect(tls.clone()))?;
+                runtime.spawn(connection);
+                client
+            }
+            None => {
+                let (client, connection) = wait(&runtime, self.config.connect(NoTls))?;
+                runtime.spawn(connection);
+                client
+            }
+        };
+        let mut session = Session { statements: HashMap::new(), client, runtime };
+        session.batch(SESSION)?;
+        Ok(Box::new(session))
+    }
+}
+
+struct Session {
+    statements: HashMap<String, Statement>,
+    client: Client,
+    runtime: Runtime,
+}
+
+impl Session {
+    fn prepared(&mut self, sql: &str) -> Result<Statement> {
+        if !self.statements.contains_key(sql) {
+            self.statements.insert(sql.to_owned(), wait(&self.runtime, self.client.prepare(sql))?);
+        }
+        Ok(self.statements[sql].clone())
+    }
+}
+
+impl Connection for Session {
+    fn begin(&mut self, mode: Mode) -> Result<()> {
+        // The snapshot is taken after the lock, so writers run one after another and never abort
+        // each other. This lock does not stop readers, whose snapshots lie between two writers.
+        self.batch(match mode {
+            Mode::Write => {
+                "BEGIN ISOLATION LEVEL SERIALIZABLE; LOCK TABLE migrations IN EXCLUSIVE MODE"
+            }
+            Mode::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+        })
+    }
+
+    fn begin_migration(&mut self) -> Result<()> {
+        self.batch("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(hashtext('terrace_registry'))")?;
+        // `IF NOT EXISTS` would need the right to create schemas even where this one exists.
+        if self
+            .query(
+                "SELECT nspname::text FROM pg_namespace WHERE nspname = 'terrace_registry'",
+                &[],
+            )?
+            .is_empty()
+        {
+            self.batch("CREATE SCHEMA terrace_registry")?;
+        }
+        Ok(())
+    }
+
+    fn table_names(&mut self) -> Result<Vec<String>> {
+        self.query(
+            "SELECT tablename::text FROM pg_tables WHERE schemaname = 'terrace_registry'",
+            &[],
+        )
+    }
+
+    fn batch(&mut self, sql: &str) -> Result<()> {
+        wait(&self.runtime, self.client.batch_execute(sql))
+    }
+
+    fn execute(&mut self, sql: &str, parameters: &[&str]) -> Result<u64> {
+        let statement = self.prepared(sql)?;
+        wait(&self.runtime, self.client.execute_raw(&statement, parameters))
+    }
+
+    fn query(&mut self, sql: &str, parameters: &[&str]) -> Result<Vec<String>> {
+        let statement = self.prepared(sql)?;
+        let parameters: Vec<_> = parameters.iter().map(|parameter| parameter as _).collect();
+        let rows = wait(&self.runtime, self.client.query(&statement, &parameters))?;
+        rows.iter().map(|row| row.try_get(0).map_err(fault)).collect()
+    }
+}
