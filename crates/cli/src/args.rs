@@ -9,6 +9,7 @@ use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use terrace_config::VarArg;
 
+use crate::offers::args as offers;
 use crate::record::Recording;
 use crate::spelling;
 
@@ -49,6 +50,14 @@ pub(crate) enum Command {
     Recover(crate::commands::recover::Recover),
     /// Write a starting terrace.toml
     Init(Init),
+    /// Share outputs with other repositories
+    Offers(offers::Offers),
+    /// Print the values that offers give a root, as a .tfvars.json
+    Inputs(offers::Inputs),
+    /// Manage the users, tokens and projects of a registry of offers
+    Registry(offers::Admin),
+    /// Serve a registry of offers over HTTP
+    Serve(offers::Serve),
 }
 
 impl Command {
@@ -59,6 +68,8 @@ impl Command {
             | Self::Apply(Apply { json, .. })
             | Self::Destroy(Apply { json, .. })
             | Self::Output(Output { json, .. })
+            | Self::Offers(offers::Offers { json, .. })
+            | Self::Registry(offers::Admin { json, .. })
             | Self::Verify(Verify { json, .. }) => *json,
             Self::Recover(args) => args.json,
             _ => false,
@@ -131,6 +142,15 @@ pub(crate) struct Global {
     /// How long to wait for a held lock, such as 30s or 5m
     #[arg(long, global = true, value_name = "TIME", env = "TERRACE_LOCK_TIMEOUT", default_value = "0s", value_parser = spelling::duration)]
     pub(crate) lock_timeout: Duration,
+    /// The registry of offers: a file, a postgres:// URL or an http(s):// URL
+    #[arg(
+        long,
+        global = true,
+        value_name = "FILE|URL",
+        env = "TERRACE_REGISTRY",
+        hide_env_values = true
+    )]
+    pub(crate) registry: Option<String>,
     /// Print no colours
     #[arg(long, global = true, env = "TERRACE_NO_COLOR", value_parser = BoolishValueParser::new())]
     pub(crate) no_color: bool,
@@ -226,6 +246,9 @@ pub(crate) struct Apply {
     /// The same as the command `destroy`
     #[arg(long, hide = true)]
     pub(crate) destroy: bool,
+    /// Apply although it breaks the consumers of an offer
+    #[arg(long)]
+    pub(crate) allow_breaking: bool,
     /// After an error, apply every root that does not depend on it
     #[arg(long)]
     pub(crate) continue_on_error: bool,

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod console;
+mod offers;
 mod progress;
 mod record;
 mod setup;

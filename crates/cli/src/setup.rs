@@ -28,6 +28,7 @@ pub(crate) fn project(global: &Global) -> anyhow::Result<Project> {
     let mut env: BTreeMap<_, _> = std::env::vars_os().filter_map(text).collect();
     // Providers and provisioners have no business with it.
     env.remove(KEY);
+    env.retain(|name, _| !crate::offers::PRIVATE.contains(&name.as_str()));
     Ok(Project::load(&terrace_config::Options {
         cwd: cwd(global)?,
         engine: global.engine.clone().or_else(|| env.get("TERRACE_TF_PATH").cloned()),

@@ -53,7 +53,7 @@ pub use location::Location;
 pub use options::{Env, Options, VarArg};
 pub use project::{Cycle, Edge, EdgeKind, Project, Selection};
 pub use read::{InstanceKey, Read, ReadInstance, Target};
-pub use settings::SETTINGS_FILE;
+pub use settings::{SETTINGS_FILE, offers_around, offers_in};
 pub use starter::{Starter, starter};
 pub use syntax::{Diagnostic, Dialect, Severity};
 pub use tree::{ModuleRequest, ModuleSource, Node, Tree};

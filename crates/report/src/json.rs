@@ -93,6 +93,7 @@ fn planned_root(root: &RootReview) -> Value {
         "drift": listed(slice.map(|slice| slice.drift()).unwrap_or_default()),
         "changed_outputs": slice.map(|slice| slice.changed_outputs()).unwrap_or_default(),
         "diagnostics": root.diagnostics,
+        "offers": root.offers,
     })
 }
 

@@ -28,8 +28,10 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn headline(&self) -> String {
-        let changes =
-            |root: &&RootReview| root.slice.is_some() && root.status != PlanStatus::NoChanges;
+        let changes = |root: &&RootReview| {
+            root.slice.is_some()
+                && (root.status != PlanStatus::NoChanges || root.offers.has_changes())
+        };
         let changed = self.roots.iter().filter(changes).count();
         let counts: Counts = self.roots.iter().map(RootReview::counts).sum();
         let all = text::roots(self.roots.len());
@@ -57,6 +59,10 @@ impl<'a> View<'a> {
             (
                 "Roots deferred, so not shown or approved",
                 count(&|root| root.status == PlanStatus::Deferred),
+            ),
+            (
+                "Roots that break consumers in other projects",
+                count(&|root| root.offers.impacts.iter().any(|it| it.is_breaking())),
             ),
             ("States left without a root", self.review.orphans.len()),
         ];
@@ -92,7 +98,7 @@ pub(crate) fn effect(root: &RootReview) -> Effect {
     match root.status {
         PlanStatus::Error => Effect::Error,
         PlanStatus::Deferred => Effect::Deferred,
-        PlanStatus::NoChanges => Effect::None,
+        PlanStatus::NoChanges if !root.offers.has_changes() => Effect::None,
         _ if !removals(root).is_empty() => Effect::Destroy,
         _ if counts.add > 0 && counts.change == 0 => Effect::Add,
         _ => Effect::Change,

@@ -131,13 +131,19 @@ impl<'r> Applier<'r> {
             };
             let outside = members.iter().zip(&reviews).filter_map(check).collect();
             self.settle(&round, outside, ask)?;
+            let mut settling: Vec<_> = planned.iter().copied().filter(unasked).collect();
+            settling.extend(&members);
             // Before the first change, every state of the run must still be the one reviewed.
             let confirmed: Vec<_> = if wave == 1 {
                 self.pending.iter().chain(&members).copied().collect()
             } else {
                 members
             };
-            let failed = self.apply_wave(&round, &batches, &confirmed)?;
+            self.run.refuse_breaks(&round, &confirmed)?;
+            let started = self.run.start_offers(&settling)?;
+            let failed = self.apply_wave(&round, &batches, &confirmed);
+            self.run.finish_offers(started, &mut self.outcomes);
+            let failed = failed?;
             let outdated = round.outdated(&batches);
             drop(batches);
             if !outdated.is_empty() {

@@ -11,6 +11,9 @@ pub enum Error {
     /// The project could not be read, or the selection names nothing.
     #[error(transparent)]
     Config(#[from] terrace_config::Error),
+    /// The registry of offers refused, or could not be reached.
+    #[error(transparent)]
+    Registry(#[from] terrace_crossmodel::Error),
     /// The selected roots read each other.
     #[error("{0}")]
     Cycle(String),

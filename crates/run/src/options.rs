@@ -63,6 +63,8 @@ pub struct Options {
     pub engine_args: Vec<String>,
     /// Binds secret values to the digest.
     pub key: Option<Key>,
+    /// Whether an apply may break the consumers of an offer.
+    pub allow_breaking: bool,
     /// What happens after a failure.
     pub on_failure: OnFailure,
     /// Whether what `protect` matches may be destroyed or replaced.
@@ -87,6 +89,7 @@ impl Default for Options {
             who: "terrace".to_owned(),
             engine_args: Vec::new(),
             key: None,
+            allow_breaking: false,
             on_failure: OnFailure::default(),
             allow_protected: false,
             stateless: None,

@@ -97,7 +97,10 @@ impl Planned<'_> {
             bounds[at] = Bound::saved(shown);
             if let (Some(plan), Some(_)) = (self.round.plan_of(at), &shown.slice) {
                 let now = &self.review.roots[at];
-                outside.extend(bounds[at].check(run, at, plan, now));
+                outside.extend(
+                    crate::OfferReview::stale(shown, now)
+                        .or_else(|| bounds[at].check(run, at, plan, now)),
+                );
                 // An empty preview is within anything, and says nothing about what was approved.
                 if now.wave == 1 {
                     bounds[at] = Bound::exact(plan, now);

@@ -57,6 +57,9 @@ pub struct RootReview {
     pub slice: Option<Slice>,
     /// The sources, inputs and versions that it was planned from.
     pub basis: Basis,
+    /// Its part in offers.
+    #[serde(default)]
+    pub offers: crate::OfferReview,
 }
 
 /// An upstream output that changes.
@@ -99,9 +102,10 @@ impl std::fmt::Display for PlanStatus {
 impl Review {
     /// Whether there is anything to apply. A deferred root counts.
     pub fn has_changes(&self) -> bool {
-        self.roots
-            .iter()
-            .any(|root| !matches!(root.status, PlanStatus::NoChanges | PlanStatus::Error))
+        self.roots.iter().any(|root| {
+            !matches!(root.status, PlanStatus::NoChanges | PlanStatus::Error)
+                || root.offers.has_changes()
+        })
     }
 
     /// The roots that could not be planned, or whose plans were refused.

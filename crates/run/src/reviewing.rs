@@ -48,6 +48,10 @@ impl Round<'_> {
         };
         diagnostics.extend(self.dangling_ids(at, deleted));
 
+        let mut basis = crate::basis(unit.instance, run.options, run.engine(at).ok(), plan);
+        basis.inputs.extend(run.offer_inputs(at));
+        let offers = run.review_offers(at, plan, &mut diagnostics);
+
         let mut alone: Vec<_> = unit.assessment.alone.iter().map(ToString::to_string).collect();
         alone.extend(hold(&self.demoted).get(&at).cloned());
         let changed_outputs = plan.map(|plan| plan.slice.changed_outputs()).unwrap_or_default();
@@ -85,7 +89,8 @@ impl Round<'_> {
                 .collect(),
             text: plan.map(|plan| secrets.mask(&plan.text)).unwrap_or_default(),
             slice: plan.map(|plan| plan.slice.redacted(&secrets, &|value| conceal(key, value))),
-            basis: crate::basis(unit.instance, run.options, run.engine(at).ok(), plan),
+            basis,
+            offers,
         }
     }
 

@@ -172,7 +172,9 @@ impl<'a> Run<'a> {
             run.units[at].means = if instance.problems.is_empty() {
                 let engine = find(instance).map_err(|error| vec![problem(error)]);
                 engine.and_then(|engine| {
-                    admit(instance).map_err(calls::failed)?;
+                    admit(instance)
+                        .and(crate::offers::check_supplied(instance))
+                        .map_err(calls::failed)?;
                     let client =
                         run.client(instance, &engine).map_err(|error| vec![problem(error)])?;
                     Ok(Means { engine, store: Mutex::new(Store::new(client)) })

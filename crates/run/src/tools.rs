@@ -19,6 +19,7 @@ pub struct Tools {
     pub(crate) backends: Backends,
     pub(crate) scratch: Scratch,
     pub(crate) interrupt: Interrupt,
+    pub(crate) offers: Option<crate::offers::Offers>,
     observer: Observer,
     steps: AtomicUsize,
 }
@@ -31,6 +32,7 @@ impl Tools {
             backends: Backends::new(),
             scratch: Scratch::create(top)?,
             interrupt,
+            offers: None,
             observer,
             steps: AtomicUsize::new(0),
         })

@@ -37,6 +37,13 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
         Some(saved) => ids_in(&mut bench, saved)?,
         None => bench.select(global, &args.picks)?,
     };
+    crate::offers::feed(
+        global,
+        &mut bench.tools,
+        &mut bench.project,
+        &ids,
+        options.mode == Mode::Destroy,
+    )?;
     let run = Run::new(&bench.tools, &bench.project, &ids, &options)?;
     let planned = run.plan()?.with_orphans(bench.orphans.clone());
     let review = planned.review().clone();
@@ -51,6 +58,10 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
 
     let refusal = if let Some(error) = review.failure().filter(|_| !args.continue_on_error) {
         Some((Exit::Error, error.to_string()))
+    } else if let (Err(breaks), false) =
+        (terrace_run::OfferReview::refuse_breaks(&review), args.allow_breaking)
+    {
+        Some((Exit::Error, breaks.to_string()))
     } else if saved.is_some() || args.auto_approve || approved.as_ref() == Some(&review.digest) {
         None
     } else if approved.is_some() {
@@ -61,6 +72,10 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
                 review.digest
             ),
         ))
+    } else if !review.has_changes() && review.roots.iter().any(|root| !root.offers.pins.is_empty())
+    {
+        // There is nothing to approve, but there are receipts to record.
+        None
     } else if !review.has_changes() {
         return Ok(report(args, &review, &planned.decline(), None));
     } else if interactive {
@@ -133,6 +148,7 @@ fn options(global: &Global, args: &Apply, destroy: bool, saved: Option<&Review>)
         },
         allow_protected: args.allow_protected,
         will_apply: true,
+        allow_breaking: args.allow_breaking,
         ..setup::options(global)
     }
 }

@@ -11,9 +11,10 @@ use crate::args::{Exec, Global};
 use crate::{Exit, console, setup, signals};
 
 pub(super) fn run(global: &Global, args: &Exec) -> anyhow::Result<Exit> {
-    let project = setup::project(global)?;
+    let mut project = setup::project(global)?;
     let id = setup::one(&project, global, &args.root)?;
-    let tools = Tools::new(&project.top, Interrupt::default(), Box::new(drop))?;
+    let mut tools = Tools::new(&project.top, Interrupt::default(), Box::new(drop))?;
+    crate::offers::feed_exec(global, &mut tools, &mut project, &id, &args.args)?;
     let options = setup::options(global);
     let run = Run::new(&tools, &project, &Default::default(), &options)?;
     let call =

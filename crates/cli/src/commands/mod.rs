@@ -30,5 +30,9 @@ pub(crate) fn dispatch(cli: &Cli) -> anyhow::Result<Exit> {
         Command::Exec(args) => exec::run(global, args),
         Command::Recover(args) => recover::run(global, args),
         Command::Init(args) => init::run(global, args),
+        Command::Offers(args) => crate::offers::verbs::run(global, args),
+        Command::Inputs(args) => crate::offers::inputs(global, args),
+        Command::Registry(args) => crate::offers::admin::run(global, args),
+        Command::Serve(args) => crate::offers::serve::run(global, args),
     }
 }

@@ -31,6 +31,7 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
     };
     let mut bench = Bench::open_for(global, args.picks.changed)?;
     let ids = bench.select(global, &args.picks)?;
+    crate::offers::feed(global, &mut bench.tools, &mut bench.project, &ids, args.destroy)?;
     let run = Run::new(&bench.tools, &bench.project, &ids, &options)?;
     let planned = run.plan()?.with_orphans(bench.orphans.clone());
     let review = planned.review();

@@ -10,6 +10,7 @@ use crate::{Exit, console};
 pub(super) fn run(global: &Global, args: &Verify) -> anyhow::Result<Exit> {
     let mut bench = Bench::open_for(global, args.picks.changed)?;
     let ids = bench.select(global, &args.picks)?;
+    crate::offers::feed(global, &mut bench.tools, &mut bench.project, &ids, false)?;
     let options = setup::options(global);
     let comparisons = Run::new(&bench.tools, &bench.project, &ids, &options)?.verify()?;
     if args.json {

@@ -6,5 +6,6 @@ mod failures;
 mod generated;
 mod harness;
 mod journey;
+mod offers;
 mod repositories;
 mod values;

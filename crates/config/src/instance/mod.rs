@@ -248,6 +248,8 @@ pub enum Origin {
     Settings,
     /// `--var`, or `-var` in `TF_CLI_ARGS`.
     Flag,
+    /// A relation, which wins over every other source.
+    Offer,
 }
 
 impl Origin {

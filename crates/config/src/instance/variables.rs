@@ -54,7 +54,10 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
                 .map(|expr| constant(expr).and_then(convert).unwrap_or_else(unknown))
         };
         let value = match given.remove(name) {
-            _ if recipe.inputs.contains_key(name) => {
+            _ if recipe.related.iter().any(|related| related == name) => {
+                unknown(format!("var.{name} comes from an offer"))
+            }
+            _ if recipe.inputs.contains_key(name) && !recipe.supplied.contains_key(name) => {
                 unknown(format!("var.{name} comes from another root's output"))
             }
             Some(given) => {
@@ -147,6 +150,7 @@ impl Given {
         let source = match self.origin {
             Origin::Environment => format!(" in TF_VAR_{name}"),
             Origin::Flag => " in --var".to_owned(),
+            Origin::Offer => " from its offer".to_owned(),
             _ => String::new(),
         };
         let (file, line) =
@@ -210,6 +214,9 @@ impl Sources<'_, '_> {
         }
         for argument in &options.vars {
             self.argument(argument, |file| options.file(file, dir));
+        }
+        for (name, value) in &recipe.supplied {
+            self.set(name, Form::Value(Value::from_json(value)), Origin::Offer, None);
         }
     }
 

@@ -4,6 +4,7 @@ mod changed;
 mod graph;
 mod link;
 mod names;
+mod offers;
 mod select;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,6 +33,8 @@ pub struct Project {
     pub skipped: Vec<Skipped>,
     /// What is worth telling the user, whatever is selected.
     pub warnings: Vec<Diagnostic>,
+    /// What `terrace.toml` says about offers, if the project has a name.
+    pub offers: Option<terrace_crossmodel::Declaration>,
     pub(crate) options: Options,
     /// Kept so that a second analysis sees the same files, even one that was a pipe.
     loader: Loader,
@@ -70,6 +73,7 @@ impl Project {
             skipped: found.skipped,
             own_warnings: found.warnings.len(),
             warnings: found.warnings,
+            offers: settings.offers.clone(),
             options,
             loader,
             others: found.others,

@@ -1,5 +1,6 @@
 //! `terrace.toml`: what it says, and what that comes to for one instance.
 
+mod offers;
 mod parse;
 mod placeholders;
 mod resolve;
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 
+pub use offers::{offers_around, offers_in};
 pub(crate) use placeholders::escape;
 pub(crate) use resolve::{BackendSource, Recipe};
 
@@ -28,6 +30,7 @@ pub(crate) struct Settings {
     defaults: Vec<Defaults>,
     /// The `[roots.NAME]` tables, by path.
     pub(crate) roots: BTreeMap<String, Named>,
+    pub(crate) offers: Option<terrace_crossmodel::Declaration>,
 }
 
 impl Settings {

@@ -15,8 +15,9 @@ use crate::paths;
 use crate::pattern::Pattern;
 use crate::syntax::{Diagnostic, File};
 
-const TOP_KEYS: &[&str] = &["version", "project", "defaults", "roots"];
-const PROJECT_KEYS: &[&str] = &["roots", "include", "exclude"];
+const TOP_KEYS: &[&str] = &["version", "project", "defaults", "roots", "spaces", "offers", "saas"];
+const PROJECT_KEYS: &[&str] =
+    &["roots", "include", "exclude", "name", "ingress_allow", "egress_subnets"];
 const SHARED_KEYS: &[&str] = &[
     "instances",
     "workspace",
@@ -109,9 +110,11 @@ pub(super) fn settings(bytes: &[u8]) -> Parsed<Settings> {
                     reader.root(table, &mut settings)?;
                 }
             }
+            "spaces" | "offers" | "saas" => {}
             _ => return Err(entry.unknown(&[TOP_KEYS])),
         }
     }
+    settings.offers = super::offers::parse(&reader.file, &settings)?;
     Ok(settings)
 }
 
@@ -128,6 +131,7 @@ impl Reader {
                 "roots" => settings.only = Some(self.patterns(entry)?),
                 "include" => settings.include = self.patterns(entry)?,
                 "exclude" => settings.exclude = self.patterns(entry)?,
+                "name" | "ingress_allow" | "egress_subnets" => {}
                 _ => return Err(entry.unknown(&[PROJECT_KEYS])),
             }
         }
@@ -177,7 +181,8 @@ impl Reader {
         for entry in self.entries(table)? {
             match entry.key {
                 "path" => (path, root.line) = (entry.text()?.value, entry.line),
-                _ => self.shared(entry, &mut root.table, &["path"])?,
+                "provides" | "requires" => {}
+                _ => self.shared(entry, &mut root.table, &["path", "provides", "requires"])?,
             }
         }
         let path = paths::clean(Path::new(&path));

@@ -28,6 +28,9 @@ pub(crate) struct Recipe {
     pub(crate) inputs: BTreeMap<String, Written>,
     /// The variables that the root's own table sets or feeds, which must therefore be declared.
     pub(crate) own_variables: BTreeMap<String, usize>,
+    /// The variables that relations feed, until their values are in `supplied`.
+    pub(crate) related: Vec<String>,
+    pub(crate) supplied: BTreeMap<String, Json>,
     pub(crate) last_applied: Vec<Written>,
     pub(crate) alone: bool,
     pub(crate) manual: bool,
@@ -111,6 +114,7 @@ impl Settings {
                 path: path.to_owned(),
                 name: name.cloned(),
                 has_siblings: names.len() > 1,
+                related: self.related_variables(path, *name),
                 ..Recipe::default()
             };
             let mut filler = Filler::new(path, *name);

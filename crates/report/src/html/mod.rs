@@ -148,6 +148,13 @@ fn section(view: &View<'_>, at: usize, effect: Effect, unfolded: bool) -> String
     for note in text::notes(root) {
         let _ = writeln!(html, "<p>{}</p>", escape(note.trim_end()));
     }
+    if root.offers.has_changes() {
+        let _ = writeln!(
+            html,
+            "<pre class=\"problem change\">{}</pre>",
+            escape(&root.offers.lines().join("\n"))
+        );
+    }
     html + &changes(&root.text, unfolded) + "</details>\n"
 }
 

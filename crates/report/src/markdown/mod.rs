@@ -111,7 +111,8 @@ fn table(view: &View<'_>, gravest: &[usize], room: &mut Room) -> String {
             text::few(&causes.collect::<Vec<_>>()),
             view.tags(root),
         ];
-        (root.status != PlanStatus::NoChanges).then(|| (at, format!("| {} |\n", cells.join(" | "))))
+        (root.status != PlanStatus::NoChanges || root.offers.has_changes())
+            .then(|| (at, format!("| {} |\n", cells.join(" | "))))
     };
     let rows: Vec<_> = gravest.iter().filter_map(row).collect();
     let changed = rows.len();
@@ -147,14 +148,22 @@ const BLOCK_END: &str = "```\n\n</details>\n";
 
 impl Block {
     fn of(at: usize, root: &RootReview) -> Option<Self> {
-        if root.status == PlanStatus::NoChanges && root.diagnostics.is_empty() {
+        if root.status == PlanStatus::NoChanges
+            && root.diagnostics.is_empty()
+            && !root.offers.has_changes()
+        {
             return None;
         }
         let notes = text::notes(root).into_iter().map(|note| ('#', note));
         let problems =
             view::problems(root).map(|(error, text)| (if error { '!' } else { '#' }, text));
         let mut lines = Vec::new();
-        for (sign, text) in problems.chain(notes) {
+        let offers = root
+            .offers
+            .lines()
+            .into_iter()
+            .map(|line| (if line.contains(" BREAKS ") { '!' } else { '#' }, line));
+        for (sign, text) in problems.chain(notes).chain(offers) {
             lines.extend(text.lines().map(|line| fenced(sign, line)));
         }
         lines.extend((!lines.is_empty() && !root.text.is_empty()).then(|| "\n".to_owned()));

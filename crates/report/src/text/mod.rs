@@ -2,6 +2,7 @@
 
 mod applied;
 mod list;
+mod offers;
 mod plan;
 mod recovery;
 
@@ -14,6 +15,7 @@ use terrace_config::InstanceId;
 pub use applied::{applied, unapproved};
 pub(crate) use list::describe;
 pub use list::{comparisons, listing, outputs, why};
+pub use offers::{found_offers, offer, offer_changes, offer_status, own_offers, users};
 pub(crate) use plan::{notes, tags};
 pub use plan::{plan, plan_root, plan_summary};
 pub use recovery::recovery;

@@ -17,7 +17,9 @@ const LISTED: usize = 30;
 pub fn plan(review: &Review) -> String {
     let mut text = overview(review);
     let shown = |root: &&RootReview| {
-        root.is_refused() || !matches!(root.status, PlanStatus::NoChanges | PlanStatus::Error)
+        root.is_refused()
+            || !matches!(root.status, PlanStatus::NoChanges | PlanStatus::Error)
+            || root.offers.has_changes()
     };
     for root in review.roots.iter().filter(shown) {
         text += &format!("\n{}", plan_root(root));
@@ -66,6 +68,9 @@ pub fn plan_root(root: &RootReview) -> String {
         let style = line_style(line);
         let _ = writeln!(text, "{style}{}{style:#}", clean(line));
     }
+    if root.offers.has_changes() {
+        text += &format!("\n{}", super::offer_changes(&root.offers));
+    }
     text
 }
 
@@ -84,6 +89,7 @@ pub(crate) fn tags(mode: Mode, root: &RootReview) -> Vec<String> {
     }
     notes.extend((root.new && mode == Mode::Normal).then(|| "new".to_owned()));
     notes.extend(root.alone_because.as_ref().map(|_| "alone".to_owned()));
+    notes.extend(root.offers.has_changes().then(|| "offers".to_owned()));
     notes
 }
 
@@ -129,6 +135,9 @@ fn closing(review: &Review) -> String {
     let headline = match review.mode {
         Mode::RefreshOnly => format!("Changed outside: {changed} of {all}."),
         _ if changed > 0 => format!("Plan: {}, in {changed} of {all}.", review.counts()),
+        _ if review.roots.iter().any(|root| root.offers.has_changes()) => {
+            "Plan: no object changes, but offers or relations do.".to_owned()
+        }
         _ => format!("No changes in {}.", roots(with(PlanStatus::NoChanges).len())),
     };
     let mut text = if review.roots.is_empty() { "No root is selected.\n" } else { "\n" }.to_owned();

@@ -48,6 +48,7 @@ fn root(id: &str, status: PlanStatus, slice: Option<Slice>, text: String) -> Roo
         text,
         slice,
         basis: serde_json::from_value::<Basis>(basis).unwrap(),
+        offers: Default::default(),
     }
 }
 

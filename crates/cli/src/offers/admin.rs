@@ -1,0 +1,88 @@
+//! `registry`: users, tokens, projects and upkeep.
+
+use std::time::Duration;
+
+use anyhow::{anyhow, bail};
+use serde_json::json;
+use terrace_crossmodel::{ModelInfo, Outcome, ProjectAccess, ProjectName, Removal};
+use terrace_report::text;
+
+use super::Desk;
+use super::args::{Admin, AdminVerb};
+use crate::args::Global;
+use crate::{Exit, console};
+
+pub(crate) fn run(global: &Global, args: &Admin) -> anyhow::Result<Exit> {
+    let desk = Desk::open(global, args.json)?;
+    let registry = &desk.registry;
+    let named = |name: &ProjectName| {
+        registry.project(name)?.ok_or_else(|| anyhow!("the registry has no project {name}"))
+    };
+    let nothing = Outcome::default();
+    match &args.verb {
+        AdminVerb::Whoami => {
+            let me = registry.whoami()?;
+            desk.show(json!({ "user": me }), &text::users(std::slice::from_ref(&me)))
+        }
+        AdminVerb::Users => {
+            let users = registry.users()?;
+            desk.show(json!({ "users": users }), &text::users(&users))
+        }
+        AdminVerb::AddUser { name, level } => desk
+            .done(&registry.save_user(name, level)?, &format!("{name} has the level `{level}`.")),
+        AdminVerb::RemoveUser { name } => {
+            desk.done(&registry.remove_user(name)?, &format!("Removed {name}."))
+        }
+        AdminVerb::Token { name, days } => {
+            let token =
+                registry.issue_token(name, Duration::from_secs(u64::from(*days) * 86_400))?;
+            console::err(&format!(
+                "Token {} of {name} lasts until {}. It is not shown again.\n",
+                token.id, token.expires
+            ));
+            desk.show(json!(token), &format!("{}\n", token.secret))
+        }
+        AdminVerb::RevokeToken { id } => {
+            registry.revoke_token(id)?;
+            desk.done(&nothing, &format!("Revoked token {id}."))
+        }
+        AdminVerb::Role { name, level } => {
+            let project = &desk.declared()?.name;
+            let outcome = registry.set_role(
+                registry.ensure_project(project)?.model_uuid(),
+                name,
+                level.parse::<ProjectAccess>().ok(),
+            )?;
+            desk.done(&outcome, &format!("The role of {name} in {project} is `{level}`."))
+        }
+        AdminVerb::RenameProject { from } => {
+            let name = &desk.declared()?.name;
+            registry.rename_project(named(from)?.model_uuid(), name)?;
+            desk.done(&nothing, &format!("{from} is now {name}. Its relations go on; its consumers should edit their `url`."))
+        }
+        AdminVerb::RemoveRoot { root, force } => desk.done(
+            &registry.remove_root(desk.project()?.model_uuid(), root, force)?,
+            &format!("Removed {root}."),
+        ),
+        AdminVerb::RemoveProject { name, force } => {
+            let project = named(name)?;
+            // Only an admin gets past this, and a writer must not get as far as the goodbyes.
+            if let Err(refusal) = registry.remove_project(project.model_uuid(), false) {
+                if !force || refusal.kind != terrace_crossmodel::ErrorKind::InUse {
+                    return Err(refusal.into());
+                }
+                for saas in project.status()?.saas {
+                    super::warn(&project.remove_saas(&saas.name, Removal::NOW)?.warnings);
+                }
+                super::warn(&registry.remove_project(project.model_uuid(), true)?.warnings);
+            }
+            desk.done(&nothing, &format!("Removed {name}."))
+        }
+        AdminVerb::Reencrypt => desk
+            .done(&nothing, &format!("Revisions of secrets encrypted: {}.", registry.reencrypt()?)),
+        AdminVerb::Check => match &registry.audit()?[..] {
+            [] => desk.done(&nothing, "No row refers to anything that is gone."),
+            faults => bail!("the registry is damaged:\n  {}", faults.join("\n  ")),
+        },
+    }
+}

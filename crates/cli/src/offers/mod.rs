@@ -1,0 +1,180 @@
+//! Offers on the command line: which registry, the verbs, and the values for a run.
+
+pub(crate) mod admin;
+pub(crate) mod args;
+mod declare;
+mod edit;
+pub(crate) mod serve;
+pub(crate) mod verbs;
+mod watch;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::{anyhow, bail};
+use serde_json::{Value as Json, json};
+use terrace_config::{InstanceId, Project};
+use terrace_crossmodel::{
+    self as model, Declaration, ErrorKind, OfferUrl, Outcome, Participant, Purpose, Registry,
+};
+use terrace_registry::{Address, Credentials};
+use terrace_report::text;
+use terrace_run::Tools;
+
+use crate::args::Global;
+use crate::{Exit, console, setup};
+
+/// Variables that hold the registry's secrets, which no engine or provider gets.
+pub(crate) const PRIVATE: [&str; 3] =
+    ["TERRACE_REGISTRY", "TERRACE_REGISTRY_TOKEN", "TERRACE_REGISTRY_KEY"];
+
+fn address(global: &Global) -> model::Result<(Address, Credentials)> {
+    let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
+    let env: BTreeMap<_, _> = std::env::vars_os().filter_map(text).collect();
+    let invalid = |message: String| model::Error::new(ErrorKind::NotValid, message);
+    let address = match &global.registry {
+        Some(given) => {
+            Address::parse(given, &setup::cwd(global).map_err(|why| invalid(why.to_string()))?)?
+        }
+        None => {
+            let set =
+                |name: &str| env.get(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+            // A job's own empty registry would tell a producer that it has no consumers.
+            let data = set("XDG_DATA_HOME")
+                .or_else(|| Some(set("HOME")?.join(".local/share")))
+                .filter(|_| set("CI").is_none());
+            let data = data.ok_or_else(|| {
+                invalid("name the registry of offers with --registry or TERRACE_REGISTRY".into())
+            })?;
+            Address::File(data.join("terrace/registry.db"))
+        }
+    };
+    Ok((address, Credentials::from_env(&env)?))
+}
+
+fn connect(global: &Global) -> model::Result<Registry> {
+    let (address, credentials) = address(global)?;
+    if matches!(&address, Address::File(path) if !path.exists()) {
+        console::err(&format!("Creating the registry {}.\n", text::clean(&address)));
+    }
+    address.connect(&credentials)
+}
+
+/// Gives the selected instances the values of their relations.
+pub(crate) fn feed(
+    global: &Global,
+    tools: &mut Tools,
+    project: &mut Project,
+    ids: &BTreeSet<InstanceId>,
+    destroy: bool,
+) -> anyhow::Result<()> {
+    let purpose = if destroy { Purpose::Destroy } else { Purpose::Plan };
+    Ok(tools.feed_offers(project, ids, purpose, &|| connect(global))?)
+}
+
+/// The same for `exec`, but only for the engine's commands that evaluate the configuration.
+pub(crate) fn feed_exec(
+    global: &Global,
+    tools: &mut Tools,
+    project: &mut Project,
+    id: &InstanceId,
+    args: &[String],
+) -> anyhow::Result<()> {
+    let command = args.first().map_or("", String::as_str);
+    if !["apply", "console", "destroy", "import", "plan", "refresh", "test"].contains(&command) {
+        return Ok(());
+    }
+    let destroy = command == "destroy" || args.iter().any(|arg| arg == "-destroy");
+    feed(global, tools, project, &[id.clone()].into(), destroy)?;
+    let instance = &project.instances[id];
+    match instance.problems.first().filter(|_| !instance.unsupplied().is_empty()) {
+        Some(problem) => bail!("{id}: {}", problem.summary),
+        None => Ok(()),
+    }
+}
+
+/// `inputs`.
+pub(crate) fn inputs(global: &Global, args: &args::Inputs) -> anyhow::Result<Exit> {
+    let project = setup::project(global)?;
+    let instance = &project.instances[&setup::one(&project, global, &args.root)?];
+    let mut values = serde_json::Map::new();
+    let named = project.offers.clone().zip(project.root_name(&instance.path));
+    if let Some((declaration, name)) = named.filter(|_| !instance.unsupplied().is_empty()) {
+        let (root, name) =
+            (terrace_run::root_code(&project, &name)?, terrace_run::instance_name(instance)?);
+        let purpose = if args.reveal { Purpose::Plan } else { Purpose::Plain };
+        let feed = Participant::new(connect(global)?, declaration).feed(&root, &name, purpose)?;
+        warn(&feed.warnings);
+        values.extend(
+            feed.values.into_iter().map(|(variable, value)| (variable.to_string(), value.value)),
+        );
+    }
+    let secrets: Vec<_> =
+        instance.unsupplied().iter().filter(|name| !values.contains_key(*name)).collect();
+    if !secrets.is_empty() {
+        warn(&[format!("left out the secret {}; add --reveal to print it", text::few(&secrets))]);
+    }
+    console::json(&values.into());
+    Ok(Exit::Done)
+}
+
+fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| console::err(&text::warning(warning)));
+}
+
+/// What a verb works with.
+struct Desk<'a> {
+    global: &'a Global,
+    json: bool,
+    registry: Registry,
+    top: PathBuf,
+    declaration: Option<Declaration>,
+}
+
+impl<'a> Desk<'a> {
+    fn open(global: &'a Global, json: bool) -> anyhow::Result<Self> {
+        let (top, declaration) = terrace_config::offers_around(&setup::cwd(global)?)?;
+        Ok(Self { global, json, registry: connect(global)?, top, declaration })
+    }
+
+    fn declared(&self) -> anyhow::Result<&Declaration> {
+        let advice = "this project has no name; add `name = \"owner/project\"` under [project] in terrace.toml";
+        self.declaration.as_ref().ok_or_else(|| anyhow!(advice))
+    }
+
+    fn project(&self) -> anyhow::Result<model::Project> {
+        let name = &self.declared()?.name;
+        self.registry.project(name)?.ok_or_else(|| {
+            anyhow!("the registry does not know {name} yet; apply a root that provides or requires")
+        })
+    }
+
+    fn resolve(&self, url: &OfferUrl) -> OfferUrl {
+        url.resolved(self.declaration.as_ref().map(|declaration| &declaration.name))
+    }
+
+    /// Prints a result: the fields of a JSON document, or text.
+    fn show(&self, fields: Json, text: &str) -> anyhow::Result<Exit> {
+        if self.json {
+            console::json(&document(fields));
+        } else {
+            console::out(text);
+        }
+        Ok(Exit::Done)
+    }
+
+    fn done(&self, outcome: &Outcome, message: &str) -> anyhow::Result<Exit> {
+        warn(&outcome.warnings);
+        self.show(
+            json!({ "message": message, "warnings": outcome.warnings }),
+            &format!("{}\n", text::clean(message)),
+        )
+    }
+}
+
+fn document(mut fields: Json) -> Json {
+    (fields["format_version"], fields["ok"]) = (1.into(), true.into());
+    fields
+}
