@@ -1,5 +1,7 @@
 //! Tests and lints.
 
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -27,7 +29,7 @@ pub(crate) fn lint() -> Result<()> {
 
     install(&[tools::SHELLCHECK, tools::TOFU])?;
     let mut shellcheck = Command::new(tools::SHELLCHECK.bin().join("shellcheck"));
-    run(shellcheck.current_dir(workspace()).args(SCRIPTS))?;
+    run(shellcheck.current_dir(workspace()).arg(".ci/run").args(scripts(workspace())?))?;
     for example in ["fixtures/demo", "fixtures/aws"] {
         let mut fmt = Command::new(terrace_testkit::Engine::Tofu.path());
         run(fmt.current_dir(workspace()).args(["fmt", "-check", "-recursive", example]))?;
@@ -37,4 +39,17 @@ pub(crate) fn lint() -> Result<()> {
     run(cargo::command("clippy").args(clippy))
 }
 
-const SCRIPTS: [&str; 3] = [".ci/run", "crates/engine/src/watcher.sh", "tests/src/keeper.sh"];
+/// The shell scripts in `dir` and below, but for hidden ones and what builds leave.
+fn scripts(dir: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(dir)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.ends_with(".sh") {
+            found.push(entry.path());
+        } else if entry.file_type()?.is_dir() && name != "target" && !name.starts_with('.') {
+            found.extend(scripts(&entry.path())?);
+        }
+    }
+    Ok(found)
+}
