@@ -17,6 +17,18 @@ pub(crate) const BUILT_IN: &str = "terraform.io/builtin/terraform";
 const SECRET_WORDS: [&str; 9] =
     ["auth", "cert", "credential", "header", "key", "pass", "secret", "token", "url"];
 
+/// Arguments of provider blocks that name files. No state holds them, so they can be respelled.
+pub(crate) const PATH_ARGUMENTS: [&str; 8] = [
+    "ca_cert_file",
+    "client_certificate_path",
+    "config_path",
+    "config_paths",
+    "custom_ca_bundle",
+    "shared_config_files",
+    "shared_credentials_file",
+    "shared_credentials_files",
+];
+
 /// A provider block of a root module.
 pub(crate) struct Configuration<'a> {
     pub(crate) block: &'a Block,
@@ -83,7 +95,10 @@ fn settings(instance: &Instance, block: &Block, skipped: &[&str]) -> Option<Vec<
     attributes.sort_by_key(|attribute| &attribute.name);
     let mut found = Vec::new();
     for attribute in attributes {
-        let value = instance.evaluate(0, &attribute.expr).to_json()?;
+        let mut value = instance.evaluate(0, &attribute.expr).to_json()?;
+        if PATH_ARGUMENTS.contains(&attribute.name.as_str()) {
+            anchor(&mut value, instance.dir.to_str()?)?;
+        }
         // In JSON, only the provider's schema tells a nested block from an argument.
         let holds_objects = value.as_array().is_some_and(|items| items.iter().all(Json::is_object));
         if attribute.file.is_json() && (value.is_object() || holds_objects) {
@@ -116,6 +131,25 @@ fn settings(instance: &Instance, block: &Block, skipped: &[&str]) -> Option<Vec<
         }
     }
     Some(found)
+}
+
+/// Makes the relative paths in a value start from `dir`. `None` for one into a downloaded module.
+fn anchor(value: &mut Json, dir: &str) -> Option<()> {
+    match value {
+        Json::Array(items) => items.iter_mut().try_for_each(|item| anchor(item, dir))?,
+        Json::String(path) if path.contains(".terraform/modules") => return None,
+        // Some providers expand `$HOME` themselves.
+        Json::String(path) if !path.is_empty() && !path.starts_with(['/', '~', '$']) => {
+            *path = format!("{dir}/{path}");
+        }
+        _ => {}
+    }
+    Some(())
+}
+
+/// Whether a provider block moves to the generated root, or needs no block there.
+pub(crate) fn is_shared(instance: &Instance, node: usize, block: &Block) -> bool {
+    node == 0 && evaluated(instance, block).is_some()
 }
 
 fn describe(settings: &[Setting]) -> String {

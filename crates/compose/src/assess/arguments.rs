@@ -85,7 +85,16 @@ impl Assessor<'_> {
             }
         }
         for block in module.blocks("provider") {
-            if let Some((attribute, verb)) = self.relative_path(node, block, &catalog::by_name) {
+            let meaning = |name: &str| {
+                if !providers::PATH_ARGUMENTS.contains(&name) {
+                    catalog::by_name(name)
+                } else if providers::is_shared(self.instance, node, block) {
+                    Meaning::Other
+                } else {
+                    Meaning::Path
+                }
+            };
+            if let Some((attribute, verb)) = self.relative_path(node, block, &meaning) {
                 let (argument, name) = (&attribute.name, block.label(0));
                 let text = format!("`{argument}` of the provider {name} {verb} a relative path");
                 self.refuse(text, node, &attribute.file, attribute.line);

@@ -97,11 +97,11 @@ fn an_unfamiliar_provider_is_judged_by_names_and_values() {
         &["`chart` of helm_release.h is a relative path (app/main.tf:1)"],
     );
     check(
-        "provider \"kubernetes\" { config_path = \"kubeconfig\" }",
+        "provider \"kubernetes\" {\n  config_path = \"kubeconfig\"\n  host = a_b.c.host\n}",
         &[],
-        &["`config_path` of the provider kubernetes is a relative path (app/main.tf:1)"],
+        &["`config_path` of the provider kubernetes is a relative path (app/main.tf:2)"],
     );
-    check("provider \"kubernetes\" { config_path = \"~/.kube/config\" }", &[], &[]);
+    check("provider \"kubernetes\" { config_path = \"kubeconfig\" }", &[], &[]);
 }
 
 #[test]

@@ -84,6 +84,16 @@ provider "tls" {
 }
 
 #[test]
+fn a_shared_providers_files_are_found_from_the_real_directory() {
+    let app =
+        r#"provider "aws" { shared_config_files = ["config", "~/.aws/config", "$HOME/config"] }"#;
+    let repo = Repo::with(&[("app/main.tf", app)]);
+    compose_all(&repo);
+    let expected = r#"shared_config_files = ["<top>/app/config", "~/.aws/config", "$HOME/config"]"#;
+    assert!(listing(&repo).contains(expected), "{}", listing(&repo));
+}
+
+#[test]
 fn json_stays_json() {
     let app = r#"{
   "terraform": { "backend": { "local": {} }, "required_version": ">= 1" },
