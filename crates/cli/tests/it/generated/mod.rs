@@ -39,14 +39,23 @@ fn compare(seed: u64) {
             stock.write(path, text);
         }
         let ran = ours.terrace("apply --auto-approve --json");
-        assert_eq!(ran.code, 0, "{context}\n{}", ran.stderr);
         let applied = ran.json();
+        let mut summaries = Vec::new();
         for (name, needs_init) in model.roots() {
             if needs_init {
                 stock.stock_init(engine, &name);
             }
             let events = stock.stock(engine, &name, &["apply", "-auto-approve", "-json"]);
-            assert_eq!(events.code, 0, "{context}\n{}", events.stdout);
+            if events.code != 0 {
+                // Changing `create_before_destroy` can tie the engine's own graph in a knot.
+                assert!(events.stdout.contains("Cycle: "), "{context}\n{}", events.stdout);
+                assert_eq!(root(&applied, &name)["status"], "failed", "{context}");
+                return;
+            }
+            summaries.push((name, events));
+        }
+        assert_eq!(ran.code, 0, "{context}\n{}", ran.stderr);
+        for (name, events) in summaries {
             let done = |action: &str| {
                 events
                     .stdout
