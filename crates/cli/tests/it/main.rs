@@ -13,4 +13,5 @@ mod hazards_values;
 mod journey;
 mod offers;
 mod repositories;
+mod review;
 mod values;

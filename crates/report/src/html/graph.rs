@@ -1,6 +1,6 @@
 //! The graph of roots as SVG, upstream on the left.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 
 use terrace_run::RootReview;
@@ -41,7 +41,7 @@ pub(super) fn draw(roots: &[RootReview], effects: &[Effect]) -> String {
     let width = places.iter().map(|place| place.x + place.width).max().unwrap_or(0) + MARGIN;
     let height = places.iter().map(|place| place.y).max().unwrap_or(0) + HEIGHT + MARGIN;
     let mut svg = format!(
-        "<details id=\"graph\" open><summary>Roots, each to the right of those that it comes after</summary>\n\
+        "<details id=\"graph\" open><summary>Roots, upstream on the left. Point at one to see its neighbours</summary>\n\
          <div><svg width=\"{width}\" height=\"{height}\">\n"
     );
     for (at, root) in roots.iter().enumerate() {
@@ -88,13 +88,13 @@ fn label(root: &RootReview, effect: Effect) -> String {
 /// Roots of one depth fill columns of bounded height, in the order of their parents' rows.
 fn lay_out(parents: &[Vec<usize>], labels: &[String]) -> Vec<Place> {
     let mut layers: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    depths(parents)
-        .into_iter()
-        .zip(0..)
-        .for_each(|(depth, at)| layers.entry(depth).or_default().push(at));
+    for (depth, at) in depths(parents).into_iter().zip(0..) {
+        layers.entry(depth).or_default().push(at);
+    }
     let most_rows = (parents.len() * 5).isqrt().max(12);
     let rows = |layer: &[usize]| layer.len().div_ceil(layer.len().div_ceil(most_rows));
     let tallest = layers.values().map(|layer| rows(layer)).max().unwrap_or(0);
+    let followed: BTreeSet<_> = parents.iter().flatten().collect();
 
     let mut places = vec![Place::default(); parents.len()];
     let mut x = MARGIN;
@@ -105,14 +105,16 @@ fn lay_out(parents: &[Vec<usize>], labels: &[String]) -> Vec<Place> {
         };
         layer.sort_by_cached_key(mean_row);
         let rows = rows(&layer);
-        let (columns, top) = (layer.len().div_ceil(rows), MARGIN + (tallest - rows) * ROW / 2);
-        for column in 0..columns {
-            // Siblings sit side by side, so that the edges to them stay level.
-            let members: Vec<_> = layer.iter().copied().skip(column).step_by(columns).collect();
+        let count = layer.len().div_ceil(rows);
+        // Siblings sit side by side, so that the edges to them stay level. A root that others
+        // follow goes to the right of its row, so that its own edges cross no neighbour.
+        layer.chunks_mut(count).for_each(|row| row.sort_by_key(|at| followed.contains(at)));
+        for column in 0..count {
+            let members: Vec<_> = layer.iter().copied().skip(column).step_by(count).collect();
             let longest = members.iter().map(|&at| cells(&labels[at])).max().unwrap_or(0);
             let width = longest * CHARACTER / 10 + 14;
             for (row, at) in members.into_iter().enumerate() {
-                places[at] = Place { x, y: top + row * ROW, width };
+                places[at] = Place { x, y: MARGIN + (tallest - rows) * ROW / 2 + row * ROW, width };
             }
             x += width + NARROW_GAP;
         }
