@@ -9,6 +9,7 @@ use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use terrace_config::VarArg;
 
+use crate::commands::state::State;
 use crate::offers::args as offers;
 use crate::record::Recording;
 use crate::spelling;
@@ -48,6 +49,9 @@ pub(crate) enum Command {
     Exec(Exec),
     /// Finish the states of a run that died, and release its locks
     Recover(crate::commands::recover::Recover),
+    /// List, read, replace, move or unlock stored states
+    #[command(subcommand)]
+    State(State),
     /// Write a starting terrace.toml
     Init(Init),
     /// Share outputs with other repositories
@@ -70,6 +74,7 @@ impl Command {
             | Self::Output(Output { json, .. })
             | Self::Offers(offers::Offers { json, .. })
             | Self::Registry(offers::Admin { json, .. })
+            | Self::State(State::List { json, .. })
             | Self::Verify(Verify { json, .. }) => *json,
             Self::Recover(args) => args.json,
             _ => false,

@@ -23,6 +23,7 @@ pub fn recovery(recovery: &terrace_run::Recovery) -> Value {
         "ok": recovery.is_ok(),
         "carried_out": recovery.carried_out,
         "roots": recovery.roots,
+        "moves": recovery.moves,
         "problems": recovery.problems,
     })
 }

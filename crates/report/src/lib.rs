@@ -18,6 +18,7 @@ pub mod html;
 pub mod json;
 mod listing;
 pub mod markdown;
+pub mod stored;
 pub mod text;
 mod view;
 

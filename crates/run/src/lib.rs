@@ -60,6 +60,7 @@ mod stateless;
 mod states;
 mod stock;
 mod store;
+mod stored;
 mod tools;
 mod writer;
 
@@ -82,5 +83,8 @@ pub use run::Run;
 pub use runner::{MemberOutcome, MemberPlan, PlanFailure, Runner, calls};
 pub use stateless::{Job, Relay, Stateless};
 pub use stock::Comparison;
+pub use stored::{CutMove, Destination, Listed, Migration, Move, MoveReview, Pushed, Transfer};
 pub use terrace_engine::Interrupt;
+pub use terrace_statefile::MAX_BYTES as MAX_STATE_BYTES;
+pub use terrace_statemgr::Force;
 pub use tools::Tools;

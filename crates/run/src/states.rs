@@ -80,6 +80,7 @@ impl Run<'_> {
 
     /// Fails if a dead run has left something for `recover` in one of the selected states.
     pub(crate) fn refuse_unsettled(&self) -> Result<(), Error> {
+        self.refuse_cut_moves()?;
         let unsettled = crate::journal::unsettled(&self.project.top)?;
         let blocked = self.units.iter().filter(|unit| {
             let location = &unit.instance.backend.location;

@@ -152,3 +152,24 @@ fn the_engines_refusals_are_passed_on_without_secrets() {
         );
     }
 }
+
+#[test]
+fn a_dropped_client_releases_its_lock_and_a_dead_holder_is_noticed() {
+    let (server, repo) = (HttpBackend::start(), Repo::new());
+    let spec = spec(&repo, "http", server.config("s").into());
+    // The wrapper notes the process id of each `plan`, and becomes the engine.
+    let (pid, tofu) = (repo.path().join("pid"), Engine::Tofu.path());
+    let script = format!("#!/bin/sh\n[ $1 = plan ] && echo $$ >{pid:?}\nexec {tofu:?} \"$@\"\n");
+    repo.write_script("engine", &script);
+    let engine = Engines::default().find("./engine", &spec.dir, &spec.env).unwrap();
+    let open = || Backends::new().open_through_engine(&spec, &engine, repo.path(), None).unwrap();
+
+    lock(&mut *open()).unwrap();
+    assert!(server.locks().is_empty());
+
+    let mut client = open();
+    let id = lock(&mut *client).unwrap();
+    repo.run("sh", ".", &["-c", "kill -KILL $(cat pid)"]).success();
+    assert!(matches!(client.locker().unwrap().unlock(&id), Err(Error::NotHeld(_))));
+    assert_eq!(server.locks().len(), 1);
+}

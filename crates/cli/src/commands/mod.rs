@@ -8,6 +8,7 @@ mod output;
 mod plan;
 pub(crate) mod recover;
 mod show;
+pub(crate) mod state;
 mod verify;
 
 use crate::Exit;
@@ -29,6 +30,7 @@ pub(crate) fn dispatch(cli: &Cli) -> anyhow::Result<Exit> {
         Command::Verify(args) => verify::run(global, args),
         Command::Exec(args) => exec::run(global, args),
         Command::Recover(args) => recover::run(global, args),
+        Command::State(command) => state::run(global, command),
         Command::Init(args) => init::run(global, args),
         Command::Offers(args) => crate::offers::verbs::run(global, args),
         Command::Inputs(args) => crate::offers::inputs(global, args),

@@ -14,4 +14,5 @@ mod journey;
 mod offers;
 mod repositories;
 mod review;
+mod state;
 mod values;

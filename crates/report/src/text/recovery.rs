@@ -11,6 +11,7 @@ pub fn recovery(recovery: &Recovery) -> String {
         text += &format!("{BOLD}{}{BOLD:#}\n", clean(&root.id));
         text += &indented(&lines(root, recovery.carried_out).join("\n"), "  ");
     }
+    text.extend(recovery.moves.iter().map(crate::stored::cut_move));
     if recovery.is_ok() && !recovery.carried_out {
         text += "Nothing to recover.\n";
     }

@@ -26,6 +26,8 @@ pub struct Recovery {
     pub carried_out: bool,
     /// The roots about which there is something to say.
     pub roots: Vec<Finding>,
+    /// The moves between roots that were cut short.
+    pub moves: Vec<crate::CutMove>,
     /// What could not be done, and concerns no single root.
     pub problems: Vec<String>,
     /// Whether there is a journal to finish or a lock to release.

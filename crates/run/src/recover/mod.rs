@@ -65,10 +65,19 @@ impl Run<'_> {
             acts: false,
         };
         let mut recovery = rescue.pass();
+        recovery.moves = self.cut_moves()?;
+        recovery.has_work |= !recovery.moves.is_empty();
         if recovery.has_work && approve(&recovery) {
             self.tools.go_on()?;
             rescue.acts = true;
             recovery = rescue.pass();
+            // These need the locks that the pass has just released.
+            for cut in self.cut_moves()? {
+                match self.settle_move(cut.what) {
+                    Ok(settled) => recovery.moves.push(settled),
+                    Err(error) => recovery.problems.push(error.to_string()),
+                }
+            }
             if !recovery.is_ok() {
                 scratch.leaves_a_lock();
             }
