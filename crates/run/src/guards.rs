@@ -11,7 +11,7 @@ use terrace_plan_slice::{Secrets, Slice};
 use crate::pool;
 use crate::round::Round;
 use crate::runner::calls::problem;
-use crate::scratch::write_private;
+use crate::scratch::{private_dir, write_private};
 use crate::{Error, Event, Mode, Run, Step, protect};
 
 /// How much of the end of a command's output is kept.
@@ -124,13 +124,14 @@ impl Run<'_> {
             Ok(())
         };
         self.tools.step(Step::Guard, &self.ids(&[at]), || {
-            let dir = match self.tools.scratch.fresh_dir() {
-                Ok(dir) => dir,
-                Err(error) => return Some(problem(error)),
+            let scratch = &self.tools.scratch;
+            // What an encrypted state holds must not reach a disk in clear.
+            let dir = if instance.encrypted {
+                scratch.memory_dir()
+            } else {
+                scratch.fresh_dir().and_then(|dir| private_dir(&dir, "guard-"))
             };
-            let failure = run(&dir.join("plan.json")).err();
-            let _ = std::fs::remove_dir_all(&dir);
-            failure
+            dir.map_err(problem).and_then(|dir| run(&dir.path().join("plan.json"))).err()
         })
     }
 
