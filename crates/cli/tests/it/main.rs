@@ -16,3 +16,4 @@ mod repositories;
 mod review;
 mod state;
 mod values;
+mod safety;

@@ -3,6 +3,8 @@
 mod findings;
 mod remains;
 mod settle;
+#[cfg(test)]
+mod simulation;
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -1,0 +1,189 @@
+//! States that others use too: other runs, and the stock engine.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use terrace_testkit::{Answer, Engine, HttpBackend, Moto, Postgres};
+
+use super::rig::{QUICK, Rig, Running, STRANGERS, ids, wait_until};
+use crate::harness::{Site, assert_mentions, column, root, source};
+
+fn is_apply_lock(request: &terrace_testkit::HttpRequest) -> Option<String> {
+    let record: serde_json::Value = serde_json::from_slice(&request.body).ok()?;
+    let applies = request.method == "LOCK" && record["Operation"] == "OperationTypeApply";
+    applies.then(|| record["Info"].to_string())
+}
+
+#[test]
+fn of_two_overlapping_runs_one_applies_and_neither_hangs() {
+    let server = HttpBackend::start();
+    // The two checkouts meet the same states in opposite orders.
+    let one = Rig::new(Engine::Tofu, |root| server.backend(root) + QUICK);
+    let other =
+        Rig::new(Engine::Tofu, |root| server.backend(if root == "a" { "b" } else { "a" }) + QUICK);
+    let arrived = Mutex::new(BTreeSet::new());
+    server.on_request(move |request| {
+        if let Some(run) = is_apply_lock(request) {
+            arrived.lock().unwrap().insert(run);
+            wait_until("both plans", || arrived.lock().unwrap().len() == 2);
+        }
+        Answer::Serve
+    });
+    let runs = [&one, &other].map(|rig| rig.start("apply --auto-approve --lock-timeout=1h"));
+    let mut ended = runs.map(Running::finish);
+    ended.sort_by_key(|ran| ran.code);
+    assert_eq!([ended[0].code, ended[1].code], [0, 1], "{}\n{}", ended[0], ended[1]);
+    assert_mentions(&ended[1].stderr, &["changed after it was planned"]);
+    assert_eq!(one.made().len() + other.made().len(), 2);
+    one.assert_nothing_lost(&server);
+    other.assert_nothing_lost(&server);
+}
+
+#[test]
+fn a_run_that_waited_for_a_killed_one_does_not_apply_again() {
+    let rig = Rig::with_backend(Engine::Tofu, |_| String::new());
+    // The second run has read the states, and goes on only once the first is in its slow step.
+    rig.site.write_script(
+        "late",
+        "#!/bin/sh\nif [ $1 = show ]; then\n  : > $MARKS/planned\n  \
+         while [ -d $MARKS -a ! -e $MARKS/started ]; do sleep 0.1; done\nfi\nexec tofu \"$@\"\n",
+    );
+    let late = rig.site.path().join("late");
+    let mut second =
+        rig.start(&format!("apply --auto-approve --lock-timeout=1h --engine {}", late.display()));
+    second.wait_until("its plan", || rig.mark("planned").exists());
+    let first = rig.apply_until_slow();
+    second.wait_for("Locking");
+    first.kill();
+    assert_mentions(&second.finish().exits(1).stderr, &["unsaved state for a, b"]);
+    rig.site.expect(0, "recover --auto-approve");
+    assert_eq!(rig.made().len(), 2);
+    assert!(!rig.site.path().join("a/.terraform.tfstate.lock.info").exists());
+}
+
+#[test]
+fn a_state_that_changes_after_the_plan_stops_the_apply_before_any_change() {
+    let server = Arc::new(HttpBackend::start());
+    let rig = Rig::new(Engine::Tofu, |root| server.backend(root) + QUICK);
+    rig.site.expect(0, "plan --out saved.json");
+    let weak = Arc::downgrade(&server);
+    server.on_request(move |request| {
+        if is_apply_lock(request).is_some() {
+            weak.upgrade().unwrap().set_state("b", STRANGERS);
+        }
+        Answer::Serve
+    });
+    assert_mentions(
+        &rig.site.expect(1, "apply --auto-approve").stderr,
+        &["the state of b changed"],
+    );
+    // The same change, between a saved plan and its apply.
+    assert_mentions(&rig.site.expect(3, "apply saved.json").stderr, &["stopped before b"]);
+    assert_eq!((rig.made(), server.state("a"), server.locks()), (vec![], None, [].into()));
+    assert_eq!(ids(&server, "b"), ["stranger"]);
+}
+
+#[test]
+fn taking_turns_with_the_stock_engine_keeps_lineages_and_leaves_quiet_roots_unwritten() {
+    let site = Site::new(Engine::Tofu, &[("a/main.tf", &source("0")), ("b/main.tf", &source("b"))]);
+    site.apply();
+    let (first, quiet) = (site.state("a"), site.read("b/terraform.tfstate"));
+    for turn in 1..=4 {
+        let serial = site.state("a")["serial"].as_u64();
+        site.write("a/main.tf", source(&turn.to_string()));
+        if turn % 2 == 1 {
+            site.stock_apply(site.engine, "a")
+        } else {
+            drop(site.apply())
+        }
+        assert_eq!(site.state("a")["lineage"], first["lineage"]);
+        assert!(site.state("a")["serial"].as_u64() > serial);
+    }
+    let last = site.read("a/terraform.tfstate");
+    assert_eq!(column(&site.apply(), "status"), "a=no-changes b=no-changes");
+    assert_eq!([site.read("a/terraform.tfstate"), site.read("b/terraform.tfstate")], [last, quiet]);
+    site.assert_stock_plans_empty(&["a", "b"]);
+}
+
+/// A composed apply that is killed and recovered, and each side's lock against the other.
+fn share_a_backend(rig: Rig) {
+    let (site, engine) = (&rig.site, rig.site.engine);
+    let listed = site.json(0, "list");
+    assert_eq!(column(&listed, "alone_because"), "a=null b=null");
+    assert_eq!(root(&listed, "a")["group"], root(&listed, "b")["group"]);
+    site.stock_init(engine, "b");
+
+    let apply = rig.apply_until_slow();
+    let refused = site.stock(engine, "b", &["plan", "-no-color"]).exits(1);
+    assert_mentions(&refused.stderr, &["Error acquiring the state lock"]);
+    apply.kill();
+    let recovered = site.json(0, "recover --auto-approve");
+    assert_eq!(column(&recovered, "state"), "a=written b=written");
+    rig.assert_no_process_stays();
+
+    std::fs::remove_file(rig.mark("started")).unwrap();
+    let mut stock = Running::of(site.command(engine.path(), "b").args(["apply", "-auto-approve"]));
+    stock.wait_until("the slow step", || rig.mark("started").exists());
+    assert_mentions(&site.expect(1, "apply b --auto-approve").stderr, &["the state is locked"]);
+    rig.release();
+    stock.finish().success();
+
+    for root in ["a/more.tf", "b/more.tf"] {
+        site.write(root, "resource \"terraform_data\" \"more\" {}\n");
+    }
+    assert_eq!(column(&site.apply(), "status"), "a=applied b=applied");
+    assert_eq!(rig.made().len(), 2);
+    site.assert_stock_plans_empty(&["a", "b"]);
+}
+
+fn backend(kind: &str, options: &str) -> String {
+    format!("terraform {{\n  backend \"{kind}\" {{\n{options}\n  }}\n}}\n")
+}
+
+fn on_postgres(server: &Postgres) -> Rig {
+    let options = |root: &str| format!("conn_str = \"{}\"\nschema_name = \"{root}\"", server.url());
+    Rig::with_backend(Engine::Tofu, |root| backend("pg", &options(root)))
+}
+
+#[test]
+fn on_local_files() {
+    share_a_backend(Rig::with_backend(Engine::Tofu, |_| String::new()));
+}
+
+#[test]
+fn on_http() {
+    let server = HttpBackend::start();
+    share_a_backend(Rig::on(Engine::Terraform, &server));
+}
+
+#[test]
+fn on_s3_with_a_lock_file_and_a_lock_table() {
+    let moto = Moto::start();
+    moto.create_bucket("states");
+    moto.create_lock_table("locks");
+    let mut rig = Rig::with_backend(Engine::Tofu, |root| {
+        let lock = if root == "a" { "dynamodb_table = \"locks\"" } else { "use_lockfile = true" };
+        backend(
+            "s3",
+            &format!("bucket = \"states\"\nkey = \"{root}\"\nuse_path_style = true\n{lock}"),
+        )
+    });
+    rig.site.env.extend(moto.variables());
+    share_a_backend(rig);
+}
+
+#[test]
+fn on_pg() {
+    let server = Postgres::start();
+    share_a_backend(on_postgres(&server));
+}
+
+#[test]
+fn through_the_engine() {
+    let server = Postgres::start();
+    let mut rig = on_postgres(&server);
+    // The native client leaves this setting to the engine.
+    rig.site.env.insert("PG_TABLE_NAME".to_owned(), "elsewhere".to_owned());
+    share_a_backend(rig);
+    assert_eq!(server.query("SELECT name FROM a.elsewhere").trim(), "default");
+}

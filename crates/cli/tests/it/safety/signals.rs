@@ -1,0 +1,195 @@
+//! Interrupts and kills, with real processes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use rustix::process::{Signal, kill_process};
+use terrace_testkit::{Answer, Engine, HttpBackend};
+
+use super::rig::{Rig, Running, ids, side_by_side, stored, wait_until};
+use crate::harness::{TERRACE, assert_mentions, column, root};
+
+#[test]
+fn each_signal_stops_the_engine_in_order_and_every_state_is_saved_and_unlocked() {
+    let to_tofu = [Signal::INT, Signal::TERM, Signal::HUP]
+        .into_iter()
+        .flat_map(|signal| [false, true].map(|group| (Engine::Tofu, signal, group)));
+    for (engine, signal, group) in to_tofu.chain([(Engine::Terraform, Signal::INT, true)]) {
+        let server = HttpBackend::start();
+        let rig = Rig::on(engine, &server);
+        let apply = rig.apply_until_slow();
+        if group {
+            apply.signal_group(signal)
+        } else {
+            apply.signal(signal)
+        }
+
+        let ran = apply.finish().exits(1);
+        assert_eq!(column(&ran.json(), "status"), "a=applied b=partial", "{signal:?} {ran}");
+        // After a second interrupt the engine would not have recorded the object in flight.
+        assert_eq!(stored(&server, "b")["resources"][1]["instances"][0]["status"], "tainted");
+        rig.assert_nothing_lost(&server);
+        rig.assert_no_process_stays();
+        rig.site.stock_init(engine, "b");
+        rig.site.stock(engine, "b", &["plan", "-detailed-exitcode"]).exits(2);
+        if signal == Signal::INT {
+            rig.site.assert_stock_plans_empty(&["a"]);
+        }
+    }
+}
+
+#[test]
+fn a_hangup_under_nohup_stops_nothing() {
+    let rig = Rig::with_backend(Engine::Tofu, |_| String::new());
+    let mut apply =
+        Running::of(rig.site.command("nohup", ".").args([TERRACE, "apply", "--auto-approve"]));
+    apply.wait_until("the slow step", || rig.mark("started").exists());
+    apply.signal_group(Signal::HUP);
+    rig.release();
+    apply.finish().success();
+}
+
+#[test]
+fn a_second_ctrl_c_only_warns_and_a_third_kills_the_engine() {
+    for presses in [2, 3] {
+        let server = HttpBackend::start();
+        let rig = Rig::on(Engine::Tofu, &server);
+        // The engine cannot stop while its snapshot is being written.
+        let (writing, stalled) =
+            (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(true)));
+        let flags = (writing.clone(), stalled.clone());
+        server.on_request(move |request| {
+            if request.method == "POST" {
+                flags.0.store(true, Ordering::SeqCst);
+                wait_until("the stall's end", || !flags.1.load(Ordering::SeqCst));
+            }
+            Answer::Serve
+        });
+        let mut apply = rig.apply_until_slow();
+        let engine = rig.engine_pid();
+        let engine_runs = || rustix::process::test_kill_process(engine).is_ok();
+        let press = |apply: &Running| {
+            // Signals that come closer together are one key press.
+            std::thread::sleep(Duration::from_millis(400));
+            apply.signal_group(Signal::INT);
+        };
+        press(&apply);
+        apply.wait_for("Stopping");
+        apply.wait_until("a write", || writing.load(Ordering::SeqCst));
+        press(&apply);
+        apply.wait_for("may then be missing from their states");
+        assert!(engine_runs());
+        if presses == 3 {
+            press(&apply);
+            apply.wait_until("the engine's end", || !engine_runs());
+        }
+        stalled.store(false, Ordering::SeqCst);
+        apply.finish().exits(1);
+        rig.assert_nothing_lost(&server);
+        rig.assert_no_process_stays();
+    }
+}
+
+#[test]
+fn after_a_kill_of_terrace_the_engine_stops_and_recover_saves_its_state() {
+    side_by_side(Engine::BOTH, |engine| {
+        let server = HttpBackend::start();
+        let rig = Rig::on(engine, &server);
+        let apply = rig.apply_until_slow();
+        apply.signal_group(Signal::KILL);
+        apply.finish();
+
+        let refused = rig.site.expect(1, "apply --auto-approve --lock=false");
+        assert_mentions(&refused.stderr, &["unsaved state for a, b", "terrace recover"]);
+        let unapproved = rig.site.json(3, "recover");
+        assert_eq!(column(&unapproved, "state"), "a=written b=written");
+        assert_eq!((server.locks().len(), server.state("a")), (2, None));
+
+        let recovered = rig.site.json(0, "recover --auto-approve");
+        assert_eq!(root(&recovered, "a")["lock"]["fate"], "released");
+        assert_eq!(ids(&server, "b").len(), 2);
+        rig.assert_nothing_lost(&server);
+        rig.assert_no_process_stays();
+        assert_eq!(rig.site.expect(0, "recover").stdout, "Nothing to recover.\n");
+
+        rig.release();
+        rig.site.apply();
+        assert_eq!(rig.made().len(), 2);
+        rig.site.assert_stock_plans_empty(&["a", "b"]);
+    });
+}
+
+#[test]
+fn what_a_killed_engine_made_and_did_not_save_is_listed() {
+    let server = HttpBackend::start();
+    let rig = Rig::on(Engine::Tofu, &server);
+    let apply = rig.apply_until_slow();
+    kill_process(rig.engine_pid(), Signal::KILL).unwrap();
+    let ran = apply.finish().exits(1);
+    assert_mentions(&ran.stderr, &["killed before it saved terraform_data.it", "terrace recover"]);
+    rig.assert_no_process_stays();
+
+    let listed = rig.site.expect(1, "recover --auto-approve").stdout;
+    rig.made()
+        .iter()
+        .for_each(|id| assert_mentions(&listed, &[&format!("terraform_data.it (id {id})")]));
+    assert_eq!(server.locks(), [].into());
+    rig.site.expect(0, "recover");
+}
+
+#[test]
+fn a_finished_root_is_saved_during_a_slow_step_and_survives_the_loss_of_the_machine() {
+    side_by_side(Engine::BOTH, |engine| {
+        let server = HttpBackend::start();
+        let rig = Rig::on(engine, &server);
+        let mut apply = rig.apply_until_slow();
+        // Nothing else completes meanwhile, so the engine by itself would never save.
+        let start = std::time::Instant::now();
+        apply.wait_until("the saving of both", || {
+            ["a", "b"].iter().all(|it| ids(&server, it).len() == 1)
+        });
+        eprintln!("WINDOW {engine} {:?}", start.elapsed());
+        let first = ids(&server, "a");
+
+        let engine_pid = rig.engine_pid();
+        apply.signal(Signal::STOP);
+        kill_process(engine_pid, Signal::KILL).unwrap();
+        apply.kill();
+        rig.assert_no_process_stays();
+        drop(rig);
+
+        let clone = Rig::on(engine, &server);
+        assert_mentions(&clone.site.expect(1, "plan").stderr, &["terrace recover"]);
+        let recovered = clone.site.expect(0, "recover --auto-approve").stdout;
+        assert_mentions(&recovered, &["was released", "no journal for it here"]);
+        clone.release();
+        clone.site.apply();
+        assert_eq!((clone.made(), ids(&server, "a")), (vec![], first));
+        clone.site.assert_stock_plans_empty(&["a", "b"]);
+    });
+}
+
+#[test]
+fn thirty_roots_never_have_more_engines_than_jobs() {
+    let rig = Rig::new(Engine::Tofu, |_| crate::harness::source("x"));
+    (2..30).for_each(|n| rig.site.write(format!("r{n}/main.tf"), crate::harness::source("x")));
+    rig.site.write("r9/main.tf", super::rig::QUICK.replace("echo", "exit 1; echo"));
+    std::fs::create_dir(rig.mark("live")).unwrap();
+    rig.site.write_script(
+        "counted",
+        "#!/bin/sh\n: > $MARKS/live/$$\nls $MARKS/live >> $MARKS/live.$$\n\
+         tofu \"$@\"\ncode=$?\nrm $MARKS/live/$$\nexit $code\n",
+    );
+    let engine = rig.site.path().join("counted");
+    let applied = rig
+        .site
+        .json(1, &format!("apply --auto-approve --alone -j 2 --engine {}", engine.display()));
+    assert_eq!(column(&applied, "status").matches("=applied").count(), 29);
+
+    let mut counts = super::rig::files_under(&rig.mark(""));
+    counts.retain(|file| file.file_stem().is_some_and(|stem| stem == "live"));
+    let at_once = |file| std::fs::read_to_string(file).unwrap().lines().count();
+    assert_eq!(counts.iter().map(at_once).max(), Some(2));
+    rig.assert_no_process_stays();
+}
