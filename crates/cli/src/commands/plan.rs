@@ -1,5 +1,8 @@
 //! `plan`.
 
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+
 use anyhow::{anyhow, bail};
 use terrace_report::{json, text};
 use terrace_run::{Mode, Options, PlanStatus, Review, Run};
@@ -38,7 +41,7 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
     record::planned(review);
 
     if let Some(file) = &out {
-        std::fs::write(file, review.to_saved()?)
+        write_private(file, &review.to_saved()?)
             .map_err(|error| anyhow!("cannot write {}: {error}", file.display()))?;
     }
     if args.json {
@@ -62,4 +65,10 @@ pub(super) fn print_diagnostics(review: &Review) {
         .flat_map(|root| root.diagnostics.iter().map(move |found| (root, found)));
     let shown = roots.filter(|(root, found)| !found.error || root.status != PlanStatus::Deferred);
     console::err(&text::diagnostics(shown.map(|(root, found)| (&root.id, found))));
+}
+
+/// A plan holds every value that is not marked as a secret.
+fn write_private(path: &std::path::Path, bytes: &[u8]) -> std::io::Result<()> {
+    let mut options = std::fs::OpenOptions::new();
+    options.write(true).create(true).truncate(true).mode(0o600).open(path)?.write_all(bytes)
 }

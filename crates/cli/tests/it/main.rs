@@ -17,3 +17,5 @@ mod review;
 mod state;
 mod values;
 mod safety;
+mod values;
+mod values;

@@ -31,7 +31,7 @@ fn states_plans_and_journals_are_private() {
     for path in [".terrace", "saved.json", "a/terraform.tfstate", "b/terraform.tfstate"] {
         assert!(is_private(&top.join(path)), "{path}");
     }
-    assert_eq!(files_under(&top.join(".terrace/runs")), [PathBuf::new(); 0]);
+    assert_eq!(files_under(&top.join(".terrace/runs")), Vec::<PathBuf>::new());
 }
 
 /// The canary is in the state and the plan, but not in this text. The provider brings a lock file.
@@ -66,9 +66,9 @@ fn an_encrypted_root_leaves_no_plain_text_even_when_terrace_is_killed() {
         for file in files {
             let text =
                 String::from_utf8_lossy(&std::fs::read(&file).unwrap_or_default()).into_owned();
-            let secrets =
+            let mut secrets =
                 ["CANARY".to_owned(), PASSPHRASE.to_owned()].into_iter().chain(rig.made());
-            let (plan, mut secrets) = (text.starts_with("PK\x03\x04"), secrets);
+            let plan = text.starts_with("PK\x03\x04");
             assert!(!plan && !secrets.any(|secret| text.contains(&secret)), "{}", file.display());
         }
     };

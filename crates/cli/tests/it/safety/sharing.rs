@@ -49,11 +49,11 @@ fn a_run_that_waited_for_a_killed_one_does_not_apply_again() {
          while [ -d $MARKS -a ! -e $MARKS/started ]; do sleep 0.1; done\nfi\nexec tofu \"$@\"\n",
     );
     let late = rig.site.path().join("late");
-    let mut second =
-        rig.start(&format!("apply --auto-approve --lock-timeout=1h --engine {}", late.display()));
+    let flags = format!("--lock-timeout=1h --events events --engine {}", late.display());
+    let mut second = rig.start(&format!("apply --auto-approve {flags}"));
     second.wait_until("its plan", || rig.mark("planned").exists());
     let first = rig.apply_until_slow();
-    second.wait_for("Locking");
+    second.wait_until("its wait", || rig.site.read("events").contains(r#""step":"lock""#));
     first.kill();
     assert_mentions(&second.finish().exits(1).stderr, &["unsaved state for a, b"]);
     rig.site.expect(0, "recover --auto-approve");

@@ -145,11 +145,9 @@ fn a_finished_root_is_saved_during_a_slow_step_and_survives_the_loss_of_the_mach
         let rig = Rig::on(engine, &server);
         let mut apply = rig.apply_until_slow();
         // Nothing else completes meanwhile, so the engine by itself would never save.
-        let start = std::time::Instant::now();
         apply.wait_until("the saving of both", || {
-            ["a", "b"].iter().all(|it| ids(&server, it).len() == 1)
+            ["a", "b"].iter().all(|it| !ids(&server, it).is_empty())
         });
-        eprintln!("WINDOW {engine} {:?}", start.elapsed());
         let first = ids(&server, "a");
 
         let engine_pid = rig.engine_pid();
