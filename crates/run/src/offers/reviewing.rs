@@ -8,6 +8,7 @@ use terrace_apply_output::Diagnostic;
 use terrace_crossmodel::{
     self as model, Change, EndpointName, Impact, Key, Pin, Planned, PlannedValue,
 };
+use terrace_plan_slice::PlannedOutput;
 
 use crate::runner::MemberPlan;
 use crate::runner::calls::problem;
@@ -140,13 +141,24 @@ impl Run<'_> {
     pub(super) fn impacts(&self, at: usize, plan: &MemberPlan) -> model::Result<Vec<Impact>> {
         let part = self.offer_part(at).filter(|_| self.options.mode != Mode::RefreshOnly);
         let Some((participant, part)) = part else { return Ok(Vec::new()) };
-        let (stored, mut outputs) = (
-            self.units[at].state().map(|state| state.outputs()).unwrap_or_default(),
-            BTreeMap::new(),
-        );
-        for (name, output) in
-            plan.slice.planned_outputs().into_iter().filter(|_| self.options.mode == Mode::Normal)
-        {
+        let stored = self.units[at].state().map(|state| state.outputs()).unwrap_or_default();
+        let kept = |(name, it): (&String, &terrace_statefile::Output)| {
+            let output = PlannedOutput {
+                value: it.value.clone(),
+                unknown: false.into(),
+                ty: Some(it.ty.clone()),
+                sensitive: it.sensitive,
+            };
+            (name.clone(), output)
+        };
+        let after = match self.options.mode {
+            Mode::Destroy => BTreeMap::new(),
+            _ if plan.slice.has_work() => plan.slice.planned_outputs(),
+            // A slice with no work need not list the outputs.
+            _ => stored.iter().map(kept).collect(),
+        };
+        let mut outputs = BTreeMap::new();
+        for (name, output) in after {
             let value = match (output.unknown == false, output.sensitive) {
                 (false, _) => PlannedValue::Unknown,
                 (true, false) => PlannedValue::Known(output.value),

@@ -133,8 +133,14 @@ impl<'r> Alone<'r> {
         for (name, input) in instance.inputs.iter().filter(|(_, input)| input.ephemeral) {
             let _ = writeln!(again, "{name} = {}", input.hcl);
         }
-        let values =
-            VarFile::write(files, if instance.encrypted { &place.values } else { &again })?;
+        // OpenTofu 1.11 reads the automatic files again, and refuses a plan that overrode one.
+        let engine = run.engine(self.at)?;
+        let rereads = engine.kind == terrace_engine::Kind::Tofu
+            && (engine.version.major, engine.version.minor) >= (1, 11);
+        let values = VarFile::write(
+            files,
+            if instance.encrypted || rereads { &place.values } else { &again },
+        )?;
         let mut args = vec!["apply".to_owned()];
         args.extend(self.locking());
         args.extend(calls::passed_on(&instance.engine_args.apply).chain(run.parallelism_flag()));

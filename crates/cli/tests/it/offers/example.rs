@@ -43,6 +43,8 @@ fn walk_through(Pair { network, shop, .. }: &Pair) {
         json!({ "ingress": ["10.21.0.0/16"], "requests": { "database": "shop" } })
     );
 
+    network.expect(0, "plan --detailed-exitcode");
+
     // With the exported inputs, the stock engine has nothing to do in either repository.
     assert_eq!(
         shop.expect(0, "inputs api@eu").json(),
