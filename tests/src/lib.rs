@@ -16,6 +16,7 @@
 //! assert_eq!(ran.stdout, "edge");
 //! ```
 
+mod choudoufu;
 mod http_backend;
 mod moto;
 mod postgres;
@@ -28,6 +29,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use choudoufu::{Call, Choudoufu};
 pub use http_backend::{Answer, HttpBackend, HttpRequest};
 pub use moto::Moto;
 pub use postgres::Postgres;

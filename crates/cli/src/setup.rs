@@ -74,6 +74,7 @@ pub(crate) fn options(global: &Global) -> Options {
         lock_timeout: global.lock_timeout,
         who: format!("{user}@{}", rustix::system::uname().nodename().to_string_lossy()),
         key: key(),
+        stateless: Some(Box::new(terrace_estate::Estates::default())),
         will_apply: false,
         whole_slices: false,
         ..defaults

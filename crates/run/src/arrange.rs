@@ -7,7 +7,7 @@ use terrace_compose::{Assessment, Candidate, Group, Limits, Reason};
 use terrace_config::{Instance, InstanceId, Project};
 
 use crate::runner::calls;
-use crate::{Mode, Options, Run, pool, stateless};
+use crate::{Mode, Options, Run, Stateless, pool, stateless};
 
 /// What an engine and one large provider need, and what each further configuration adds.
 const ENGINE_BYTES: u64 = 350 << 20;
@@ -18,6 +18,9 @@ const MAX_MEMBERS: usize = 250;
 
 /// The size to aim at where one more engine costs next to nothing, having no provider to start.
 const LIGHT_PIECE: usize = 40;
+
+/// Why an estate runs alone when nothing about it stands in the way.
+pub const NO_COMPANY: &str = "no other estate can share its plan";
 
 /// How some instances would be run.
 pub struct Arrangement {
@@ -34,10 +37,21 @@ pub struct Arrangement {
 impl Arrangement {
     /// Arranges instances without starting an engine, taking each at the version it is pinned to.
     pub fn new(project: &Project, ids: &BTreeSet<InstanceId>, options: &Options) -> Self {
+        Self::with_stateless(project, ids, options, options.stateless.as_deref())
+    }
+
+    /// The same, with this runner for instances without a state, whatever the options hold.
+    pub fn with_stateless(
+        project: &Project,
+        ids: &BTreeSet<InstanceId>,
+        options: &Options,
+        hook: Option<&dyn Stateless>,
+    ) -> Self {
         Self::with_engines(
             project,
             ids,
             options,
+            hook,
             &|instance| {
                 format!(
                     "{} {}",
@@ -53,6 +67,7 @@ impl Arrangement {
         project: &Project,
         ids: &BTreeSet<InstanceId>,
         options: &Options,
+        hook: Option<&dyn Stateless>,
         engine: &dyn Fn(&Instance) -> String,
         engine_obstacle: &(dyn Fn(&Instance) -> Option<String> + Sync),
     ) -> Self {
@@ -65,17 +80,16 @@ impl Arrangement {
             instances.iter().copied().filter(|it| it.estate.is_some()).collect();
         let plain = |text| Reason { text, file: None, line: None };
         let mut assessments = pool::map(&instances, options.jobs, |instance| {
-            let mut assessment =
-                match options.stateless.as_ref().filter(|_| instance.estate.is_some()) {
-                    Some(hook) => {
-                        let mut assessment = terrace_compose::assess_in_place(project, instance);
-                        let whole = engine_obstacle(instance).or(stateless::alone_in(options.mode));
-                        assessment.alone.extend(whole.map(plain));
-                        assessment.alone.extend(hook.obstacles(project, instance, &stateless));
-                        assessment
-                    }
-                    None => terrace_compose::assess(project, instance),
-                };
+            let mut assessment = match hook.filter(|_| instance.estate.is_some()) {
+                Some(hook) => {
+                    let mut assessment = terrace_compose::assess_in_place(project, instance);
+                    let whole = engine_obstacle(instance).or(stateless::alone_in(options.mode));
+                    assessment.alone.extend(whole.map(plain));
+                    assessment.alone.extend(hook.obstacles(project, instance, &stateless));
+                    assessment
+                }
+                None => terrace_compose::assess(project, instance),
+            };
             assessment.alone.extend(reasons(instance, options).map(plain));
             assessment
         });
@@ -93,8 +107,7 @@ impl Arrangement {
         for group in groups.iter_mut().filter(|group| !group.alone && group.members.len() == 1) {
             let is_member = |it: &&Instance| it.id == group.members[0] && it.estate.is_some();
             if let Some(at) = instances.iter().position(is_member) {
-                let why = "no other estate can share its plan".to_owned();
-                assessments[at].alone.push(plain(why));
+                assessments[at].alone.push(plain(NO_COMPANY.to_owned()));
                 group.alone = true;
             }
         }

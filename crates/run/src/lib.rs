@@ -65,7 +65,7 @@ mod tools;
 mod writer;
 
 pub use approval::Outside;
-pub use arrange::Arrangement;
+pub use arrange::{Arrangement, NO_COMPANY};
 pub use basis::basis;
 pub use error::Error;
 pub use event::{Event, Observer, Step};

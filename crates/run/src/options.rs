@@ -22,7 +22,7 @@ pub enum Mode {
 
 impl Mode {
     /// The engine's flag for it.
-    pub(crate) fn flag(self) -> Option<&'static str> {
+    pub fn flag(self) -> Option<&'static str> {
         match self {
             Self::Normal => None,
             Self::Destroy => Some("-destroy"),

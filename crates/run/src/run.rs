@@ -112,10 +112,14 @@ impl<'a> Run<'a> {
             Some(_) => stateless::admit(tools, project, options, instance).map(|(.., alone)| alone),
             None => Ok(None),
         };
-        let Arrangement { order, assessments, mut groups, cycle } =
-            Arrangement::with_engines(project, ids, options, &engine_key, &|instance| {
-                admit(instance).ok()?
-            });
+        let Arrangement { order, assessments, mut groups, cycle } = Arrangement::with_engines(
+            project,
+            ids,
+            options,
+            options.stateless.as_deref(),
+            &engine_key,
+            &|instance| admit(instance).ok()?,
+        );
         if let Some(cycle) = cycle {
             return Err(Error::Cycle(cycle));
         }

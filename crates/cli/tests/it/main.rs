@@ -2,6 +2,7 @@
 
 mod approval;
 mod bad_input;
+mod estates;
 mod failures;
 mod generated;
 mod harness;

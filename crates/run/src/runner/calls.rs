@@ -193,6 +193,15 @@ pub fn selected_providers(dir: &Path) -> BTreeMap<String, String> {
     blocks.unwrap_or_default().iter().filter_map(version).collect()
 }
 
+/// Whether an engine in the root's directory must use the `.terraform` there: a downloaded module's
+/// `path.module` spells the data directory, and may be stored.
+pub fn needs_own_data_dir(instance: &Instance) -> bool {
+    let downloaded = instance.tree.nodes.iter().filter(|node| node.remote);
+    let mut files =
+        downloaded.filter_map(|node| node.module.as_ref()).flat_map(|module| &module.files);
+    files.any(|file| file.text().contains("path.module"))
+}
+
 /// The values that an engine in the root's directory would not find by itself, as a variable file.
 pub fn given_values(instance: &Instance) -> String {
     let given = instance.inputs.iter().filter(|(_, input)| !input.origin.is_automatic());

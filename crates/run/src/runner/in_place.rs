@@ -40,11 +40,7 @@ impl InPlace {
         let scratch = &run.tools.scratch;
         let dir = scratch.fresh_dir()?;
         let mut env = calls::environment(&run.project.environment(instance));
-        // A downloaded module's `path.module` spells the data directory, and may be stored.
-        let downloaded = instance.tree.nodes.iter().filter(|node| node.remote);
-        let mut files =
-            downloaded.filter_map(|node| node.module.as_ref()).flat_map(|module| &module.files);
-        let shares_data = files.any(|file| file.text().contains("path.module"));
+        let shares_data = calls::needs_own_data_dir(instance);
         let mut init_args = instance.backend.init_args.clone();
         init_args.extend(calls::passed_on(&instance.engine_args.init));
         if shares_data {

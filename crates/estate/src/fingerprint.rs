@@ -1,0 +1,67 @@
+//! Whether the files behind a plan are still the same.
+//!
+//! choudoufu plans afresh from the files on disk when it applies, and compares only planned
+//! values. An edited provisioner or provider block would pass that comparison.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+use terrace_config::module::configuration_files;
+use terrace_config::{Dialect, Estate};
+use terrace_run::Job;
+use terrace_run::calls::LOCK_FILE;
+
+use crate::workplace::Workplace;
+
+/// The hash of each file that the engine would read. Records are not among them.
+pub(crate) struct Fingerprint(BTreeMap<PathBuf, String>);
+
+impl Fingerprint {
+    pub(crate) fn take(job: &Job<'_>, place: &Workplace) -> Self {
+        let nodes = job.members.iter().flat_map(|member| &member.tree.nodes);
+        let modules = nodes.filter(|node| !node.remote).filter_map(|node| node.module.as_ref());
+        let dirs: BTreeSet<_> =
+            modules.map(|module| module.dir.as_path()).chain([place.dir()]).collect();
+        let mut files = BTreeSet::from([place.dir().join(LOCK_FILE), place.file("plan").into()]);
+        for dir in dirs {
+            files.extend(configuration_files(dir, Dialect::Tofu).unwrap_or_default());
+            files.insert(dir.join(Estate::SIDECAR));
+        }
+        let watched = job.members.iter().flat_map(|member| &member.watched);
+        files.extend(watched.map(|name| job.project.top.join(name)));
+        Self(files.into_iter().filter_map(|file| Some((file.clone(), hash(&file)?))).collect())
+    }
+
+    /// The first file that is not as it was in `earlier`, named from the top.
+    pub(crate) fn change_since(&self, earlier: &Self, job: &Job<'_>) -> Option<String> {
+        let mut files = self.0.keys().chain(earlier.0.keys());
+        let file = files.find(|file| self.0.get(*file) != earlier.0.get(*file))?;
+        Some(job.project.name_of(file))
+    }
+
+    /// The first configuration file that is not the one that the project was loaded from, whose
+    /// hash the digest covers.
+    pub(crate) fn change_since_loading(&self, job: &Job<'_>) -> Option<String> {
+        for member in &job.members {
+            for node in member.tree.nodes.iter().filter(|node| !node.remote) {
+                let Some(module) = &node.module else { continue };
+                let loaded = module.files.iter().map(|file| file.path().to_owned());
+                let now = configuration_files(&module.dir, Dialect::Tofu).unwrap_or_default();
+                for file in loaded.chain(now).chain([module.dir.join(Estate::SIDECAR)]) {
+                    let name = job.project.name_of(&file);
+                    if member.sources.get(&name) != self.0.get(&file) {
+                        return Some(name);
+                    }
+                }
+            }
+        }
+        None
+    }
+}
+
+fn hash(file: &Path) -> Option<String> {
+    // A variable file may be a pipe, which can be read only once.
+    let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
+    Some(hex::encode(Sha256::digest(bytes)))
+}

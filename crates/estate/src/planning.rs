@@ -1,0 +1,119 @@
+//! From `init` to a plan per estate.
+
+use std::collections::BTreeSet;
+
+use terrace_apply_output::Diagnostic;
+use terrace_engine::Output;
+use terrace_plan_slice::{Member, Slice, split_text, whole_text};
+use terrace_run::{Job, MemberPlan, Step, calls};
+
+use crate::Launcher;
+use crate::fingerprint::Fingerprint;
+use crate::outputs::{self, Before};
+use crate::workplace::{Workplace, ids, succeed};
+
+/// Each member's plan, and the files that it was made from.
+pub(crate) fn plan(
+    job: &Job<'_>,
+    launcher: &dyn Launcher,
+    place: &Workplace,
+) -> Result<(Vec<MemberPlan>, Fingerprint), Vec<Diagnostic>> {
+    place.init(job, launcher)?;
+    let (output, slices) = slices(job, launcher, place, "plan")?;
+    let files = Fingerprint::take(job, place);
+    if let Some(file) = files.change_since_loading(job) {
+        return Err(calls::failed(format!("{file} changed while it was planned; plan again")));
+    }
+    // Without the engine's text, the changes are listed from the slices.
+    let shown = succeed(job, launcher, &place.show("-no-color", "plan"));
+    let texts = texts(place, &shown.map(|shown| shown.stdout).unwrap_or_default(), &slices);
+
+    let mut warnings = place.attribute(job, calls::warnings(&output));
+    for warning in &warnings.general {
+        job.tools.warn(format!("the engine warns: {}", warning.summary));
+    }
+    let selected = calls::selected_providers(place.dir());
+    let plans = slices.into_iter().zip(texts).enumerate().map(|(at, (slice, text))| {
+        let before = match job.recorded.get(&at) {
+            _ if job.alone => Before::InThePlan,
+            Some(recorded) => Before::Recorded(recorded),
+            None => Before::Unknown,
+        };
+        let slice = outputs::reconcile(slice, before);
+        let parts = [text, outputs::text(&slice)].into_iter().filter(|part| !part.is_empty());
+        let configured = slice.json()["configuration"]["provider_config"].as_object();
+        let used: BTreeSet<_> = configured
+            .into_iter()
+            .flatten()
+            .filter_map(|(_, it)| it["full_name"].as_str())
+            .collect();
+        let mut providers = selected.clone();
+        providers.retain(|source, _| used.contains(source.as_str()));
+        let warnings = warnings.blamed.remove(&at).unwrap_or_default();
+        MemberPlan { text: parts.collect::<Vec<_>>().join("\n"), slice, warnings, providers }
+    });
+    Ok((plans.collect(), files))
+}
+
+/// Plans into the private file `name`. Gives what `plan` printed, and a slice per member.
+pub(crate) fn slices(
+    job: &Job<'_>,
+    launcher: &dyn Launcher,
+    place: &Workplace,
+    name: &str,
+) -> Result<(Output, Vec<Slice>), Vec<Diagnostic>> {
+    let run = |step, command| job.tools.step(step, &ids(job), || succeed(job, launcher, &command));
+    let output =
+        run(Step::Plan, place.planning(job, "plan", format!("-out={}", place.file(name))))?;
+    let plan = calls::shown(&run(Step::Show, place.show("-json", name))?)?;
+    if job.alone {
+        return Ok((output, vec![calls::without_credentials(job.members[0], plan.into_whole())]));
+    }
+    let members = place.names.iter().zip(&job.members).map(|(name, instance)| Member {
+        name: name.clone(),
+        variables: instance.variables(),
+        providers: Vec::new(),
+    });
+    let mut sliced = plan.into_slices(&members.collect::<Vec<_>>()).map_err(calls::failed)?;
+    sliced.warnings.into_iter().for_each(|warning| job.tools.warn(warning));
+    let slices =
+        place.names.iter().map(|name| sliced.slices.remove(name).unwrap_or_else(Slice::empty));
+    Ok((output, slices.collect()))
+}
+
+/// Each member's text, without its outputs.
+fn texts(place: &Workplace, shown: &str, slices: &[Slice]) -> Vec<String> {
+    let shown = shown.split("\nChanges to Outputs:\n").next().unwrap_or_default();
+    let slices: Vec<_> = slices.iter().map(outputs::without).collect();
+    if place.names.is_empty() {
+        return slices.iter().map(|slice| whole_text(shown, slice)).collect();
+    }
+    let named: Vec<_> = place.names.iter().map(String::as_str).zip(&slices).collect();
+    let mut texts = split_text(shown, &named);
+    place.names.iter().map(|name| texts.remove(name).unwrap_or_default()).collect()
+}
+
+/// The outputs of other members that a member reads and that only the apply will tell, each with
+/// its estate's name.
+pub(crate) fn unknown_inputs(
+    job: &Job<'_>,
+    plans: &[MemberPlan],
+    at: usize,
+) -> BTreeSet<(String, String)> {
+    let mut unknown = BTreeSet::new();
+    for read in job.members[at].estate.iter().flat_map(|estate| &estate.reads) {
+        let Some(estate) = &read.estate else { continue };
+        let is_producer = |(member, _): &(&&terrace_config::Instance, _)| {
+            member.estate.as_ref().is_some_and(|other| other.name == read.estate)
+        };
+        let Some((_, plan)) = job.members.iter().zip(plans).find(is_producer) else { continue };
+        for (name, output) in plan.slice.planned_outputs() {
+            if output.unknown != false
+                && read.names.as_ref().is_none_or(|names| names.contains(&name))
+            {
+                unknown.insert((estate.clone(), name));
+            }
+        }
+    }
+    unknown
+}

@@ -1,0 +1,10 @@
+//! Tests of estates. Each cites the rules of docs/estates.md that it checks.
+
+mod declaring;
+mod fallbacks;
+mod gate;
+mod outcomes;
+mod planning;
+mod setup;
+mod stand_in;
+mod wrapped;

@@ -1,0 +1,196 @@
+//! Planning and approval, with an engine that answers from a script.
+
+use serde_json::json;
+use terrace_estate::{Error, Status};
+
+use crate::setup::{Bench, Script, assert_mentions, change, pair, plan, read};
+
+/// G1, G3, G5, R2
+#[test]
+fn the_generated_root_has_only_calls_outputs_and_the_locks() {
+    let mut repo = pair(
+        "output \"id\" {\n  value = 1\n}\n",
+        "output \"key\" {\n  value = 1\n  sensitive = true\n}\n",
+    );
+    let lock = |name: &str, hash: &str| {
+        format!(
+            "provider \"registry.opentofu.org/hashicorp/{name}\" {{\n  version = \"3.2.1\"\n  hashes = [{hash}]\n}}\n"
+        )
+    };
+    repo.write("a/.terraform.lock.hcl", lock("null", "\"h1:a\""));
+    repo.write("b/.terraform.lock.hcl", lock("null", "\"h1:b\"") + &lock("time", "\"h1:c\""));
+    repo.env.insert("TF_PLUGIN_CACHE_DIR".into(), repo.env["TMPDIR"].clone());
+    let script = Script::default();
+    let bench = Bench::new(&repo, script.clone());
+    let mut run = bench.compose().unwrap();
+    run.plan().unwrap();
+
+    let init = &script.calls()[1];
+    let expected = "module \"a\" {\n  source = \"../../../../../a\"\n}\n\
+                    output \"a__id\" {\n  value = module.a.id\n}\n\
+                    module \"b\" {\n  source = \"../../../../../b\"\n}\n\
+                    output \"b__key\" {\n  value = module.b.key\n  sensitive = true\n}\n";
+    assert_eq!(repo.read(init.dir.join("main.tf")), expected);
+    assert_eq!(
+        repo.read(init.dir.join(".terraform.lock.hcl")),
+        lock("null", "\"h1:a\", \"h1:b\"") + &lock("time", "\"h1:c\"")
+    );
+    assert!(!init.env.contains_key("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE"));
+}
+
+/// R1, R2
+#[test]
+fn the_environment_is_the_callers_with_little_added() {
+    for cache in [false, true] {
+        let mut repo = pair("", "");
+        repo.env.insert("CHOUDOUFU_JOINT_RUN".into(), "some-run".into());
+        repo.env.insert(
+            "TF_CLI_ARGS_plan".into(),
+            "-lock=false -lock-timeout=1s -parallelism=3".into(),
+        );
+        repo.env.extend(cache.then(|| ("TF_PLUGIN_CACHE_DIR".into(), repo.env["TMPDIR"].clone())));
+        let script = Script::default();
+        Bench::new(&repo, script.clone()).compose().unwrap().plan().unwrap();
+
+        let calls = script.calls();
+        let added = calls[1].env.iter().filter(|(name, value)| repo.env.get(*name) != Some(value));
+        let added: Vec<_> = added.map(|(name, value)| format!("{name}={value}")).collect();
+        let all = [
+            "CHOUDOUFU_JOINT_RUN=off",
+            "TF_IN_AUTOMATION=1",
+            "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE=true",
+        ];
+        assert_eq!(added, all[..2 + usize::from(cache)]);
+        assert_eq!(calls[2].args[..4], ["plan", "-input=false", "-no-color", "-parallelism=3"]);
+        assert_eq!(calls[2].args.len(), 5);
+    }
+}
+
+/// R3, R6
+#[test]
+fn a_failure_of_any_step_up_to_show_fails_the_plan_and_leaves_nothing() {
+    let error = "\nError: Broken\n\n  on ../../../../../b/main.tf line 3, in x:\n   3: y\n\nWhy.\n";
+    let mut errored = plan(&[]);
+    errored["errored"] = true.into();
+    let failing = [2, 3, 4].map(|step| (Script::default().ends(step, 1, "", error), true));
+    let unusable = ["{", &errored.to_string()].map(|text| (Script::default().says(4, text), false));
+    for (script, placed) in failing.into_iter().chain(unusable) {
+        let repo = pair("", "");
+        let bench = Bench::new(&repo, script.clone());
+        let mut run = bench.compose().unwrap();
+        let Err(Error::Plan { blamed, general }) = run.plan() else { panic!("the plan fails") };
+        assert_eq!(general.is_empty(), placed);
+        assert_eq!(
+            blamed.get("b").and_then(|errors| errors[0].file.as_deref()),
+            placed.then_some("b/main.tf")
+        );
+        assert!(!script.calls()[1].dir.exists());
+    }
+}
+
+/// R1, X3, X5, G6
+#[test]
+fn a_deferred_read_and_outputs_are_no_work_and_the_text_has_a_fallback() {
+    let mut deferred = change("b", "it", "read");
+    (deferred["mode"], deferred["address"]) =
+        ("data".into(), "module.b.data.terraform_estate_outputs.a".into());
+    let mut shown = plan(&[change("a", "it", "create"), deferred]);
+    let unknown = json!({ "actions": ["create"], "before": null, "after_unknown": true });
+    let known =
+        json!({ "actions": ["create"], "before": null, "after": 1, "after_unknown": false });
+    shown["output_changes"] =
+        json!({ "a__id": unknown, "a__unread": unknown, "a__size": known, "b__size": known });
+    let repo = pair("", &read("a").replace("[\"id\"]", "[\"id\", \"size\"]"));
+    let bench = Bench::new(&repo, Script::default().says(4, shown).ends(5, 1, "", "no text"));
+
+    let [a, b] = &bench.compose().unwrap().plan().unwrap().members[..] else {
+        panic!("two members")
+    };
+    assert_eq!((a.counts.add, b.plan.slice.has_work()), (1, false));
+    assert_eq!(b.plan.slice.changes()[0].address, "data.terraform_estate_outputs.a");
+    assert_eq!(b.unknown_inputs, [("a".into(), "id".into())].into());
+    assert_mentions(&a.plan.text, "terraform_data.it");
+    assert_mentions(&a.plan.text, "  + id     = (known after apply)\n");
+}
+
+/// F5, R6, G6
+#[test]
+fn a_plan_is_applied_once_and_only_under_its_digest() {
+    let (repo, other) = (pair("", ""), pair("", "# edited\n"));
+    let digest =
+        |repo| Bench::new(repo, Script::default()).compose().unwrap().plan().unwrap().digest;
+    let (right, wrong) = (digest(&repo), digest(&other));
+    let script = Script::default();
+    let bench = Bench::new(&repo, script.clone());
+    let mut run = bench.compose().unwrap();
+    assert!(matches!(run.apply(&right), Err(Error::NoPlan)));
+    run.plan().unwrap();
+    assert!(matches!(run.apply(&wrong), Err(Error::WrongDigest)));
+    assert_eq!(script.calls().len(), 5);
+
+    assert_eq!(run.apply(&right).unwrap().members[0].outcome.status, Status::NoChanges);
+    assert_eq!(script.calls()[5].args[0], "apply");
+    assert!(matches!(run.apply(&right), Err(Error::NoPlan)));
+    run.plan().unwrap();
+    run.release();
+    run.release();
+    assert!(matches!(run.apply(&right), Err(Error::NoPlan)));
+}
+
+/// R5, F5, E4
+#[test]
+fn a_file_that_changes_after_the_plan_stops_the_apply_unless_it_is_a_record() {
+    for file in
+        ["a/main.tf", "a/new.tf", "b/estate.chdf.hcl", "lib/main.tf", "", "a/.tofu-records/it"]
+    {
+        let repo = pair("module \"m\" {\n  source = \"../lib\"\n}\n", "");
+        repo.write("lib/main.tf", "");
+        let script = Script::default();
+        let bench = Bench::new(&repo, script.clone());
+        let mut run = bench.compose().unwrap();
+        let digest = run.plan().unwrap().digest;
+        let generated = script.calls()[1].dir.join("main.tf");
+        repo.write(
+            if file.is_empty() { &generated } else { std::path::Path::new(file) },
+            "# edited",
+        );
+
+        let applied = run.apply(&digest).unwrap();
+        if file.contains("records") {
+            assert_eq!(applied.outdated, None);
+        } else {
+            assert_mentions(
+                &applied.outdated.unwrap(),
+                &format!("{file} changed after it was planned"),
+            );
+            assert_eq!(
+                (applied.members[1].outcome.status, script.calls().len()),
+                (Status::NotStarted, 5)
+            );
+        }
+    }
+}
+
+/// R5
+#[test]
+fn the_digest_never_covers_other_files_than_were_planned() {
+    let repo = pair("", "");
+    let bench = Bench::new(&repo, Script::default());
+    repo.write("b/new.tf", "");
+    let error = bench.compose().unwrap().plan().err().unwrap();
+    assert_mentions(&error.to_string(), "b/new.tf changed while it was planned");
+}
+
+/// R6
+#[test]
+fn a_cancelled_run_starts_nothing_more() {
+    let (repo, script) = (pair("", ""), Script::default());
+    let bench = Bench::new(&repo, script.clone());
+    let mut run = bench.compose().unwrap();
+    let digest = run.plan().unwrap().digest;
+    bench.tools.interrupt().request();
+    assert_eq!(run.apply(&digest).unwrap().members[0].outcome.status, Status::NotStarted);
+    assert!(matches!(run.plan(), Err(Error::Interrupted)));
+    assert_eq!(script.calls().len(), 5);
+    assert!(!script.calls()[1].dir.exists());
+}

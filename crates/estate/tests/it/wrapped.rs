@@ -1,0 +1,75 @@
+//! The library against a program named choudoufu.
+
+use std::os::unix::fs::PermissionsExt;
+
+use terrace_estate::{Processes, Status};
+use terrace_testkit::Choudoufu;
+
+use crate::setup::{Bench, assert_mentions, pair, read};
+
+const SOURCE: &str = r#"
+resource "terraform_data" "it" {
+  input = sensitive("hunter2-hunter2")
+}
+output "id" {
+  value = terraform_data.it.id
+}
+output "key" {
+  value     = terraform_data.it.input
+  sensitive = true
+}
+"#;
+
+const READER: &str = r#"
+resource "terraform_data" "it" {
+  input = data.terraform_estate_outputs.a.values.id
+}
+"#;
+
+/// R1, R6, G2, X1, X3, X5, P4, S1
+#[test]
+fn eight_calls_take_two_estates_from_nothing_to_applied() {
+    let mut repo = pair(SOURCE, &(read("a") + READER));
+    let engine = Choudoufu::install(&mut repo);
+    engine.hide_prior_outputs();
+    let bench = Bench::new(&repo, Processes);
+    let mut run = bench.compose().unwrap();
+    let plan = run.plan().unwrap();
+    let mut calls = engine.take_calls();
+    let root = calls[1].dir.clone();
+    let private = root.parent().unwrap();
+    assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    let [a, b] = &plan.members[..] else { panic!("two members") };
+    assert_eq!(b.unknown_inputs, [("a".into(), "id".into())].into());
+    assert_mentions(&a.plan.text, "# terraform_data.it will be created");
+    assert_mentions(&a.plan.text, "+ key = (sensitive value)");
+    assert!(!a.plan.text.contains("module.") && !a.plan.text.contains("hunter2"));
+
+    let applied = run.apply(&plan.digest).unwrap();
+    let [a, b] = &applied.members[..] else { panic!("two members") };
+    assert_eq!([a.outcome.status, b.outcome.status], [Status::Applied; 2]);
+    assert_eq!(b.resources[0].values["input"], a.outputs["id"].value);
+    assert!(a.outputs["id"].value.is_string() && !a.outputs["id"].sensitive);
+    assert!(a.outputs["key"].sensitive && a.resources[0].sensitive["input"] == true);
+    assert!(!format!("{applied:?}").contains("hunter2"));
+
+    calls.extend(engine.take_calls());
+    let lines = calls
+        .iter()
+        .map(|call| call.args.join(" ").replace(&format!("{}/", private.display()), ""));
+    let expected = [
+        "version",
+        "init -input=false -no-color",
+        "plan -input=false -no-color -out=plan",
+        "show -json plan",
+        "show -no-color plan",
+        "apply -input=false -no-color plan",
+        "plan -input=false -no-color -out=after",
+        "show -json after",
+    ];
+    assert_eq!(Vec::from_iter(lines), expected);
+    assert!(
+        calls[1..].iter().all(|call| call.dir == root && call.env["CHOUDOUFU_JOINT_RUN"] == "off")
+    );
+    assert!(!private.exists());
+}

@@ -1,0 +1,358 @@
+"""Stands in for choudoufu in tests, by running OpenTofu in a private mirror of the estates.
+
+The mirror has no `live` blocks, and each read of another estate is a variable there. Every line
+keeps its number. An estate's objects and outputs are kept in its record store between runs.
+Only .tf files are understood, and reads only in an estate's own directory.
+"""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+HOME = os.path.dirname(os.path.abspath(__file__))
+SIDECAR = "estate.chdf.hcl"
+LOCK = ".terraform.lock.hcl"
+READ = r'data\s+"terraform_estate_outputs"\s+"([\w-]+)"'
+NO_STATE = ("state", "import", "refresh", "taint", "untaint", "force-unlock")
+ASIDES = """Not read from the live system: 1 resource
+
+  module.sample.terraform_data.unread
+
+────────────────────────────────────────
+
+Foreign resources: 1
+
+  # module.sample.terraform_data.foreign will be left alone
+
+────────────────────────────────────────
+"""
+
+
+def read(path):
+    with open(path, encoding="utf-8") as file:
+        return file.read()
+
+
+def write(path, text):
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(text)
+
+
+def load(path, default):
+    return json.loads(read(path)) if os.path.exists(path) else default
+
+
+def refuse(summary, detail="", code=1):
+    print(f"\nError: {summary}\n\n{detail}", file=sys.stderr)
+    sys.exit(code)
+
+
+def blocks(text, header):
+    """Each block that starts a line with this header: the match, its end and its body."""
+    for match in re.finditer(r"^[ \t]*" + header + r"\s*\{", text, re.M):
+        depth = 1
+        for token in re.finditer(r'"(?:\\.|[^"\\\n])*"|#.*|[{}]', text[match.end():]):
+            depth += {"{": 1, "}": -1}.get(token[0], 0)
+            if depth == 0:
+                end = match.end() + token.end()
+                yield match, end, text[match.end():end - 1]
+                break
+
+
+def replace_blocks(text, header, replacement):
+    for match, end, body in reversed(list(blocks(text, header))):
+        lines = "\n" * text.count("\n", match.start(), end)
+        text = text[:match.start()] + replacement(match, body) + lines + text[end:]
+    return text
+
+
+def setting(body, name):
+    found = re.search(r"\b" + name + r'\s*=\s*"([^"]*)"', body)
+    return found and found[1]
+
+
+def sources(directory):
+    names = sorted(name for name in os.listdir(directory) if name.endswith(".tf"))
+    return {name: read(os.path.join(directory, name)) for name in names}
+
+
+def calls(directory):
+    """The name, body and directory of each call of a local module."""
+    for match, _, body in blocks("\n".join(sources(directory).values()), r'module\s+"([\w-]+)"'):
+        source = setting(body, "source")
+        if source.startswith("."):
+            yield match[1], body, os.path.normpath(os.path.join(directory, source))
+
+
+class Estate:
+    def __init__(self, directory, body):
+        self.directory, self.call = directory, None
+        self.text = "\n".join(sources(directory).values())
+        self.name = setting(body, "estate") or os.path.basename(directory)
+        self.store = os.path.join(directory, ".tofu-records")
+        for match, _, store in blocks(body, r'record_store\s+"(\w+)"'):
+            if match[1] != "local":
+                self.store = os.path.join(HOME, "stores", digest(" ".join(store.split())))
+
+    @staticmethod
+    def of(directory):
+        sidecar = os.path.join(directory, SIDECAR)
+        bodies = [body for text in sources(directory).values() for *_, body in blocks(text, "live")]
+        bodies += [read(sidecar)] if os.path.exists(sidecar) else []
+        if len(bodies) > 1:
+            refuse("A live block and a sidecar are both present")
+        return Estate(directory, bodies[0]) if bodies else None
+
+    def records(self, name=None):
+        path = os.path.join(self.store, (name or self.name) + ".json")
+        return load(path, {"resources": [], "outputs": {}})
+
+    def declares(self, output):
+        found = list(blocks(self.text, rf'output\s+"{output}"'))
+        return bool(found) and not re.search(r"sensitive\s*=\s*true", found[0][2])
+
+
+def digest(text):
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+class Site:
+    """The estates of the working directory, and their mirror."""
+
+    def __init__(self, tofu):
+        self.tofu, self.here = tofu, os.getcwd()
+        data = os.path.abspath(os.environ.get("TF_DATA_DIR", ".terraform"))
+        self.env = {**os.environ, "TF_DATA_DIR": data}
+        self.env.pop("TF_WORKSPACE", None)
+        self.mirror = os.path.join(HOME, "mirrors", digest(self.here + data))
+        self.root = self.mirror + self.here
+        own = Estate.of(self.here)
+        self.composed = own is None
+        self.estates = [own] if own else self.called()
+
+    def called(self):
+        found = [(name, body, Estate.of(directory)) for name, body, directory in calls(self.here)]
+        if not any(estate for *_, estate in found):
+            return []
+        if any(blocks("\n".join(sources(self.here).values()), r'resource\s+"\w+"\s+"[\w-]+"')):
+            refuse("A composed root holds module calls only")
+        for name, body, estate in found:
+            if estate is None:
+                refuse("A module call in a composed root has no live block", name)
+            if re.findall(r"(\w+)\s*=", body) != ["source"]:
+                refuse("An estate module call takes no arguments", name)
+            estate.call = name
+        if len({estate.name for *_, estate in found}) < len(found):
+            refuse("Two modules are the same estate")
+        return sorted((estate for *_, estate in found), key=lambda estate: estate.call)
+
+    def copy(self, directory, edit=lambda text: text):
+        os.makedirs(self.mirror + directory, exist_ok=True)
+        for name in os.listdir(directory):
+            path = os.path.join(directory, name)
+            if os.path.isfile(path):
+                shutil.copy(path, self.mirror + path)
+        for name, text in sources(directory).items():
+            write(os.path.join(self.mirror + directory, name), edit(text))
+        for *_, inner in calls(directory):
+            if not any(inner == estate.directory for estate in self.estates):
+                self.copy(inner)
+
+    def feed(self, reader, name, body, arguments, strict):
+        """The variable that takes the place of a read."""
+        producer = setting(body, "estate")
+        names = re.findall(r'"([^"]+)"', re.search(r"names\s*=\s*\[(.*?)\]", body, re.S)[1])
+        if producer == reader.name:
+            refuse("An estate cannot read its own outputs this way")
+        member = next((other for other in self.estates if other.name == producer), None)
+        recorded = self.estates[0].records(producer)["outputs"]
+        for output in names:
+            if strict and not (member.declares(output) if member else output in recorded):
+                refuse("Another estate has not recorded this output", f"{producer}: {output}")
+        if member:
+            values = ", ".join(f"{output} = module.{member.call}.{output}" for output in names)
+            arguments.append(f"estate_read_{name} = {{ values = {{ {values} }} }}")
+            return f'variable "estate_read_{name}" {{}}'
+        values = {output: recorded.get(output, {}).get("value") for output in names}
+        if strict:
+            print(f"\nWarning: The outputs of {producer} are as of its last apply\n")
+        return f'variable "estate_read_{name}" {{ default = {json.dumps({"values": values})} }}'
+
+    def build(self, strict):
+        shutil.rmtree(self.mirror, ignore_errors=True)
+        arguments = {}
+        for estate in self.estates:
+            given = arguments.setdefault(estate.call, [])
+
+            def edit(text):
+                text = replace_blocks(text, r'(?:live|backend\s+"\w+")', lambda *_: "")
+                text = replace_blocks(
+                    text, READ, lambda match, body: self.feed(estate, match[1], body, given, strict)
+                )
+                return text.replace("data.terraform_estate_outputs.", "var.estate_read_")
+
+            self.copy(estate.directory, edit)
+        if self.composed:
+
+            def call(match, body):
+                return "\n".join([match[0], body, *arguments[match[1]], "}"])
+
+            self.copy(self.here, lambda text: replace_blocks(text, r'module\s+"([\w-]+)"', call))
+        self.merge_records()
+
+    def merge_records(self):
+        resources = []
+        for estate in self.estates:
+            for resource in estate.records()["resources"]:
+                if estate.call:
+                    prefix = f"module.{estate.call}"
+                    resource["module"] = ".".join(filter(None, [prefix, resource.get("module")]))
+                    resource["provider"] = re.sub(r"^own\.", prefix + ".", resource["provider"])
+                    for instance in resource["instances"]:
+                        instance["dependencies"] = [
+                            f"{prefix}.{address}" for address in instance.get("dependencies", [])
+                        ]
+                resource["provider"] = resource["provider"].removeprefix("own.")
+                resources.append(resource)
+        outputs = {} if self.composed else self.estates[0].records()["outputs"]
+        state = {"version": 4, "terraform_version": "1.6.0", "serial": 1, "lineage": "live"}
+        state.update(resources=resources, outputs=outputs)
+        write(self.root + "/terraform.tfstate", json.dumps(state))
+
+    def save_records(self):
+        state = json.loads(read(self.root + "/terraform.tfstate"))
+        exports = blocks("\n".join(sources(self.here).values()), r'output\s+"([\w-]+)"')
+        exported = {match[1]: re.search(r"module\.([\w-]+)\.([\w-]+)", body) for match, _, body in exports}
+        for estate in self.estates:
+            prefix = f"module.{estate.call}." if estate.call else ""
+            resources, outputs = [], {}
+            for resource in state["resources"]:
+                module = resource.get("module", "") + "."
+                if not module.startswith(prefix):
+                    continue
+                resource = {key: value for key, value in resource.items() if key != "module"}
+                if module[len(prefix):-1]:
+                    resource["module"] = module[len(prefix):-1]
+                if prefix and resource["provider"].startswith(prefix):
+                    resource["provider"] = "own." + resource["provider"][len(prefix):]
+                for instance in resource["instances"]:
+                    own = [it for it in instance.get("dependencies", []) if it.startswith(prefix)]
+                    instance["dependencies"] = [it[len(prefix):] for it in own]
+                resources.append(resource)
+            for name, output in state["outputs"].items():
+                if output.get("sensitive"):
+                    continue
+                if not estate.call:
+                    outputs[name] = output
+                elif exported[name] and exported[name][1] == estate.call:
+                    outputs[exported[name][2]] = output
+            records = json.dumps({"resources": resources, "outputs": outputs})
+            write(os.path.join(estate.store, estate.name + ".json"), records)
+
+    def run(self, *args, **options):
+        return subprocess.run([self.tofu, *args], cwd=self.root, env=self.env, **options)
+
+    def show(self, file, flags):
+        values = [flag for flag in flags if flag.startswith("-var")]
+        shown = self.run("show", "-json", *values, file, stdout=subprocess.PIPE)
+        return json.loads(shown.stdout) if shown.returncode == 0 else sys.exit(shown.returncode)
+
+    def plan(self, args):
+        print("discovering: 1 of 1 types", file=sys.stderr)
+        print(ASIDES, flush=True)
+        return self.run("plan", *args).returncode
+
+    def apply(self, args):
+        """Plans afresh. The file is only an approval, and gives no values or mode."""
+        flags = [arg for arg in args if arg.startswith("-") and arg != "-auto-approve"]
+        fresh = self.mirror + "/fresh.plan"
+        if self.plan([*flags, "-out=" + fresh]) != 0:
+            return 1
+        for file in (os.path.abspath(arg) for arg in args if not arg.startswith("-")):
+            if changes(self.show(file, flags)) != changes(self.show(fresh, flags)):
+                refuse("The approved plan no longer matches the live system", code=3)
+        code = self.run("apply", "-input=false", "-no-color", fresh).returncode
+        self.save_records()
+        return code
+
+
+def changes(plan):
+    entries = [it for it in plan.get("resource_changes", []) if it["change"]["actions"] != ["no-op"]]
+    return [(it["address"], it["change"]["actions"], it["change"].get("after")) for it in entries]
+
+
+def version(release, as_json):
+    base = "1.13.0"
+    if as_json:
+        print(json.dumps({"choudoufu_version": release and "v" + release, "terraform_version": base}))
+    elif release:
+        print(f"choudoufu v{release} (based on OpenTofu v{base})\non linux_amd64")
+    else:
+        print(f"OpenTofu v{base}\non linux_amd64")
+    return 0
+
+
+def stand_in(settings, command, args):
+    site = Site(settings["tofu"])
+    if not site.estates:
+        os.execv(settings["tofu"], [settings["tofu"], command, *args])
+    flags = {arg.split("=")[0] for arg in args}
+    if command in NO_STATE or flags & {"-refresh-only", "-state"}:
+        refuse("There is no state under live resource markers")
+    if command in ("plan", "apply") and "-json" in flags:
+        refuse("Machine-readable output is not available under live resource markers yet")
+    if command == "show" and all(arg.startswith("-") for arg in args):
+        refuse("There is no state to show")
+    if site.composed and flags & {"-target", "-exclude"}:
+        refuse("-target and -exclude are not available in a composed run")
+    if os.environ.get("TF_WORKSPACE", "default") != "default":
+        print("\nWarning: The workspace is ignored under live resource markers\n", file=sys.stderr)
+    if command == "output":
+        outputs = {} if site.composed else site.estates[0].records()["outputs"]
+        print(json.dumps({name: {**it, "sensitive": False} for name, it in outputs.items()}))
+        return 0
+
+    site.build(strict=command in ("plan", "apply"))
+    sys.stdout.flush()
+    if command in ("plan", "apply"):
+        return getattr(site, command)(args)
+    if command == "show" and "-json" in flags and settings.get("hide_prior_outputs"):
+        plan = site.show(args[-1], args)
+        plan.get("prior_state", {}).get("values", {}).pop("outputs", None)
+        print(json.dumps(plan))
+        return 0
+    code = site.run(command, *args).returncode
+    if command == "init" and os.path.exists(os.path.join(site.root, LOCK)):
+        shutil.copy(os.path.join(site.root, LOCK), LOCK)
+    return code
+
+
+def main(command, *args):
+    # OpenTofu gets the same signal, and what it has done must still be recorded.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    path, log = HOME + "/settings.json", HOME + "/calls.jsonl"
+    settings = load(path, None)
+    if "CHOUDOUFU_UNLOGGED" not in os.environ:
+        with open(log, "a", encoding="utf-8") as file:
+            file.write(json.dumps([[command, *args], os.getcwd(), dict(os.environ)]) + "\n")
+        if read(log).count("\n") == settings.get("fail"):
+            refuse("This call was told to fail")
+    if command == "apply" and "before_apply" in settings:
+        script = settings.pop("before_apply")
+        write(path, json.dumps(settings))
+        env = {**os.environ, "CHOUDOUFU_UNLOGGED": "1"}
+        subprocess.run(script, shell=True, check=True, env=env, stdout=subprocess.DEVNULL)
+    if command == "version" and ("release" in settings or not settings["real"]):
+        return version(settings.get("release", "0.31.0"), "-json" in args)
+    if settings["real"]:
+        os.execv(settings["real"], [settings["real"], command, *args])
+    return stand_in(settings, command, args)
+
+
+sys.exit(main(*sys.argv[1:]))
