@@ -71,8 +71,10 @@ impl Estates {
             .filter_map(|(id, it)| Some((id, it.alone.first()?.to_string())));
         let apart = groups.get(1).map(|group| (&group.members[0], group.why.clone()));
         // An estate that is alone only because another is left out is not the cause.
-        let cause = own.min_by_key(|(_, reason)| reason == terrace_run::NO_COMPANY);
-        if let Some((root, reason)) = whole.or(cause).or(apart) {
+        let (lonely, own): (Vec<_>, Vec<_>) =
+            own.partition(|(_, reason)| reason == terrace_run::NO_COMPANY);
+        if let Some((root, reason)) = whole.into_iter().chain(own).chain(apart).chain(lonely).next()
+        {
             return Err(Error::Alone { root: root.clone(), reason });
         }
         let version = release.unwrap_or(Version::new(0, 0, 0));

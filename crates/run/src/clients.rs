@@ -57,6 +57,9 @@ impl Run<'_> {
 
     /// A client for an instance that is not selected.
     pub(crate) fn client_of(&self, instance: &Instance) -> Result<Box<dyn Client>, Error> {
+        if instance.estate.is_some() {
+            return Err(Error::root(&instance.id, "it is an estate, which has no state"));
+        }
         let env = self.project.environment(instance);
         let engine = self.tools.engines.find(&instance.engine.program, &instance.dir, &env);
         self.client(instance, &engine.map_err(|error| Error::root(&instance.id, error))?)

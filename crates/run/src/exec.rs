@@ -58,6 +58,11 @@ impl Run<'_> {
         env.remove("TF_IN_AUTOMATION");
         let engine = self.tools.engines.find(&instance.engine.program, &instance.dir, &env);
         let engine = engine.map_err(|error| Error::root(id, error))?;
+        if instance.estate.is_some() {
+            let admitted =
+                crate::stateless::admit(self.tools, self.project, self.options, instance);
+            admitted.map_err(|why| Error::root(id, why))?;
+        }
 
         let mut values: BTreeMap<&str, (String, Option<&Value>, bool)> = BTreeMap::new();
         for (name, input) in
@@ -116,8 +121,8 @@ impl Run<'_> {
         }
 
         let command = args.first().map_or("", String::as_str);
-        let early = engine.kind != Kind::Terraform
-            && (engine.version.major, engine.version.minor) >= (1, 8);
+        let early = engine.kind == Kind::Choudoufu
+            || engine.kind == Kind::Tofu && (engine.version.major, engine.version.minor) >= (1, 8);
         let takes = |command: &str| {
             let among = |commands: &str| commands.split(' ').any(|name| name == command);
             among(TAKE_VARIABLES) || early && among(TAKE_VARIABLES_IN_TOFU)

@@ -204,7 +204,7 @@ impl<'r> Round<'r> {
             return;
         };
         let instances: Vec<_> = open.iter().map(|&at| run.units[at].instance).collect();
-        // Planning the whole group has settled this, unless some of its members are missing now.
+        // Grouping weighed each against all that are selected, and this plan may hold fewer.
         let obstacle = |(&at, instance): (&usize, &&Instance)| {
             Some((at, hook.obstacles(run.project, instance, &instances).first()?.to_string()))
         };

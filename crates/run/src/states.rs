@@ -194,6 +194,11 @@ impl Run<'_> {
         }) {
             let mut readers = Vec::new();
             for id in self.unselected_readers(unit.id(), None) {
+                // Only a plan could tell whether an estate still has objects.
+                if self.project.instances[&id].estate.is_some() {
+                    readers.push(id);
+                    continue;
+                }
                 let mut store = Store::new(self.client_of(&self.project.instances[&id])?);
                 store.refresh().map_err(|error| {
                     Error::root(
@@ -201,9 +206,7 @@ impl Run<'_> {
                         format!("it reads {}, and its state cannot be read: {error}", unit.id()),
                     )
                 })?;
-                // Only a plan could tell whether an estate still has objects.
-                let is_estate = self.project.instances[&id].estate.is_some();
-                if is_estate || store.seen.state.is_some_and(|state| !state.is_empty()) {
+                if store.seen.state.is_some_and(|state| !state.is_empty()) {
                     readers.push(id);
                 }
             }

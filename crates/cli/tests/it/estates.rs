@@ -170,6 +170,8 @@ fn a_live_change_after_approval_stops_the_apply_with_exit_3() {
 fn an_old_release_runs_one_estate_at_a_time_and_says_why() {
     let (site, engine) = pair();
     engine.claim_release("0.30.9");
+    // A provider makes `init` write a lock file into the estate's directory.
+    site.write("a/more.tf", "resource \"null_resource\" \"it\" {}\n");
     let before = sources(&site);
     let ran = site.expect(0, "apply --auto-approve");
     assert_mentions(&ran.stdout, &["choudoufu 0.30.9 cannot compose estates", "deferred"]);
@@ -189,6 +191,8 @@ fn a_stock_engine_is_refused_and_a_development_build_is_not() {
         let ran = site.expect(1, &format!("apply --auto-approve --engine {stock}"));
         assert_mentions(&ran.stderr, &["only choudoufu can run"]);
     }
+    let ran = site.expect(1, "exec a --engine tofu -- apply -auto-approve");
+    assert_mentions(&ran.stderr, &["only choudoufu can run"]);
     assert!(!site.has_state("a"));
     engine.claim_release("");
     assert_eq!(column(&site.json(0, "plan"), "new"), "a=true");
@@ -281,5 +285,6 @@ fn an_interrupt_keeps_what_was_done_and_leaves_nothing_behind() {
     );
     assert_eq!(column(&document, "unconfirmed"), "a=true b=true");
     assert_eq!(sources(&site), before);
+    site.expect(0, "recover --auto-approve");
     assert_eq!(column(&site.json(0, "plan"), "status"), "a=no-changes b=changes");
 }

@@ -11,6 +11,7 @@ const SOURCE: &str = r#"
 resource "terraform_data" "it" {
   input = sensitive("hunter2-hunter2")
 }
+resource "null_resource" "it" {}
 output "id" {
   value = terraform_data.it.id
 }
@@ -41,6 +42,8 @@ fn eight_calls_take_two_estates_from_nothing_to_applied() {
     assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, 0o700);
     let [a, b] = &plan.members[..] else { panic!("two members") };
     assert_eq!(b.unknown_inputs, [("a".into(), "id".into())].into());
+    assert_eq!(Vec::from_iter(a.plan.providers.keys()), ["registry.opentofu.org/hashicorp/null"]);
+    assert!(b.plan.providers.is_empty());
     assert_mentions(&a.plan.text, "# terraform_data.it will be created");
     assert_mentions(&a.plan.text, "+ key = (sensitive value)");
     assert!(!a.plan.text.contains("module.") && !a.plan.text.contains("hunter2"));
@@ -50,7 +53,7 @@ fn eight_calls_take_two_estates_from_nothing_to_applied() {
     assert_eq!([a.outcome.status, b.outcome.status], [Status::Applied; 2]);
     assert_eq!(b.resources[0].values["input"], a.outputs["id"].value);
     assert!(a.outputs["id"].value.is_string() && !a.outputs["id"].sensitive);
-    assert!(a.outputs["key"].sensitive && a.resources[0].sensitive["input"] == true);
+    assert!(a.outputs["key"].sensitive && a.resources[1].sensitive["input"] == true);
     assert!(!format!("{applied:?}").contains("hunter2"));
 
     calls.extend(engine.take_calls());

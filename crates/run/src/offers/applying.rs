@@ -29,6 +29,12 @@ impl Run<'_> {
 
     /// Makes the units' offers and relations, and puts them in scope: all of them, or none.
     pub(crate) fn start_offers(&self, units: &[usize]) -> Result<Vec<(usize, Started)>, Error> {
+        let stateless =
+            |at: &&usize| self.units[**at].is_stateless() && self.offer_part(**at).is_some();
+        if let Some(&at) = units.iter().find(stateless) {
+            let why = "it is an estate, and only a root with a state can make or use offers";
+            return Err(Error::root(self.units[at].id(), why));
+        }
         let (mut all, mut source) = (Vec::new(), None);
         for &at in units {
             let Some((participant, part)) = self.offer_part(at) else { continue };

@@ -53,7 +53,8 @@ impl Run<'_> {
             })?;
             self.client_of(instance).map(Store::new).map_err(|error| error.to_string())
         };
-        let roots = roots.iter().filter_map(|id| instances.get(id));
+        let roots =
+            roots.iter().filter_map(|id| instances.get(id)).filter(|it| it.estate.is_none());
         let holder = Holder::this_process(scratch.id()).to_string();
         let mut rescue = Rescue {
             top,
