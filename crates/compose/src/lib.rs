@@ -64,5 +64,6 @@ pub use error::Error;
 pub use groups::{Candidate, Group, Limits, groups};
 pub use lines::Place;
 pub use names::member as member_name;
+pub use reach::unseen_outputs;
 pub use states::{StateMap, same_state};
 pub use waves::{Standing, waves};

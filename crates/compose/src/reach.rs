@@ -2,12 +2,37 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use terrace_config::Instance;
 use terrace_config::eval::{Reference, references};
 use terrace_config::syntax::{Block, Expr};
+use terrace_config::{Instance, InstanceId};
 
 use crate::tree;
 use crate::uses;
+
+/// The upstream outputs that reach a provider, a provisioner or a connection, where no plan shows
+/// them. `None` stands for all the outputs of that instance.
+pub fn unseen_outputs(instance: &Instance) -> BTreeSet<(InstanceId, Option<String>)> {
+    let blocks = tree::modules(instance).flat_map(|(node, module)| {
+        let nested = module
+            .merged
+            .iter()
+            .flat_map(|block| block.nested("provisioner").chain(block.nested("connection")));
+        module.blocks("provider").chain(nested).flat_map(move |block| expressions(node, block))
+    });
+    let reach = Reach::of(instance, blocks, Resources::Stop);
+    let fed = reach.variables.iter().filter_map(|name| instance.fed_inputs.get(name));
+    let mut outputs: BTreeSet<_> =
+        fed.map(|(id, output)| (id.clone(), Some(output.clone()))).collect();
+    for (node, name, output) in &reach.reads {
+        let path = &instance.tree.nodes[*node].call_path;
+        let reads =
+            instance.reads.iter().filter(|read| read.name == *name && read.call_path == *path);
+        let targets =
+            reads.flat_map(|read| &read.instances).filter_map(|read| read.target.instance());
+        outputs.extend(targets.map(|id| (id.clone(), output.clone())));
+    }
+    outputs
+}
 
 /// The things of interest that some blocks depend on.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use terrace_config::Instance;
 use terrace_engine::Engine;
 use terrace_plan_digest::{Basis, conceal};
 
-use crate::{MemberPlan, Options, calls};
+use crate::{MemberPlan, Options, Run, calls};
 
 /// The sources, inputs, flags and versions behind an instance's plan. It holds no secret.
 pub fn basis(
@@ -40,5 +40,32 @@ pub fn basis(
         sources: instance.sources.clone(),
         inputs: inputs.collect(),
         providers: plan.map(|plan| plan.providers.clone()).unwrap_or_default(),
+    }
+}
+
+impl Run<'_> {
+    /// The outputs of unselected roots that decide where a unit's changes go or what they run.
+    pub(crate) fn unseen_inputs(&self, at: usize) -> Vec<(String, serde_json::Value)> {
+        let mask = crate::pool::hold(&self.units[at].secrets).mask.clone();
+        let mut inputs = Vec::new();
+        for (id, wanted) in terrace_compose::unseen_outputs(self.units[at].instance) {
+            let state = self.stored(&id).filter(|_| self.position(&id).is_none());
+            for (name, output) in state.map(|state| state.outputs()).unwrap_or_default() {
+                let text = output.value.to_string();
+                let secret = output.sensitive || mask.mask(&text) != text;
+                let value = if secret {
+                    conceal(self.options.key.as_ref(), &output.value).into()
+                } else {
+                    output.value
+                };
+                inputs.extend(
+                    wanted
+                        .as_ref()
+                        .is_none_or(|wanted| *wanted == name)
+                        .then(|| (format!("{id}:{name}"), value)),
+                );
+            }
+        }
+        inputs
     }
 }

@@ -65,6 +65,9 @@ pub enum Error {
     /// Git cannot say what has changed.
     #[error("cannot tell what changed: {0}")]
     Git(String),
+    /// An argument for the engine cannot be passed on.
+    #[error("{0}")]
+    Flag(String),
     /// A saved plan cannot be used.
     #[error("{0}")]
     SavedPlan(String),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use terrace_apply_output::Diagnostic;
 use terrace_compose::{Feed, PlannedValue};
 use terrace_config::{Edge, EdgeKind, InstanceId};
+use terrace_statefile::Output;
 
 use crate::round::Round;
 use crate::runner::{MemberPlan, Part};
@@ -35,8 +36,7 @@ impl<'r> Round<'r> {
                 });
                 feeds.insert(edge.to.clone(), Feed::Planned(planned.collect()));
             } else {
-                let outputs =
-                    || run.stored(&edge.to).map(|state| state.outputs()).unwrap_or_default();
+                let outputs = || run.stored_outputs(at, &edge.to);
                 feeds.entry(edge.to.clone()).or_insert_with(|| Feed::Stored(outputs()));
             }
         }
@@ -93,6 +93,27 @@ impl<'r> Round<'r> {
 }
 
 impl Run<'_> {
+    /// The stored outputs of an instance, for the variables of a unit that they feed.
+    pub(crate) fn stored_outputs(&self, at: usize, id: &InstanceId) -> BTreeMap<String, Output> {
+        let Some(state) = self.stored(id) else { return BTreeMap::new() };
+        let mut outputs = state.outputs();
+        // A state omits null outputs. Of a root outside the run, one may just not be applied yet.
+        let current = self.position(id).is_some() || self.options.mode == Mode::Destroy;
+        let declared = |name: &str| {
+            self.project
+                .instances
+                .get(id)
+                .is_some_and(|source| source.tree.root().block("output", &[name]).is_some())
+        };
+        let fed = self.units[at].instance.fed_inputs.values();
+        for (_, name) in fed.filter(|(source, name)| source == id && current && declared(name)) {
+            outputs
+                .entry(name.clone())
+                .or_insert_with(|| Output::new(serde_json::Value::Null, "dynamic".into(), false));
+        }
+        outputs
+    }
+
     /// Whether applying a plan changes anything that a reader could see. A first state does.
     pub(crate) fn is_changed(&self, at: usize, plan: &MemberPlan) -> bool {
         match self.options.mode {

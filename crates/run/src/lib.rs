@@ -34,6 +34,7 @@ mod error;
 mod event;
 mod exec;
 mod feeds;
+mod flags;
 mod git;
 mod guards;
 mod holder;

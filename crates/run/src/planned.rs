@@ -1,5 +1,6 @@
 //! A run that has been planned, and can be applied.
 
+use terrace_plan_digest::Basis;
 use terrace_plan_slice::Slice;
 
 use crate::apply::Applier;
@@ -25,6 +26,7 @@ impl Run<'_> {
                 plan.slice.changes().iter().any(|change| change.action.replaces())
             })
         })?;
+        round.confine_previews()?;
         round.guard()?;
         let roots = round.review(&all);
         let key = self.options.key.as_ref();
@@ -105,6 +107,16 @@ impl Planned<'_> {
                 if now.wave == 1 {
                     bounds[at] = Bound::exact(plan, now);
                 }
+            } else if shown.slice.is_some() {
+                // It has no plan to compare yet, but an edit is known already.
+                let root = self.review.roots[at].clone();
+                let basis =
+                    Basis { providers: shown.basis.providers.clone(), ..root.basis.clone() };
+                let differences = shown.basis.differences(&basis);
+                let deferred = root.status == crate::PlanStatus::Deferred;
+                outside.extend(
+                    (deferred && !differences.is_empty()).then_some(Outside { root, differences }),
+                );
             }
         }
         Applier::new(run, &self.review, bounds).apply(self.round, outside, ask)

@@ -50,6 +50,7 @@ impl Round<'_> {
 
         let mut basis = crate::basis(unit.instance, run.options, run.engine(at).ok(), plan);
         basis.inputs.extend(run.offer_inputs(at));
+        basis.inputs.extend(run.unseen_inputs(at));
         let offers = run.review_offers(at, plan, &mut diagnostics);
 
         let mut alone: Vec<_> = unit.assessment.alone.iter().map(ToString::to_string).collect();

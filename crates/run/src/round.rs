@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use terrace_apply_output::Diagnostic;
 use terrace_compose::Standing;
-use terrace_plan_slice::Slice;
+use terrace_plan_slice::{Action, Slice};
 
 use crate::arrange::expected_bytes;
 use crate::guards::Rulings;
@@ -364,6 +364,46 @@ impl<'r> Round<'r> {
             hold(&self.batches)[batch] = None;
         }
         self.decide(at, Verdict::Failed(ruling.errors));
+    }
+
+    /// Plans again, wave by wave, each preview whose replacements a descendant's
+    /// `create_before_destroy` may have turned round. Its own wave will be planned without that one.
+    pub(crate) fn confine_previews(&mut self) -> Result<(), Error> {
+        let (run, waves) = (self.run, self.waves());
+        let batch_of = |at: usize| match self.verdict(at) {
+            Some(Verdict::Planned { batch, .. }) => *batch,
+            _ => None,
+        };
+        let creates_first = |at: usize| {
+            self.plan_of(at).is_some_and(|plan| {
+                plan.slice.changes().iter().any(|change| change.action == Action::CreateDelete)
+            })
+        };
+        let mut again: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
+        for (at, unit) in run.units.iter().enumerate() {
+            let mut files = unit
+                .instance
+                .tree
+                .nodes
+                .iter()
+                .filter_map(|node| node.module.as_ref())
+                .flat_map(|module| &module.files);
+            if run.options.mode == Mode::Normal
+                && files.any(|file| file.text().contains("create_before_destroy"))
+            {
+                let reached = |&&other: &&usize| {
+                    waves[other] > 1 && batch_of(other) == batch_of(at) && creates_first(other)
+                };
+                for &other in unit.ancestors.iter().filter(reached) {
+                    again.entry(waves[other]).or_default().insert(other);
+                }
+            }
+        }
+        for wave in again.into_values() {
+            wave.iter().for_each(|&at| drop(self.verdicts[at].take()));
+            self.plan_groups(&Vec::from_iter(wave))?;
+        }
+        Ok(())
     }
 
     /// Takes the plans that hold the first wave and nothing else. The others are released.

@@ -99,6 +99,9 @@ impl<'a> Run<'a> {
         ids: &BTreeSet<InstanceId>,
         options: &'a Options,
     ) -> Result<Self, Error> {
+        for instance in ids.iter().filter_map(|id| project.instances.get(id)) {
+            crate::flags::check(options, instance)?;
+        }
         let find = |instance: &Instance| {
             let env = project.environment(instance);
             tools.engines.find(&instance.engine.program, &instance.dir, &env)

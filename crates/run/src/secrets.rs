@@ -84,6 +84,16 @@ impl Run<'_> {
         let mut secrets = Secrets::default();
         values.iter().for_each(|value| secrets.add(value));
         slice.into_iter().for_each(|slice| secrets.add_from(slice));
+        let resources = slice.map(Slice::changes).unwrap_or_default();
+        let outputs = slice.map(Slice::output_changes).unwrap_or_default();
+        let resources = resources.iter().map(|change| (change.before, change.after));
+        let mut replaced = Vec::new();
+        for (before, after) in
+            resources.chain(outputs.iter().map(|change| (change.before, change.after)))
+        {
+            find_replaced(&secrets, before, after, &mut replaced);
+        }
+        replaced.into_iter().for_each(|value| secrets.add(value));
         let mut known = hold(&unit.secrets);
         (known.mask, known.any) = (Arc::new(secrets), any);
         known.mask.clone()
@@ -149,6 +159,30 @@ pub(crate) fn masked(secrets: &Secrets, diagnostic: &Diagnostic) -> Diagnostic {
         detail: secrets.mask(&diagnostic.detail),
         address: diagnostic.address.as_deref().map(|address| secrets.mask(address)),
         ..diagnostic.clone()
+    }
+}
+
+/// The values that a secret takes the place of. They are most likely its old value, which its own
+/// root no longer holds.
+fn find_replaced<'a>(
+    secrets: &Secrets,
+    before: &'a Value,
+    after: &Value,
+    found: &mut Vec<&'a Value>,
+) {
+    match (before, after) {
+        (Value::String(_), Value::String(text))
+            if before != after && secrets.mask(text) != *text =>
+        {
+            found.push(before)
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            old.iter().zip(new).for_each(|(old, new)| find_replaced(secrets, old, new, found))
+        }
+        (Value::Object(old), Value::Object(_)) => {
+            old.iter().for_each(|(key, old)| find_replaced(secrets, old, &after[key], found))
+        }
+        _ => {}
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use terrace_apply_output::Diagnostic;
-use terrace_config::{Instance, InstanceId};
+use terrace_config::{Instance, InstanceId, ReadInstance, Target};
 use terrace_engine::Kind;
 use terrace_statefile::State;
 use terrace_statemgr::LockInfo;
@@ -193,7 +193,14 @@ impl Run<'_> {
             unit.is_stateless() || unit.state().is_some_and(|state| !state.is_empty())
         }) {
             let mut readers = Vec::new();
-            for id in self.unselected_readers(unit.id(), None) {
+            let reads_it = |read: &ReadInstance| matches!(&read.target, Target::LastApplied(id) if id == unit.id());
+            let lagging = self.project.instances.values().filter(|other| {
+                let used = other.reads.iter().filter(|read| read.referenced);
+                self.position(&other.id).is_none()
+                    && used.flat_map(|read| &read.instances).any(reads_it)
+            });
+            let lagging = lagging.map(|other| other.id.clone());
+            for id in self.unselected_readers(unit.id(), None).into_iter().chain(lagging) {
                 // Only a plan could tell whether an estate still has objects.
                 if self.project.instances[&id].estate.is_some() {
                     readers.push(id);

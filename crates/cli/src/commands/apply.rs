@@ -6,7 +6,7 @@ use anyhow::{anyhow, bail};
 use terrace_config::InstanceId;
 use terrace_plan_digest::Digest;
 use terrace_report::{json, text};
-use terrace_run::{Applied, Mode, OnFailure, Options, Outside, Review, Run, Stop};
+use terrace_run::{Applied, Mode, OnFailure, Options, Outside, Review, RootReview, Run, Stop};
 
 use crate::args::{Apply, Global};
 use crate::setup::{self, Bench};
@@ -125,6 +125,19 @@ fn saved_plan(global: &Global, args: &Apply, destroy: bool) -> anyhow::Result<Op
     {
         bail!(
             "a saved plan fixes the roots and the engine's arguments; give those to `terrace plan`"
+        );
+    }
+    let wanted = |root: &&RootReview| {
+        let name =
+            root.id.as_str().strip_prefix(&root.path).and_then(|rest| rest.strip_prefix('@'));
+        name.is_none_or(|name| {
+            global.instance.is_empty() || global.instance.iter().any(|given| given == name)
+        })
+    };
+    if let Some(root) = saved.roots.iter().find(|root| !wanted(root)) {
+        bail!(
+            "{name} also has {}, and a saved plan is applied whole; give --instance to `terrace plan`",
+            root.id
         );
     }
     match saved.mode {

@@ -13,6 +13,7 @@ mod hazards_paths;
 mod hazards_values;
 mod journey;
 mod offers;
+mod replay;
 mod repositories;
 mod review;
 mod safety;

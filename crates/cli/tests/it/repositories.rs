@@ -46,6 +46,26 @@ fn roots_are_selected_by_name_glob_and_graph() {
 }
 
 #[test]
+fn a_directory_with_no_backend_is_a_root_if_it_reads_one() {
+    let place = "bucket = \"states\"\n key = \"a\"\n";
+    let a = format!("terraform {{\n backend \"s3\" {{\n {place} }}\n}}\n");
+    let b = format!(
+        "data \"terraform_remote_state\" \"a\" {{\n backend = \"s3\"\n config = {{\n {place} }}\n}}\n"
+    );
+    let module = b.clone() + "variable \"name\" {}\n";
+    let site = Site::new(
+        Engine::Tofu,
+        &[
+            ("a/main.tf", &a),
+            ("b/main.tf", &b),
+            ("module/main.tf", &module),
+            ("stray/main.tf", &source("one")),
+        ],
+    );
+    assert_eq!(column(&site.json(0, "list"), "backend"), "a=s3 b=local");
+}
+
+#[test]
 fn the_graph_is_explained_and_drawn() {
     let site = Site::chain(Engine::Tofu);
     site.write(

@@ -121,6 +121,23 @@ fn a_variable_is_fed_by_an_output_composed_or_alone() {
 }
 
 #[test]
+fn a_variable_fed_by_a_null_output_is_null_to_the_end() {
+    let a = "output \"nothing\" {\n  value = null\n}\n".to_owned() + &source("one");
+    let b = "variable \"given\" {}\n".to_owned() + &storing("var.given");
+    let settings = "[roots.b]\ninputs = { given = \"a:nothing\" }\n";
+    let site = Site::new(
+        Engine::Tofu,
+        &[("a/main.tf", &a), ("b/main.tf", &b), ("terrace.toml", settings)],
+    );
+    site.apply();
+    site.expect(0, "plan --alone --detailed-exitcode");
+    assert_eq!(
+        column(&site.json(0, "destroy --all --auto-approve"), "status"),
+        "a=applied b=applied"
+    );
+}
+
+#[test]
 fn a_cycle_is_broken_by_reading_what_was_last_applied() {
     let site =
         Site::new(Engine::Tofu, &[("a/main.tf", &source("one")), ("b/main.tf", &reader("a"))]);
@@ -133,4 +150,5 @@ fn a_cycle_is_broken_by_reading_what_was_last_applied() {
     site.write("terrace.toml", "[roots.a]\nlast_applied = [\"b\"]\n");
     site.apply();
     assert_eq!((site.output("a", "back"), site.output("b", "value")), ("one".into(), "two".into()));
+    assert_mentions(&site.expect(1, "destroy b --auto-approve").stderr, &["b is still read by a"]);
 }

@@ -237,8 +237,17 @@ impl Project {
                 && root.diagnostics.is_empty()
                 && !has_state
         };
-        let mut pending: Vec<_> =
-            self.instances.values().filter(|instance| !is_stray(instance)).collect();
+        // A stray module would need arguments to find the state of a real root.
+        let reads_a_root = |instance: &Instance| {
+            let reads = self.edges(&instance.id).iter().filter(|edge| edge.kind == EdgeKind::Read);
+            instance.problems.is_empty()
+                && reads.filter_map(|edge| self.instances.get(&edge.to)).any(|read| !is_stray(read))
+        };
+        let mut pending: Vec<_> = self
+            .instances
+            .values()
+            .filter(|instance| !is_stray(instance) || reads_a_root(instance))
+            .collect();
         let mut kept: BTreeSet<_> = pending.iter().map(|instance| instance.path.clone()).collect();
         while let Some(reader) = pending.pop() {
             let ordered =

@@ -38,6 +38,7 @@ impl fmt::Display for Difference {
 ///   two orders of replacing are different actions.
 /// - Either half of an approved replace is within, and so is replacing the tainted result of an
 ///   approved create. That lets a failed apply be resumed.
+/// - An object that is destroyed has the `id` that was shown, so a plan cannot be replayed.
 /// - For a create or a replace, every value known then is equal now.
 /// - For an update, each value that changes now was changing or unknown then, and equals what was
 ///   shown. Outputs are compared in the same way.
@@ -114,6 +115,14 @@ fn compare_resource<'a>(then: &Change<'a>, now: &Change<'a>) -> Vec<Mismatch> {
         (a, b) if a == b => known_values(),
         (_, b) => vec![Mismatch::whole(format!("{b}, where {} was approved", deed(then)))],
     };
+    // An approved create or replace may have failed, and left a tainted object of its own.
+    let ids = then.before["id"].as_str().zip(now.before["id"].as_str());
+    if now.action.deletes()
+        && ids.is_some_and(|(old, new)| old != new)
+        && !(tainted && then.action.creates())
+    {
+        mismatches.push(Mismatch::whole("destroys another object than the approved plan showed"));
+    }
     if now.moved_from.is_some() && now.moved_from != then.moved_from {
         mismatches.push(Mismatch::whole("this move was not in the approved plan"));
     }

@@ -6,7 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use terrace_apply_output::{Diagnostic, Event, Exit, StateView};
+use terrace_config::Instance;
 use terrace_config::eval::Value;
+use terrace_config::module::{Module, configuration_files};
+use terrace_config::syntax::File;
 use terrace_plan_slice::Slice;
 
 use super::calls::{self, Cache, Evidence, VarFile};
@@ -33,7 +36,7 @@ impl<'r> Alone<'r> {
         let instance = self.run.units[self.at].instance;
         let mut place = InPlace::new(self.run, instance, self.run.engine(self.at)?)?;
         for (variable, (source, name)) in &instance.fed_inputs {
-            let output = self.run.stored(source).and_then(|state| state.outputs().remove(name));
+            let output = self.run.stored_outputs(self.at, source).remove(name);
             let Some(value) = output.and_then(|output| Value::from_json(&output.value).to_hcl())
             else {
                 let message = format!(
@@ -93,6 +96,11 @@ impl<'r> Alone<'r> {
             .chain([file]);
         let plan =
             tools.step(Step::Show, &ids, || calls::show(&tools.interrupt, place.command(args)))?;
+        if let Some(dir) = edited(unit.instance) {
+            return Err(calls::failed(format!(
+                "{dir} was edited while terrace ran\nRun the command again."
+            )));
+        }
         let slice = calls::without_credentials(unit.instance, plan.into_whole());
         let text = terrace_plan_slice::whole_text(&output.stdout, &slice);
         let warnings =
@@ -205,6 +213,19 @@ impl<'r> Alone<'r> {
         let unsaved = unsaved.map(|why| format!("{why}. Run `terrace recover`."));
         Ok(MemberOutcome { outcome, diagnostics: diagnostics.collect(), unsaved })
     }
+}
+
+/// A module that is no longer as it was analysed. The stock engine reads the files anew, and the
+/// approval covers the old ones.
+fn edited(instance: &Instance) -> Option<&str> {
+    let differs = |module: &Module| {
+        let paths = configuration_files(&module.dir, instance.engine.dialect).unwrap_or_default();
+        let same =
+            |file: &File| std::fs::read(file.path()).is_ok_and(|bytes| bytes == file.bytes());
+        paths.len() != module.files.len() || !module.files.iter().all(|file| same(file))
+    };
+    let mut local = instance.tree.nodes.iter().filter(|node| !node.remote);
+    local.find(|node| node.module.as_deref().is_some_and(differs)).map(|node| node.label.as_str())
 }
 
 impl Runner for Alone<'_> {
