@@ -5,6 +5,7 @@ mod bad_input;
 mod estates;
 mod failures;
 mod generated;
+mod aws;
 mod harness;
 mod hazards;
 mod hazards_config;
