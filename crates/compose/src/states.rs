@@ -206,6 +206,10 @@ fn confine_create_first(state: &mut State, declared: &BTreeSet<String>, before: 
     for (address, instance) in state.instances() {
         dependencies.entry(block(&address)).or_default().extend(instance.dependencies());
     }
+    // A block with no instances spreads the flag too, and the state does not say where to.
+    if declared.iter().any(|address| !dependencies.contains_key(address)) {
+        return;
+    }
     let mut own: BTreeSet<_> = flagged(before).into_iter().map(|(address, _)| address).collect();
     let mut pending: Vec<_> = declared.iter().cloned().collect();
     while let Some(address) = pending.pop() {

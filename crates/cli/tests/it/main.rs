@@ -1,11 +1,11 @@
 //! The command, driven as users drive it, with real engines.
 
 mod approval;
+mod aws;
 mod bad_input;
 mod estates;
 mod failures;
 mod generated;
-mod aws;
 mod harness;
 mod hazards;
 mod hazards_config;

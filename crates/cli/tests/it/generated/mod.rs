@@ -13,6 +13,11 @@ use crate::harness::{Site, root};
 use model::{Model, Random};
 
 #[test]
+fn create_before_destroy_spreads_from_a_block_with_no_instances() {
+    compare(152);
+}
+
+#[test]
 fn terrace_leaves_the_states_that_the_stock_engine_leaves() {
     let seeds = std::env::var("TERRACE_TEST_SEEDS").unwrap_or_else(|_| "0..4".to_owned());
     let (first, end) = seeds.split_once("..").expect("seeds are given as FIRST..END");
