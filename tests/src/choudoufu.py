@@ -13,6 +13,11 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NoReturn
+
+Match = re.Match[str]
 
 HOME = os.path.dirname(os.path.abspath(__file__))
 SIDECAR = "estate.chdf.hcl"
@@ -33,29 +38,29 @@ Foreign resources: 1
 """
 
 
-def read(path):
+def read(path: str) -> str:
     with open(path, encoding="utf-8") as file:
         return file.read()
 
 
-def write(path, text):
+def write(path: str, text: str) -> None:
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "w", encoding="utf-8") as file:
         file.write(text)
 
 
-def load(path, default):
+def load(path: str, default: Any) -> Any:
     return json.loads(read(path)) if os.path.exists(path) else default
 
 
-def refuse(summary, detail="", code=1):
+def refuse(summary: str, detail: str = "", code: int = 1) -> NoReturn:
     print(f"\nError: {summary}\n\n{detail}", file=sys.stderr)
     sys.exit(code)
 
 
-def blocks(text, header):
+def blocks(text: str, header: str) -> Iterator[tuple[Match, int, str]]:
     """Each block that starts a line with this header: the match, its end and its body."""
-    for match in re.finditer(r"^[ \t]*" + header + r"\s*\{", text, re.M):
+    for match in re.finditer(r"^[ \t]*" + header + r"\s*\{", text, re.MULTILINE):
         depth = 1
         for token in re.finditer(r'"(?:\\.|[^"\\\n])*"|#.*|[{}]', text[match.end():]):
             depth += {"{": 1, "}": -1}.get(token[0], 0)
@@ -65,24 +70,24 @@ def blocks(text, header):
                 break
 
 
-def replace_blocks(text, header, replacement):
+def replace_blocks(text: str, header: str, replacement: Callable[[Match, str], str]) -> str:
     for match, end, body in reversed(list(blocks(text, header))):
         lines = "\n" * text.count("\n", match.start(), end)
         text = text[:match.start()] + replacement(match, body) + lines + text[end:]
     return text
 
 
-def setting(body, name):
+def setting(body: str, name: str) -> str:
     found = re.search(r"\b" + name + r'\s*=\s*"([^"]*)"', body)
-    return found and found[1]
+    return found[1] if found else ""
 
 
-def sources(directory):
+def sources(directory: str) -> dict[str, str]:
     names = sorted(name for name in os.listdir(directory) if name.endswith(".tf"))
     return {name: read(os.path.join(directory, name)) for name in names}
 
 
-def calls(directory):
+def calls(directory: str) -> Iterator[tuple[str, str, str]]:
     """The name, body and directory of each call of a local module."""
     for match, _, body in blocks("\n".join(sources(directory).values()), r'module\s+"([\w-]+)"'):
         source = setting(body, "source")
@@ -91,8 +96,8 @@ def calls(directory):
 
 
 class Estate:
-    def __init__(self, directory, body):
-        self.directory, self.call = directory, None
+    def __init__(self, directory: str, body: str) -> None:
+        self.directory, self.call = directory, ""
         self.text = "\n".join(sources(directory).values())
         self.name = setting(body, "estate") or os.path.basename(directory)
         self.store = os.path.join(directory, ".tofu-records")
@@ -101,7 +106,7 @@ class Estate:
                 self.store = os.path.join(HOME, "stores", digest(" ".join(store.split())))
 
     @staticmethod
-    def of(directory):
+    def of(directory: str) -> "Estate | None":
         sidecar = os.path.join(directory, SIDECAR)
         bodies = [body for text in sources(directory).values() for *_, body in blocks(text, "live")]
         bodies += [read(sidecar)] if os.path.exists(sidecar) else []
@@ -109,23 +114,23 @@ class Estate:
             refuse("A live block and a sidecar are both present")
         return Estate(directory, bodies[0]) if bodies else None
 
-    def records(self, name=None):
+    def records(self, name: str = "") -> Any:
         path = os.path.join(self.store, (name or self.name) + ".json")
         return load(path, {"resources": [], "outputs": {}})
 
-    def declares(self, output):
+    def declares(self, output: str) -> bool:
         found = list(blocks(self.text, rf'output\s+"{output}"'))
         return bool(found) and not re.search(r"sensitive\s*=\s*true", found[0][2])
 
 
-def digest(text):
+def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 class Site:
     """The estates of the working directory, and their mirror."""
 
-    def __init__(self, tofu):
+    def __init__(self, tofu: str) -> None:
         self.tofu, self.here = tofu, os.getcwd()
         data = os.path.abspath(os.environ.get("TF_DATA_DIR", ".terraform"))
         self.env = {**os.environ, "TF_DATA_DIR": data}
@@ -136,7 +141,7 @@ class Site:
         self.composed = own is None
         self.estates = [own] if own else self.called()
 
-    def called(self):
+    def called(self) -> list[Estate]:
         found = [(name, body, Estate.of(directory)) for name, body, directory in calls(self.here)]
         if not any(estate for *_, estate in found):
             return []
@@ -148,11 +153,12 @@ class Site:
             if re.findall(r"(\w+)\s*=", body) != ["source"]:
                 refuse("An estate module call takes no arguments", name)
             estate.call = name
-        if len({estate.name for *_, estate in found}) < len(found):
+        estates = [estate for *_, estate in found if estate]
+        if len({estate.name for estate in estates}) < len(estates):
             refuse("Two modules are the same estate")
-        return sorted((estate for *_, estate in found), key=lambda estate: estate.call)
+        return sorted(estates, key=lambda estate: estate.call)
 
-    def copy(self, directory, edit=lambda text: text):
+    def copy(self, directory: str, edit: Callable[[str], str] = lambda text: text) -> None:
         os.makedirs(self.mirror + directory, exist_ok=True)
         for name in os.listdir(directory):
             path = os.path.join(directory, name)
@@ -164,10 +170,10 @@ class Site:
             if not any(inner == estate.directory for estate in self.estates):
                 self.copy(inner)
 
-    def feed(self, reader, name, body, arguments, strict):
+    def feed(self, reader: Estate, name: str, body: str, arguments: list[str], strict: bool) -> str:
         """The variable that takes the place of a read."""
         producer = setting(body, "estate")
-        names = re.findall(r'"([^"]+)"', re.search(r"names\s*=\s*\[(.*?)\]", body, re.S)[1])
+        names = re.findall(r'"([^"]+)"', re.findall(r"names\s*=\s*\[(.*?)\]", body, re.DOTALL)[0])
         if producer == reader.name:
             refuse("An estate cannot read its own outputs this way")
         member = next((other for other in self.estates if other.name == producer), None)
@@ -179,34 +185,33 @@ class Site:
             values = ", ".join(f"{output} = module.{member.call}.{output}" for output in names)
             arguments.append(f"estate_read_{name} = {{ values = {{ {values} }} }}")
             return f'variable "estate_read_{name}" {{}}'
-        values = {output: recorded.get(output, {}).get("value") for output in names}
+        known = {output: recorded.get(output, {}).get("value") for output in names}
         if strict:
             print(f"\nWarning: The outputs of {producer} are as of its last apply\n")
-        return f'variable "estate_read_{name}" {{ default = {json.dumps({"values": values})} }}'
+        return f'variable "estate_read_{name}" {{ default = {json.dumps({"values": known})} }}'
 
-    def build(self, strict):
+    def edit(self, estate: Estate, given: list[str], strict: bool, text: str) -> str:
+        text = replace_blocks(text, r'(?:live|backend\s+"\w+")', lambda *_: "")
+        text = replace_blocks(
+            text, READ, lambda match, body: self.feed(estate, match[1], body, given, strict)
+        )
+        return text.replace("data.terraform_estate_outputs.", "var.estate_read_")
+
+    def build(self, strict: bool) -> None:
         shutil.rmtree(self.mirror, ignore_errors=True)
-        arguments = {}
+        arguments: dict[str, list[str]] = {}
         for estate in self.estates:
             given = arguments.setdefault(estate.call, [])
-
-            def edit(text):
-                text = replace_blocks(text, r'(?:live|backend\s+"\w+")', lambda *_: "")
-                text = replace_blocks(
-                    text, READ, lambda match, body: self.feed(estate, match[1], body, given, strict)
-                )
-                return text.replace("data.terraform_estate_outputs.", "var.estate_read_")
-
-            self.copy(estate.directory, edit)
+            self.copy(estate.directory, partial(self.edit, estate, given, strict))
         if self.composed:
 
-            def call(match, body):
+            def call(match: Match, body: str) -> str:
                 return "\n".join([match[0], body, *arguments[match[1]], "}"])
 
             self.copy(self.here, lambda text: replace_blocks(text, r'module\s+"([\w-]+)"', call))
         self.merge_records()
 
-    def merge_records(self):
+    def merge_records(self) -> None:
         resources = []
         for estate in self.estates:
             for resource in estate.records()["resources"]:
@@ -225,7 +230,7 @@ class Site:
         state.update(resources=resources, outputs=outputs)
         write(self.root + "/terraform.tfstate", json.dumps(state))
 
-    def save_records(self):
+    def save_records(self) -> None:
         state = json.loads(read(self.root + "/terraform.tfstate"))
         exports = blocks("\n".join(sources(self.here).values()), r'output\s+"([\w-]+)"')
         exported = {match[1]: re.search(r"module\.([\w-]+)\.([\w-]+)", body) for match, _, body in exports}
@@ -250,25 +255,26 @@ class Site:
                     continue
                 if not estate.call:
                     outputs[name] = output
-                elif exported[name] and exported[name][1] == estate.call:
-                    outputs[exported[name][2]] = output
+                elif (export := exported[name]) and export[1] == estate.call:
+                    outputs[export[2]] = output
             records = json.dumps({"resources": resources, "outputs": outputs})
             write(os.path.join(estate.store, estate.name + ".json"), records)
 
-    def run(self, *args, **options):
-        return subprocess.run([self.tofu, *args], cwd=self.root, env=self.env, **options)
+    def run(self, *args: str, stdout: int | None = None) -> subprocess.CompletedProcess[bytes]:
+        command = [self.tofu, *args]
+        return subprocess.run(command, cwd=self.root, env=self.env, stdout=stdout, check=False)
 
-    def show(self, file, flags):
+    def show(self, file: str, flags: list[str]) -> Any:
         values = [flag for flag in flags if flag.startswith("-var")]
         shown = self.run("show", "-json", *values, file, stdout=subprocess.PIPE)
         return json.loads(shown.stdout) if shown.returncode == 0 else sys.exit(shown.returncode)
 
-    def plan(self, args):
+    def plan(self, args: list[str]) -> int:
         print("discovering: 1 of 1 types", file=sys.stderr)
         print(ASIDES, flush=True)
         return self.run("plan", *args).returncode
 
-    def apply(self, args):
+    def apply(self, args: list[str]) -> int:
         """Plans afresh. The file is only an approval, and gives no values or mode."""
         flags = [arg for arg in args if arg.startswith("-") and arg != "-auto-approve"]
         fresh = self.mirror + "/fresh.plan"
@@ -282,12 +288,12 @@ class Site:
         return code
 
 
-def changes(plan):
+def changes(plan: Any) -> list[tuple[str, list[str], Any]]:
     entries = [it for it in plan.get("resource_changes", []) if it["change"]["actions"] != ["no-op"]]
     return [(it["address"], it["change"]["actions"], it["change"].get("after")) for it in entries]
 
 
-def version(release, as_json):
+def version(release: str, as_json: bool) -> int:
     base = "1.13.0"
     if as_json:
         print(json.dumps({"choudoufu_version": release and "v" + release, "terraform_version": base}))
@@ -298,7 +304,7 @@ def version(release, as_json):
     return 0
 
 
-def stand_in(settings, command, args):
+def stand_in(settings: Any, command: str, args: list[str]) -> int:
     site = Site(settings["tofu"])
     if not site.estates:
         os.execv(settings["tofu"], [settings["tofu"], command, *args])
@@ -321,7 +327,7 @@ def stand_in(settings, command, args):
     site.build(strict=command in ("plan", "apply"))
     sys.stdout.flush()
     if command in ("plan", "apply"):
-        return getattr(site, command)(args)
+        return site.plan(args) if command == "plan" else site.apply(args)
     if command == "show" and "-json" in flags and settings.get("hide_prior_outputs"):
         plan = site.show(args[-1], args)
         plan.get("prior_state", {}).get("values", {}).pop("outputs", None)
@@ -333,7 +339,7 @@ def stand_in(settings, command, args):
     return code
 
 
-def main(command, *args):
+def main(command: str, *args: str) -> int:
     # OpenTofu gets the same signal, and what it has done must still be recorded.
     signal.signal(signal.SIGINT, lambda *_: None)
     path, log = HOME + "/settings.json", HOME + "/calls.jsonl"
@@ -352,7 +358,7 @@ def main(command, *args):
         return version(settings.get("release", "0.31.0"), "-json" in args)
     if settings["real"]:
         os.execv(settings["real"], [settings["real"], command, *args])
-    return stand_in(settings, command, args)
+    return stand_in(settings, command, list(args))
 
 
 sys.exit(main(*sys.argv[1:]))

@@ -55,6 +55,13 @@ pub const TERRAGRUNT: Tool = Tool { name: "terragrunt", conda: &["terragrunt=1.0
 /// The linter for shell scripts.
 pub const SHELLCHECK: Tool = Tool { name: "shellcheck", conda: &["shellcheck=0.11.0"], pip: &[] };
 
+/// The linters and type checkers for Python and JavaScript.
+pub const SCRIPT_CHECKERS: Tool = Tool {
+    name: "script-checkers",
+    conda: &["ruff=0.16.9", "mypy=2.3.0", "biome=2.4.10", "typescript=5.9.3"],
+    pip: &[],
+};
+
 /// The linter for workflows of GitHub Actions.
 pub const ACTIONLINT: Tool = Tool { name: "actionlint", conda: &["actionlint=1.7.12"], pip: &[] };
 

@@ -1,8 +1,8 @@
 //! Tests and lints.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::Result;
 use terrace_testkit::{tools, workspace};
@@ -22,14 +22,15 @@ pub(crate) fn test(args: &[String]) -> Result<()> {
     run(command.args(args))
 }
 
-/// Checks formatting, and lints the Rust code and the shell scripts.
+/// Checks formatting, and lints the Rust code and the scripts.
 pub(crate) fn lint() -> Result<()> {
     run(cargo::command("fmt").args(["--all", "--check"]))?;
     run(cargo::command("fmt").args(["--manifest-path", "xtask/installer/Cargo.toml", "--check"]))?;
 
     install(&[tools::SHELLCHECK, tools::TOFU])?;
     let mut shellcheck = Command::new(tools::SHELLCHECK.bin().join("shellcheck"));
-    run(shellcheck.current_dir(workspace()).arg(".ci/run").args(scripts(workspace())?))?;
+    run(shellcheck.current_dir(workspace()).arg(".ci/run").args(scripts(workspace(), ".sh")?))?;
+    check_scripts()?;
     for example in ["fixtures/demo", "fixtures/aws"] {
         let mut fmt = Command::new(terrace_testkit::Engine::Tofu.path());
         run(fmt.current_dir(workspace()).args(["fmt", "-check", "-recursive", example]))?;
@@ -39,16 +40,37 @@ pub(crate) fn lint() -> Result<()> {
     run(cargo::command("clippy").args(clippy))
 }
 
-/// The shell scripts in `dir` and below, but for hidden ones and what builds leave.
-fn scripts(dir: &Path) -> Result<Vec<PathBuf>> {
+/// Lints and type-checks the Python and the JavaScript.
+fn check_scripts() -> Result<()> {
+    install(&[tools::SCRIPT_CHECKERS])?;
+    let bin = tools::SCRIPT_CHECKERS.bin();
+    // `tsc` finds Node.js by the path, and itself by the prefix.
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([bin.clone()].into_iter().chain(env::split_paths(&inherited)))?;
+    let checks = [
+        (".py", "ruff", "check --no-cache"),
+        (".py", "mypy", "--strict --cache-dir target/mypy"),
+        (".js", "biome", "lint --error-on-warnings"),
+        (".js", "tsc", "--allowJs --checkJs --noEmit --target es2022"),
+    ];
+    checks.into_iter().try_for_each(|(ending, program, args)| {
+        let mut check = Command::new(bin.join(program));
+        check.env("CONDA_PREFIX", tools::SCRIPT_CHECKERS.dir());
+        check.current_dir(workspace()).env("PATH", &path).args(args.split(' '));
+        run(check.args(scripts(workspace(), ending)?))
+    })
+}
+
+/// The files with this ending in `dir` and below, but for hidden ones and what builds leave.
+fn scripts(dir: &Path, ending: &str) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(dir)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        if name.ends_with(".sh") {
+        if name.ends_with(ending) {
             found.push(entry.path());
         } else if entry.file_type()?.is_dir() && name != "target" && !name.starts_with('.') {
-            found.extend(scripts(&entry.path())?);
+            found.extend(scripts(&entry.path(), ending)?);
         }
     }
     Ok(found)

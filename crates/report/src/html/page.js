@@ -1,6 +1,6 @@
-"use strict";
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const search = document.getElementById("search");
+/** @type {(selector: string, within?: ParentNode) => HTMLDetailsElement[]} */
+const all = (selector, within = document) => Array.from(within.querySelectorAll(selector));
+const search = /** @type {HTMLInputElement} */ (document.getElementById("search"));
 const nodes = new Map(all("[data-root]").map((node) => [node.dataset.root, node]));
 const edges = all("[data-ends]").map((edge) => ({ edge, ends: edge.dataset.ends.split(" ") }));
 const hiddenEffects = new Set();
@@ -12,11 +12,12 @@ const MOST_MARKS = 2000;
 let index;
 function entries() {
   const lower = (element) => element.textContent.toLowerCase();
-  return (index ??= all(".root").map((root) => ({
+  index ??= all(".root").map((root) => ({
     root,
     own: all(":scope > :not(.object)", root).map(lower).join("\n"),
     objects: all(".object", root).map((object) => ({ object, text: lower(object) })),
-  })));
+  }));
+  return index;
 }
 
 // What a search unfolded, to be folded again by the next.
@@ -55,7 +56,7 @@ function mark(words) {
   for (const element of words.length ? all(visible) : []) {
     const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
     while (marks.size < MOST_MARKS && walker.nextNode()) {
-      const node = walker.currentNode;
+      const node = /** @type {Text} */ (walker.currentNode);
       const text = node.data.toLowerCase();
       // A few letters grow in lower case, which would shift every mark.
       for (const word of text.length === node.length ? words : []) {
@@ -75,7 +76,7 @@ function showEffect(button, shown) {
 
 // A link to a root shows it, whatever was being searched for.
 function reveal(id) {
-  const root = document.getElementById(id);
+  const root = /** @type {HTMLDetailsElement} */ (document.getElementById(id));
   if (!root?.matches(".root")) return;
   if (root.hidden) {
     search.value = "";
@@ -89,7 +90,7 @@ function reveal(id) {
 function highlight(id) {
   const near = new Set([id]);
   for (const { edge, ends } of edges) {
-    if (edge.classList.toggle("near", ends.includes(id))) ends.forEach((end) => near.add(end));
+    if (edge.classList.toggle("near", ends.includes(id))) for (const end of ends) near.add(end);
   }
   for (const [key, node] of nodes) node.classList.toggle("near", near.has(key));
 }
@@ -101,7 +102,7 @@ for (const button of all("button[data-effect]")) {
     filter();
   });
 }
-for (const [id, open] of [["unfold", true], ["fold", false]]) {
+for (const [id, open] of Object.entries({ unfold: true, fold: false })) {
   document.getElementById(id).addEventListener("click", () => {
     unfolded = [];
     for (const details of all(".root:not([hidden]), .root:not([hidden]) .object")) details.open = open;
@@ -112,7 +113,7 @@ for (const [id, node] of nodes) {
   for (const type of ["pointerleave", "blur"]) node.addEventListener(type, () => highlight(null));
 }
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href^='#']");
+  const link = /** @type {Element} */ (event.target).closest("a[href^='#']");
   if (link) reveal(link.getAttribute("href").slice(1));
 });
 reveal(location.hash.slice(1));
