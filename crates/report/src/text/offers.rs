@@ -62,13 +62,8 @@ pub fn offer(offer: &Offer, reads: &[LoggedRead]) -> String {
     let facts = [
         ("about", offer.description.clone()),
         ("status", state(offer.life, &offer.status)),
-        (
-            "root",
-            offer.path.as_ref().map_or_else(
-                || offer.root.to_string(),
-                |path| format!("{} in {}", offer.root, path.0),
-            ),
-        ),
+        ("root", offer.root.to_string()),
+        ("path", joined(offer.path.iter().map(|path| &path.0))),
         ("source", joined(&offer.source)),
         ("access", joined(offer.access)),
     ];
