@@ -195,7 +195,29 @@ impl<'a> Run<'a> {
             };
             run.watch(at);
         }
+        run.warn_of_unmet_pins();
         Ok(run)
+    }
+
+    /// Only a version manager's shim turns a pin into a program, and there may be none.
+    fn warn_of_unmet_pins(&self) {
+        let mut warned = BTreeSet::new();
+        for (at, unit) in self.units.iter().enumerate() {
+            let choice = &unit.instance.engine;
+            let pin = choice
+                .pinned_version
+                .as_deref()
+                .filter(|pin| pin.starts_with(|c: char| c.is_ascii_digit()));
+            if let (Some(pin), Ok(engine)) = (pin, self.engine(at))
+                && !format!("{}.", engine.version).starts_with(&format!("{pin}."))
+                && warned.insert((pin, &engine.path))
+            {
+                self.tools.warn(format!(
+                    "{} is pinned to version {pin}, but its engine is {engine}; put a version manager's shims on PATH, or set `engine` in terrace.toml",
+                    unit.id()
+                ));
+            }
+        }
     }
 
     /// Fills in each unit's group, ancestors and upstream.

@@ -127,7 +127,7 @@ fn a_state_that_moves_while_the_plan_is_made_stops_the_apply() {
     // Another writer gets in after the states are read, and before they are locked.
     let (engine, b) = (Engine::Tofu.path(), site.path().join("b"));
     let (engine, b) = (engine.display(), b.display());
-    site.write_script("tofu", &format!("#!/bin/sh\n[ \"$1\" = show ] && (cd '{b}' && '{engine}' taint terraform_data.it) >/dev/null\nexec '{engine}' \"$@\"\n"));
+    site.write_script("tofu", &format!("#!/bin/sh\n[ \"$1\" = show ] && (unset TF_DATA_DIR; cd '{b}' && '{engine}' taint terraform_data.it) >/dev/null\nexec '{engine}' \"$@\"\n"));
     assert_mentions(
         &site.expect(1, "apply --auto-approve --engine ./tofu").stderr,
         &["the state of b changed"],

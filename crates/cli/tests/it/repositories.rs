@@ -66,6 +66,22 @@ fn a_directory_with_no_backend_is_a_root_if_it_reads_one() {
 }
 
 #[test]
+fn a_version_file_picks_the_engine_and_another_version_is_warned_of() {
+    let files = [
+        ("a/main.tf", &source("one")[..]),
+        ("b/main.tf", &reader("a")),
+        ("a/.terraform-version", "1.5.7\n"),
+        ("b/.opentofu-version", "1.11\n"),
+    ];
+    let mut site = Site::new(Engine::Tofu, &files);
+    site.env.remove("TERRACE_ENGINE");
+    assert_eq!(column(&site.json(0, "list"), "engine"), "a=terraform b=tofu");
+    let said = site.expect(0, "plan").stderr;
+    assert_mentions(&said, &["a is pinned to version 1.5.7, but its engine is terraform"]);
+    assert_eq!(said.matches("pinned").count(), 1);
+}
+
+#[test]
 fn the_graph_is_explained_and_drawn() {
     let site = Site::chain(Engine::Tofu);
     site.write(
