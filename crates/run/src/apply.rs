@@ -246,7 +246,7 @@ impl<'r> Applier<'r> {
 
         let task = |batch: &Batch<'_>| Task {
             after: Vec::new(),
-            bytes: expected_bytes(&run.groups[run.units[batch.members[0]].group].0),
+            bytes: expected_bytes(run.group_of(batch.members[0])),
         };
         let tasks: Vec<_> = batches.iter().map(task).collect();
         let (stopped, results) = (AtomicBool::new(false), Mutex::new(Vec::new()));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use terrace_config::InstanceId;
 use terrace_config::eval::Value;
-use terrace_engine::{Env, Kind};
+use terrace_engine::Env;
 
 use crate::runner::calls::{self, LOCK_FILE};
 use crate::scratch::write_private;
@@ -121,8 +121,7 @@ impl Run<'_> {
         }
 
         let command = args.first().map_or("", String::as_str);
-        let early = engine.kind == Kind::Choudoufu
-            || engine.kind == Kind::Tofu && (engine.version.major, engine.version.minor) >= (1, 8);
+        let early = calls::evaluates_early(&engine);
         let takes = |command: &str| {
             let among = |commands: &str| commands.split(' ').any(|name| name == command);
             among(TAKE_VARIABLES) || early && among(TAKE_VARIABLES_IN_TOFU)

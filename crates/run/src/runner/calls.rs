@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use terrace_apply_output::{Diagnostic, Exit, StateView};
 use terrace_config::{Dialect, Instance, Project, syntax};
-use terrace_engine::{Command, Env, Interrupt, Output};
+use terrace_engine::{Command, Engine, Env, Interrupt, Kind, Output};
 use terrace_plan_slice::{Plan, Slice};
 use terrace_statefile::State;
 
@@ -27,6 +27,13 @@ pub fn environment(user: &Env) -> Env {
 /// `target` for `-target=x`; `None` for a flag's separate value.
 pub fn flag_name(arg: &str) -> Option<&str> {
     arg.strip_prefix('-')?.trim_start_matches('-').split('=').next()
+}
+
+/// Whether an engine evaluates variables in backends, module sources and encryption, and so takes
+/// them in every command.
+pub(crate) fn evaluates_early(engine: &Engine) -> bool {
+    let version = (engine.version.major, engine.version.minor);
+    engine.kind == Kind::Choudoufu || engine.kind == Kind::Tofu && version >= (1, 8)
 }
 
 /// Whether a flag means the same for a group as for each member.

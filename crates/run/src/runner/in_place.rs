@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use terrace_apply_output::Diagnostic;
 use terrace_config::Instance;
-use terrace_engine::{Command, Engine, Env, Interrupt, Kind};
+use terrace_engine::{Command, Engine, Env, Interrupt};
 use terrace_statemgr::{Client, Locker};
 
 use super::calls::{self, LOCK_FILE, VarFile};
@@ -92,11 +92,9 @@ impl InPlace {
         output.map(drop)
     }
 
-    /// OpenTofu evaluates variables in backends, module sources and encryption, in every command.
+    /// The variable file for a command other than `plan` or `apply`, where the engine takes one.
     pub(super) fn early(&self, values: &VarFile) -> Option<String> {
-        let version = (self.engine.version.major, self.engine.version.minor);
-        let kind = self.engine.kind;
-        values.flag().filter(|_| kind == Kind::Choudoufu || kind == Kind::Tofu && version >= (1, 8))
+        values.flag().filter(|_| calls::evaluates_early(&self.engine))
     }
 }
 
