@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
-use terrace_config::{Instance, InstanceId, Project};
+use terrace_config::{Instance, InstanceId};
 use terrace_statefile::Output;
 
 use crate::lines::{Lines, Place, Written};
@@ -77,11 +77,7 @@ pub struct ComposedMember {
 }
 
 /// Writes a root that calls a copy of each member, given upstream first, into the empty `dir`.
-pub fn compose(
-    _project: &Project,
-    dir: &Path,
-    members: &[MemberSpec],
-) -> Result<Composition, Error> {
+pub fn compose(dir: &Path, members: &[MemberSpec]) -> Result<Composition, Error> {
     let real = at(dir, std::fs::create_dir_all(dir).and_then(|()| dir.canonicalize()))?;
     let mut root = Root::new(&real, members);
     let mut lines = HashMap::new();

@@ -34,7 +34,7 @@
 //!     MemberSpec { instance: net, feeds: [].into(), gate: vec![] },
 //!     MemberSpec { instance: app, feeds: [(net.id.clone(), Feed::Member)].into(), gate: vec![] },
 //! ];
-//! let composition = compose(&project, &top.path().join(".terrace/group"), &members)?;
+//! let composition = compose(&top.path().join(".terrace/group"), &members)?;
 //! assert_eq!(composition.locate("members/app/main.tf", Some(6))[0].file, "app/main.tf");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

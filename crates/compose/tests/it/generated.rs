@@ -155,7 +155,7 @@ fn a_missing_output_for_a_variable_names_the_member() {
     let project = load(&repo);
     let feeds = [("net".into(), Feed::Stored([].into()))].into();
     let member = MemberSpec { instance: &project.instances["app"], feeds, gate: vec![] };
-    let error = compose(&project, &repo.path().join(GROUP), &[member]).unwrap_err();
+    let error = compose(&repo.path().join(GROUP), &[member]).unwrap_err();
     assert_eq!(error.member(), Some(&"app".into()));
     assert!(error.to_string().contains("net has no output `id`; apply net first"), "{error}");
 }

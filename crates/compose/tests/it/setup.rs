@@ -49,7 +49,7 @@ pub(crate) fn wired(project: &Project) -> Vec<MemberSpec<'_>> {
 
 pub(crate) fn compose_all(repo: &Repo) -> Composition {
     let project = load(repo);
-    compose(&project, &repo.path().join(GROUP), &wired(&project)).unwrap()
+    compose(&repo.path().join(GROUP), &wired(&project)).unwrap()
 }
 
 /// Every generated file under a heading, with the repository's path taken out.

@@ -31,7 +31,7 @@ fn preview(repo: &Repo, engine: Engine, outputs: impl Iterator<Item = (String, P
     let project = load_for(repo, engine.name());
     let feeds = [("net".into(), Feed::Planned(outputs.collect()))].into();
     let member = MemberSpec { instance: &project.instances["app"], feeds, gate: vec![] };
-    let composition = compose(&project, &repo.path().join(GROUP), &[member]).unwrap();
+    let composition = compose(&repo.path().join(GROUP), &[member]).unwrap();
     repo.write(format!("{GROUP}/terraform.tfvars"), composition.var_file);
     repo.write(format!("{GROUP}/override.tf"), "terraform {\n  backend \"local\" {}\n}\n");
 }

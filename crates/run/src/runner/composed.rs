@@ -77,7 +77,7 @@ impl<'r> Composed<'r> {
             }
             None => calls::failed(error).into(),
         };
-        let composition = terrace_compose::compose(run.project, &root, &specs).map_err(blame)?;
+        let composition = terrace_compose::compose(&root, &specs).map_err(blame)?;
 
         let stored =
             |&at: &usize| Some((run.units[at].id().clone(), (*run.units[at].state()?).clone()));
