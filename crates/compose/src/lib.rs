@@ -59,7 +59,6 @@ mod wiring;
 
 pub use assess::{Assessment, Reason, assess, assess_in_place, assess_state};
 pub use composition::{ComposedMember, Composition, Feed, MemberSpec, PlannedValue, compose};
-pub use copy::paths::relative;
 pub use error::Error;
 pub use groups::{Candidate, Group, Limits, groups};
 pub use lines::Place;

@@ -3,8 +3,6 @@
 use terrace_config::syntax::File;
 use terrace_config::{Instance, InstanceId};
 
-use crate::tree;
-
 /// The place in a member's own files that a generated line stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
@@ -24,7 +22,7 @@ impl Place {
     }
 
     pub(crate) fn at(instance: &Instance, node: usize, file: &File, line: usize) -> Self {
-        let file = tree::file_name(instance, node, file);
+        let file = instance.tree.nodes[node].name_of(file);
         Self { member: instance.id.clone(), file, line: Some(line), guard: false }
     }
 }

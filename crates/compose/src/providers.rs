@@ -9,7 +9,7 @@ use terrace_config::module::{Module, provider_key};
 use terrace_config::syntax::{Block, Dialect};
 
 use crate::reach::{self, Reach, Resources};
-use crate::{hcl, names, tree, uses};
+use crate::{hcl, names, uses};
 
 pub(crate) const BUILT_IN: &str = "terraform.io/builtin/terraform";
 
@@ -195,7 +195,7 @@ pub(crate) fn serving(resource: &Block) -> (String, bool) {
 
 /// The local names under which a module itself uses or hands on a default configuration.
 pub(crate) fn defaults_used(module: &Module) -> BTreeSet<String> {
-    let serving = tree::resources(module).map(serving);
+    let serving = module.resources().map(serving);
     let mut used: BTreeSet<_> = serving.filter(|(_, alias)| !alias).map(|(name, _)| name).collect();
     for passed in module.blocks("module").filter_map(|call| call.expr("providers")) {
         let values = passed.ast().as_object().into_iter().flat_map(|object| object.iter());
@@ -207,10 +207,10 @@ pub(crate) fn defaults_used(module: &Module) -> BTreeSet<String> {
 /// The full addresses of all providers that the instance's modules name or imply.
 pub(crate) fn sources(instance: &Instance) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
-    for (_, module) in tree::modules(instance) {
+    for (_, module) in instance.tree.modules() {
         let declared = module.required_providers.keys().cloned();
         let configured = module.blocks("provider").map(|block| block.label(0).to_owned());
-        let implied = tree::resources(module).map(|block| serving(block).0);
+        let implied = module.resources().map(|block| serving(block).0);
         let local_names: BTreeSet<_> = declared.chain(configured).chain(implied).collect();
         found.extend(local_names.iter().map(|name| source(instance, module, name)));
     }

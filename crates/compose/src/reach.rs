@@ -6,13 +6,12 @@ use terrace_config::eval::{Reference, references};
 use terrace_config::syntax::{Block, Expr};
 use terrace_config::{Instance, InstanceId};
 
-use crate::tree;
 use crate::uses;
 
 /// The upstream outputs that reach a provider, a provisioner or a connection, where no plan shows
 /// them. `None` stands for all the outputs of that instance.
 pub fn unseen_outputs(instance: &Instance) -> BTreeSet<(InstanceId, Option<String>)> {
-    let blocks = tree::modules(instance).flat_map(|(node, module)| {
+    let blocks = instance.tree.modules().flat_map(|(node, module)| {
         let nested = module
             .merged
             .iter()
@@ -76,7 +75,7 @@ impl Reach {
 
     /// What all of the instance's provider blocks depend on.
     pub(crate) fn of_providers(instance: &Instance) -> Self {
-        let blocks = tree::modules(instance).flat_map(|(node, module)| {
+        let blocks = instance.tree.modules().flat_map(|(node, module)| {
             module.blocks("provider").flat_map(move |block| expressions(node, block))
         });
         Self::of(instance, blocks, Resources::Follow)
@@ -99,7 +98,7 @@ impl<'a> Walk<'a> {
     fn visit(&mut self, node: usize, expr: &Expr) {
         let Some(module) = self.instance.tree.module(node) else { return };
         let mut file_calls = uses::path_calls(expr);
-        file_calls.retain(|call| uses::is_file_function(uses::function(call)));
+        file_calls.retain(|call| uses::is_file_function(&call.name));
         self.reach.files |= !file_calls.is_empty();
         for reference in references(expr) {
             if let Some(used) = uses::read_use(module, expr, &reference) {
@@ -124,7 +123,7 @@ impl<'a> Walk<'a> {
                 None
             }
             "var" => {
-                match tree::caller(self.instance, node) {
+                match self.instance.tree.caller(node) {
                     Some((parent, call)) => self.arguments(parent, call, &[name, "for_each"]),
                     None => _ = self.reach.variables.insert(name.to_owned()),
                 }
@@ -134,8 +133,8 @@ impl<'a> Walk<'a> {
                 let call = module.block("module", &[name])?;
                 self.arguments(node, call, &["count", "for_each", "depends_on"]);
                 let child = self.instance.tree.child(node, name)?;
-                let keyed = call.expr("count").or(call.expr("for_each")).is_some();
-                let wanted = reference.name(1 + usize::from(keyed));
+
+                let wanted = reference.name(1 + usize::from(call.is_repeated()));
                 for output in self.instance.tree.module(child)?.blocks("output") {
                     if wanted.is_none_or(|wanted| wanted == output.label(0)) {
                         self.arguments(child, output, &["value"]);

@@ -129,7 +129,7 @@ impl MemberMap {
         wired: &[Wired],
         is_upstream: bool,
     ) -> Self {
-        let declared = tree::modules(instance).flat_map(|(node, module)| {
+        let declared = instance.tree.modules().flat_map(|(node, module)| {
             let calls = instance.tree.nodes[node].call_path.iter();
             let prefix: String = calls.map(|call| format!("module.{call}.")).collect();
             let blocks = module.blocks("resource");

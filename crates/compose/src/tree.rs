@@ -2,30 +2,10 @@
 
 use terrace_config::eval::{Reference, Value, references};
 use terrace_config::module::Module;
-use terrace_config::syntax::{Block, File};
+use terrace_config::syntax::Block;
 use terrace_config::{Instance, Read};
 
 pub(crate) const REMOTE_STATE: &str = "terraform_remote_state";
-
-/// The modules that are loaded, each with its node.
-pub(crate) fn modules(instance: &Instance) -> impl Iterator<Item = (usize, &Module)> {
-    (0..instance.tree.nodes.len()).filter_map(|node| Some((node, instance.tree.module(node)?)))
-}
-
-/// The node that calls `node`, and its `module` block.
-pub(crate) fn caller(instance: &Instance, node: usize) -> Option<(usize, &Block)> {
-    Some((instance.tree.nodes.get(node)?.parent?, instance.tree.call(node)?))
-}
-
-/// The blocks that a provider serves, those inside `check` blocks included.
-pub(crate) fn resources(module: &Module) -> impl Iterator<Item = &Block> {
-    let scoped = module.blocks("check").flat_map(|check| check.nested("data"));
-    module.merged.iter().filter(|block| is_resource(block)).chain(scoped)
-}
-
-pub(crate) fn is_resource(block: &Block) -> bool {
-    matches!(block.kind.as_str(), "resource" | "data" | "ephemeral")
-}
 
 /// The data sources that only read one file, each with the argument that names it.
 pub(crate) const FILE_READERS: [(&str, &str); 3] = [
@@ -40,7 +20,7 @@ pub(crate) fn private_path(module: &Module, block: &Block) -> Option<&'static st
     let (_, argument) =
         FILE_READERS.iter().find(|reader| block.kind == "data" && reader.0 == kind)?;
     let merged = module.block("data", &[kind, name])?;
-    let attribute = 2 + usize::from(merged.expr("count").or(merged.expr("for_each")).is_some());
+    let attribute = 2 + usize::from(merged.is_repeated());
     let shows_path = |reference: Reference| {
         reference.root == "data"
             && (reference.name(0), reference.name(1)) == (Some(kind), Some(name))
@@ -61,7 +41,8 @@ pub(crate) fn read_block<'a>(instance: &'a Instance, read: &Read) -> Option<(usi
 
 /// Whether a block, or a call that leads to it, is known to have no instances.
 pub(crate) fn is_switched_off(instance: &Instance, node: usize, block: &Block) -> bool {
-    let mut steps = std::iter::successors(Some((node, block)), |(node, _)| caller(instance, *node));
+    let mut steps =
+        std::iter::successors(Some((node, block)), |(node, _)| instance.tree.caller(*node));
     steps.any(|(node, block)| {
         let value = |name| Some(instance.evaluate(node, block.expr(name)?));
         value("count").and_then(|count| count.to_json()).is_some_and(|n| n.as_u64() == Some(0))
@@ -73,12 +54,4 @@ pub(crate) fn is_empty(collection: &Value) -> bool {
     collection.to_json().is_some_and(|json| {
         json.as_array().is_some_and(Vec::is_empty) || json.as_object().is_some_and(|o| o.is_empty())
     })
-}
-
-/// A file of a module as the user knows it.
-pub(crate) fn file_name(instance: &Instance, node: usize, file: &File) -> String {
-    match instance.tree.nodes[node].label.as_str() {
-        "" | "." => file.name().to_owned(),
-        label => format!("{label}/{}", file.name()),
-    }
 }

@@ -24,30 +24,23 @@ const FILE_FUNCTIONS: [&str; 11] = [
     "templatefile",
 ];
 
-/// The name of a built-in function without its optional namespace.
-pub(crate) fn function(call: &Call) -> &str {
-    call.name.strip_prefix("core::").unwrap_or(&call.name)
-}
-
 pub(crate) fn is_file_function(name: &str) -> bool {
     FILE_FUNCTIONS.contains(&name)
 }
 
-/// The calls of the file functions and of `abspath`, which all start from the working directory.
+/// Whether a function starts from the working directory, as the file functions and `abspath` do.
+pub(crate) fn is_path_function(name: &str) -> bool {
+    is_file_function(name) || name == "abspath"
+}
+
+/// The calls of such functions.
 pub(crate) fn path_calls(expr: &Expr) -> Vec<Call> {
     if !expr.text().contains("file") && !expr.text().contains("abspath") {
         return Vec::new();
     }
     let mut found = calls(expr);
-    found.retain(|call| is_file_function(function(call)) || function(call) == "abspath");
+    found.retain(|call| is_path_function(&call.name));
     found
-}
-
-fn name_of(step: &Step) -> Option<&str> {
-    match &step.kind {
-        StepKind::Attr(name) | StepKind::Index(Some(name)) => Some(name),
-        _ => None,
-    }
 }
 
 /// From the start of a reference to the end of its first `steps` steps.
@@ -96,22 +89,21 @@ fn read_name(reference: &Reference) -> Option<&str> {
 }
 
 fn is_repeated(module: &Module, read: &str) -> Option<bool> {
-    let block = module.block("data", &[REMOTE_STATE, read])?;
-    Some(block.expr("count").or(block.expr("for_each")).is_some())
+    Some(module.block("data", &[REMOTE_STATE, read])?.is_repeated())
 }
 
 fn past_outputs(steps: &[Step]) -> Option<&[Step]> {
     let (first, rest) = steps.split_first()?;
-    (name_of(first) == Some("outputs")).then_some(rest)
+    (first.name() == Some("outputs")).then_some(rest)
 }
 
 /// The output that the steps after `outputs` select, or else the `lookup` around the reference.
 fn selected(rest: &[Step], expr: &Expr, reference: &Reference) -> Option<String> {
     if let Some(step) = rest.first() {
-        return name_of(step).map(str::to_owned);
+        return step.name().map(str::to_owned);
     }
     let whole = head(reference, usize::MAX);
-    let around = |call: &Call| function(call) == "lookup" && call.args.first() == Some(&whole);
+    let around = |call: &Call| call.name == "lookup" && call.args.first() == Some(&whole);
     let key = calls(expr).into_iter().find(around)?.args.get(1)?.clone();
     Expr::parse(expr.source().get(key)?, "a key").ok()?.as_str().map(str::to_owned)
 }

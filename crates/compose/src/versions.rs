@@ -11,7 +11,7 @@ use terrace_config::Instance;
 use terrace_config::syntax::Attribute;
 
 use crate::assess::Reason;
-use crate::{providers, tree};
+use crate::providers;
 
 /// The version of one provider that an instance gets.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,7 +90,7 @@ pub(crate) fn picks(instance: &Instance) -> Result<BTreeMap<String, Pick>, Reaso
 
 /// Each constraint with its node, the provider's local name and the attribute that holds it.
 fn written(instance: &Instance) -> impl Iterator<Item = (usize, &str, &str, &Attribute)> {
-    tree::modules(instance).flat_map(|(node, module)| {
+    instance.tree.modules().flat_map(|(node, module)| {
         let required = module.required_providers.iter().filter_map(move |(name, entry)| {
             Some((node, name.as_str(), entry.version.as_deref()?, &entry.attribute))
         });

@@ -22,12 +22,6 @@ pub(crate) struct Wired<'a> {
     pub(crate) has_nulls: bool,
 }
 
-impl Wired<'_> {
-    pub(crate) fn is_repeated(&self) -> bool {
-        self.block.expr("count").or(self.block.expr("for_each")).is_some()
-    }
-}
-
 /// The reads of a member that cannot stay as they are: those with a feed of their own, and those
 /// that would look for a local state in the wrong directory.
 pub(crate) fn wired<'a>(member: &MemberSpec<'a>) -> Result<Vec<Wired<'a>>, Error> {

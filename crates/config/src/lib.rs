@@ -25,6 +25,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod diagnostic;
 mod discover;
 mod error;
 pub mod eval;
@@ -43,17 +44,19 @@ mod starter;
 pub mod syntax;
 mod tree;
 
+pub use diagnostic::Diagnostic;
 pub use discover::Skipped;
 pub use error::Error;
 pub use instance::{
-    Backend, EngineArgs, EngineChoice, Estate, EstateRead, Input, Instance, InstanceId,
+    Backend, EngineArgs, EngineChoice, Estate, EstateRead, Input, Instance, InstanceId, LOCK_FILE,
     LockedProvider, Origin,
 };
 pub use location::Location;
 pub use options::{Env, Options, VarArg};
+pub use paths::relative;
 pub use project::{Cycle, Edge, EdgeKind, Project, Selection};
 pub use read::{InstanceKey, Read, ReadInstance, Target};
 pub use settings::{SETTINGS_FILE, offers_around, offers_in};
 pub use starter::{Starter, starter};
-pub use syntax::{Diagnostic, Dialect, Severity};
+pub use syntax::Dialect;
 pub use tree::{ModuleRequest, ModuleSource, Node, Tree};

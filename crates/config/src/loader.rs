@@ -7,9 +7,10 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use crate::Diagnostic;
 use crate::module::Module;
 use crate::read::{self, Declared};
-use crate::syntax::{self, Attribute, Block, Diagnostic, Dialect, File};
+use crate::syntax::{self, Body, Dialect, File};
 
 /// A module, and what follows from its files alone.
 pub(crate) struct Loaded {
@@ -33,13 +34,10 @@ impl Loaded {
     }
 }
 
-/// The attributes and blocks of a file that is not part of a module.
-pub(crate) type Body = Arc<(Vec<Attribute>, Vec<Block>)>;
-
 #[derive(Default)]
 pub(crate) struct Loader {
     modules: Once<(PathBuf, Dialect), Arc<Loaded>>,
-    bodies: Once<PathBuf, Result<Body, Diagnostic>>,
+    bodies: Once<PathBuf, Result<Arc<Body>, Diagnostic>>,
     files: Once<PathBuf, bool>,
     listings: Once<PathBuf, Arc<[String]>>,
     texts: Once<PathBuf, Option<Arc<File>>>,
@@ -67,7 +65,7 @@ impl Loader {
     }
 
     /// A variable, backend or lock file.
-    pub(crate) fn body(&self, path: &Path) -> Result<Body, Diagnostic> {
+    pub(crate) fn body(&self, path: &Path) -> Result<Arc<Body>, Diagnostic> {
         self.bodies.get(path.to_owned(), || syntax::parse_body(&File::read(path)?).map(Arc::new))
     }
 

@@ -53,14 +53,18 @@ pub(crate) fn text(path: &Path) -> String {
     }
 }
 
+/// The way from a directory to a path. Both are absolute, and free of links.
+pub fn relative(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    let path: PathBuf = up.chain(to.components().skip(shared)).collect();
+    if path.as_os_str().is_empty() { PathBuf::from(".") } else { path }
+}
+
 /// An absolute path as seen from the top. One that lies outside starts with `..`.
 pub(crate) fn name(top: &Path, path: &Path) -> String {
     let path = clean(path);
-    let from_above = top.ancestors().enumerate().find_map(|(steps, above)| {
-        let up: PathBuf = std::iter::repeat_n("..", steps).collect();
-        Some(clean(&up.join(path.strip_prefix(above).ok()?)))
-    });
-    text(&from_above.unwrap_or(path))
+    text(&if path.is_absolute() { relative(top, &path) } else { path })
 }
 
 /// Whether the name `path` is `dir` or lies under it.

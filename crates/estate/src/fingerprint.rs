@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 use terrace_config::module::configuration_files;
-use terrace_config::{Dialect, Estate};
+use terrace_config::{Dialect, Estate, LOCK_FILE};
 use terrace_run::Job;
-use terrace_run::calls::LOCK_FILE;
 
 use crate::workplace::Workplace;
 

@@ -15,10 +15,9 @@ pub(crate) fn find(project: &Project, instance: &Instance, others: &[&Instance])
         reasons.push(plain("its estate name is not written as a literal"));
     }
     reasons.extend(variables(instance));
-    for (node, entry) in instance.tree.nodes.iter().enumerate() {
-        let written = instance.tree.module(node).into_iter().flat_map(|module| &module.written);
-        for block in written {
-            let file = project.name_of(&project.top.join(&entry.label).join(block.file.name()));
+    for (node, module) in instance.tree.modules() {
+        for block in &module.written {
+            let file = instance.tree.nodes[node].name_of(&block.file);
             let at = |(text, line)| Reason { text, file: Some(file.clone()), line: Some(line) };
             reasons.extend(unfit_for_a_module(block).into_iter().map(at));
         }
@@ -91,7 +90,7 @@ fn working_directory(expr: &Expr) -> Option<String> {
     });
     of_the_root.or_else(|| {
         calls(expr).into_iter().find_map(|call| {
-            let name = call.name.trim_start_matches("core::");
+            let name = call.name.as_str();
             let path = expr.source().get(call.args.first()?.clone())?.trim().strip_prefix('"')?;
             let takes_path = name.starts_with("file") || matches!(name, "templatefile" | "abspath");
             (takes_path && !path.starts_with(['/', '~', '$']))

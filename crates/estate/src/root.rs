@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::path::Path;
 
-use terrace_compose::{member_name, relative};
+use terrace_compose::member_name;
 use terrace_config::eval::quote;
-use terrace_config::{Instance, LockedProvider};
+use terrace_config::{Instance, LockedProvider, relative};
 
 /// The text of the root in `dir`. choudoufu takes no argument in a call, and nothing else there.
 pub(crate) fn main(dir: &Path, members: &[&Instance]) -> String {

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use terrace_apply_output::{Diagnostic, Event};
 use terrace_compose::member_name;
-use terrace_config::InstanceId;
 use terrace_config::eval::Value;
+use terrace_config::{InstanceId, LOCK_FILE};
 use terrace_engine::{Command, Output};
-use terrace_run::calls::{self, Cache, LOCK_FILE, VarFile};
+use terrace_run::calls::{self, Cache, VarFile};
 use terrace_run::{Job, PlanFailure, Step};
 
 use crate::{Launcher, root};

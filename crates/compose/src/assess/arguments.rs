@@ -54,7 +54,7 @@ pub fn assess_state(state: &State) -> Vec<Reason> {
 
 impl Assessor<'_> {
     pub(super) fn arguments(&mut self, node: usize, module: &Module) {
-        for block in tree::resources(module) {
+        for block in module.resources() {
             let source = providers::source(self.instance, module, &providers::serving(block).0);
             let (provider, kind) = (providers::type_of(&source), block.label(0));
             self.assessment.writes_files |= catalog::may_write_files(provider, kind);

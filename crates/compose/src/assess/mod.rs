@@ -12,7 +12,7 @@ use std::fmt;
 use terrace_config::eval::calls;
 use terrace_config::module::{Module, provider_key};
 use terrace_config::syntax::{Block, File};
-use terrace_config::{Instance, Project};
+use terrace_config::{Instance, Project, SETTINGS_FILE};
 
 pub use arguments::assess_state;
 
@@ -88,7 +88,7 @@ impl Reason {
         file: &File,
         line: usize,
     ) -> Self {
-        Self { text, file: Some(tree::file_name(instance, node, file)), line: Some(line) }
+        Self { text, file: Some(instance.tree.nodes[node].name_of(file)), line: Some(line) }
     }
 }
 
@@ -119,7 +119,7 @@ pub fn assess(project: &Project, instance: &Instance) -> Assessment {
     let mut assessor = Assessor { instance, assessment };
     assessor.settings();
     assessor.reads(project);
-    for (node, module) in tree::modules(instance) {
+    for (node, module) in instance.tree.modules() {
         assessor.blocks(node, module);
         assessor.functions(node, module);
         assessor.arguments(node, module);
@@ -157,7 +157,7 @@ fn configurations(instance: &Instance) -> BTreeSet<String> {
             implied.remove(&configuration.source);
         }
     }
-    for (node, module) in tree::modules(instance).skip(1) {
+    for (node, module) in instance.tree.modules().skip(1) {
         let keys = module.blocks("provider").map(provider_key);
         found.extend(keys.map(|key| format!("{} {node} {key}", instance.id)));
     }
@@ -185,7 +185,7 @@ impl Assessor<'_> {
         let instance = self.instance;
         let plain = |text: String| Reason { text, ..Reason::default() };
         if instance.alone {
-            let file = Some("terrace.toml".to_owned());
+            let file = Some(SETTINGS_FILE.to_owned());
             self.add(Reason { file, ..plain("`alone` is set for it".to_owned()) });
         }
         if instance.encrypted {
@@ -203,7 +203,7 @@ impl Assessor<'_> {
         }
         for (name, value) in &instance.env {
             if !name.starts_with("TF_VAR_") && spelling::is_dotted(value) {
-                let file = Some("terrace.toml".to_owned());
+                let file = Some(SETTINGS_FILE.to_owned());
                 self.add(Reason {
                     file,
                     ..plain(format!("{name} in its environment is a relative path"))
@@ -252,16 +252,16 @@ impl Assessor<'_> {
                 continue;
             }
             for call in calls(expr) {
-                let (name, line) = (uses::function(&call), expr.line_at(call.span.start));
+                let (name, line) = (call.name.as_str(), expr.line_at(call.span.start));
                 self.assessment.reads_files |= uses::is_file_function(name);
-                let takes_path = uses::is_file_function(name) || name == "abspath";
-                let problem = if takes_path && call.expands && call.args.len() == 1 {
-                    Some(format!("the path of `{name}` is passed with `...`"))
-                } else if name.starts_with("provider::local::") {
-                    Some(format!("`{name}` looks at the engine's working directory"))
-                } else {
-                    templates::problem(self.instance, node, expr, &call)
-                };
+                let problem =
+                    if uses::is_path_function(name) && call.expands && call.args.len() == 1 {
+                        Some(format!("the path of `{name}` is passed with `...`"))
+                    } else if name.starts_with("provider::local::") {
+                        Some(format!("`{name}` looks at the engine's working directory"))
+                    } else {
+                        templates::problem(self.instance, node, expr, &call)
+                    };
                 if let Some(problem) = problem {
                     self.refuse(problem, node, expr.file(), line);
                 }
@@ -275,10 +275,8 @@ impl Assessor<'_> {
         if !instance.tree.nodes.iter().any(|node| node.remote) {
             return;
         }
-        for (node, module) in tree::modules(instance) {
-            for block in
-                module.merged.iter().chain(module.blocks("check").flat_map(|c| c.nested("data")))
-            {
+        for (node, module) in instance.tree.modules() {
+            for block in module.resources().chain(module.blocks("removed")) {
                 let external = block.kind == "data" && block.label(0) == "external";
                 let programs = block.nested("provisioner").filter(|p| is_local_exec(p));
                 for program in programs.chain(external.then_some(block)) {

@@ -8,7 +8,7 @@ use terrace_config::Instance;
 use terrace_config::eval::references;
 use terrace_config::syntax::Expr;
 
-use crate::{hcl, tree};
+use crate::hcl;
 
 /// How many expressions are followed before the rest counts as unknown.
 const MAX_STEPS: usize = 64;
@@ -167,7 +167,7 @@ impl Speller<'_> {
         let (node, next) = match (reference.root.as_str(), reference.steps.len()) {
             ("local", 1) => (node, &module.locals.get(name)?.expr),
             ("var", 1) => {
-                let (parent, call) = tree::caller(self.instance, node)?;
+                let (parent, call) = self.instance.tree.caller(node)?;
                 (parent, call.expr(name)?)
             }
             ("data", 3..) => (node, module.block("data", &[name, reference.name(1)?])?.expr(last)?),

@@ -10,7 +10,8 @@ use terrace_config::module::is_configuration_file;
 use terrace_config::syntax::{Expr, File};
 
 use super::spelling::Spelling;
-use crate::{hcl, tree, uses};
+use crate::hcl;
+use crate::uses::is_path_function;
 
 /// How many directory entries are searched for a template whose name is not known.
 const MAX_ENTRIES: usize = 5000;
@@ -24,7 +25,7 @@ pub(super) fn problem(
     expr: &Expr,
     call: &Call,
 ) -> Option<String> {
-    let name = uses::function(call);
+    let name = call.name.as_str();
     if name != "templatefile" && name != "templatestring" {
         return None;
     }
@@ -63,7 +64,7 @@ pub(super) fn problem(
 
 /// Where the file is that a stock engine would find under this path.
 fn resolve(instance: &Instance, path: &str) -> PathBuf {
-    let downloaded = tree::modules(instance).filter(|(node, _)| instance.tree.nodes[*node].remote);
+    let downloaded = instance.tree.modules().filter(|(node, _)| instance.tree.nodes[*node].remote);
     let mut inside = downloaded.filter_map(|(node, module)| {
         let rest = Path::new(path).strip_prefix(&instance.tree.nodes[node].path_module).ok()?;
         Some(module.dir.join(rest))
@@ -123,10 +124,6 @@ fn nesting(text: &str) -> usize {
         Some(*depth)
     });
     depths.max().unwrap_or(0)
-}
-
-fn is_path_function(name: &str) -> bool {
-    uses::is_file_function(name) || name == "abspath"
 }
 
 struct Finder(bool);

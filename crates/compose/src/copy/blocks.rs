@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use terrace_config::eval::quote;
-use terrace_config::module::provider_key;
+use terrace_config::module::{is_override, provider_key};
 use terrace_config::syntax::{Attribute, Block};
 
 use super::ModuleCopy;
@@ -35,8 +35,8 @@ impl ModuleCopy<'_> {
             _ => self.edit_body(editor, block),
         }
         // A read that stays is of a state that this apply does not write.
-        let waits = block.kind == "module" || tree::is_resource(block) && !is_read;
-        if is_root && self.member.gated && waits && self.is_original(block) {
+        let waits = block.kind == "module" || block.is_resource() && !is_read;
+        if is_root && self.member.gated && waits && is_original(block) {
             match block.expr("depends_on") {
                 Some(list) => editor.prepend(list, GATE),
                 None => editor.add(block, "depends_on", Value::Reference(GATE)),
@@ -56,13 +56,6 @@ impl ModuleCopy<'_> {
         let key = provider_key(block);
         let mut configurations = self.member.configurations.iter();
         configurations.any(|c| provider_key(c.block) == key && !matches!(c.sharing, Sharing::Own))
-    }
-
-    /// Whether the block is not an override of another.
-    fn is_original(&self, block: &Block) -> bool {
-        let name = block.file.name().trim_end_matches(".json");
-        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-        stem != "override" && !stem.ends_with("_override")
     }
 
     fn edit_call(&mut self, editor: &mut Editor, call: &Block) -> Result<(), Error> {
@@ -85,7 +78,7 @@ impl ModuleCopy<'_> {
             }
         }
         call.blocks.iter().for_each(|nested| self.edit_body(editor, nested));
-        if self.is_original(call) && self.member.reads_below(child).next().is_some() {
+        if is_original(call) && self.member.reads_below(child).next().is_some() {
             editor.add(call, "terrace_reads", Value::Expression("var.terrace_reads".to_owned()));
             if self.member.reads_below(child).any(|read| read.by_module) {
                 let merged = instance.tree.call(child).unwrap_or(call);
@@ -124,7 +117,7 @@ impl ModuleCopy<'_> {
             }
         }
         block.blocks.iter().for_each(|nested| self.edit_body(editor, nested));
-        let is_new = block.kind == "provisioner" || self.is_original(block);
+        let is_new = block.kind == "provisioner" || is_original(block);
         if runs_a_program(block) && block.expr("working_dir").is_none() && is_new {
             editor.add(block, "working_dir", Value::String(self.member.paths.relative.clone()));
         }
@@ -215,6 +208,11 @@ impl ModuleCopy<'_> {
         }
         self.extra.add([&whole], "  }\n}");
     }
+}
+
+/// Whether the block is not an override of another.
+fn is_original(block: &Block) -> bool {
+    !is_override(block.file.path())
 }
 
 fn runs_a_program(block: &Block) -> bool {

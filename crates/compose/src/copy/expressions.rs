@@ -33,7 +33,7 @@ impl ModuleCopy<'_> {
             }
         }
         for call in uses::path_calls(expr) {
-            let wrapping = match uses::function(&call) {
+            let wrapping = match call.name.as_str() {
                 "abspath" => self.member.paths.made_absolute(),
                 _ => self.member.paths.opened(),
             };

@@ -3,7 +3,7 @@
 mod blocks;
 mod expressions;
 mod imports;
-pub(crate) mod paths;
+mod paths;
 mod reads;
 mod splice;
 
@@ -15,13 +15,12 @@ use terrace_config::module::Module;
 use terrace_config::syntax::File;
 
 use self::paths::Paths;
-pub(crate) use self::paths::relative;
 use self::reads::View;
 use self::splice::Editor;
+use crate::Error;
 use crate::lines::{Lines, Place, Text, Written};
 use crate::providers::Configuration;
 use crate::wiring::Wired;
-use crate::{Error, tree};
 
 /// What was decided about a member.
 pub(crate) struct Decisions<'a> {
@@ -56,7 +55,7 @@ pub(crate) fn copy(decisions: Decisions, generated: &Path) -> Result<Copy, Error
     let member = Member { instance, name, wired, configurations, implied, gated, paths };
     let mut copy = Copy { links: member.paths.links.clone(), ..Copy::default() };
     let (mut dirs, mut by_content) = (BTreeMap::new(), HashMap::new());
-    let mut modules: Vec<_> = tree::modules(instance).collect();
+    let mut modules: Vec<_> = instance.tree.modules().collect();
     // A call's source names the copy that it leads to, so children come first.
     modules.sort_by_key(|(node, _)| std::cmp::Reverse(instance.tree.nodes[*node].call_path.len()));
     for (node, module) in modules {

@@ -1,11 +1,11 @@
 //! Expressions that lead from the generated root to the files that a stock run would find.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use terrace_config::Instance;
 use terrace_config::eval::quote;
+use terrace_config::{Instance, relative};
 
-use crate::{Error, tree};
+use crate::Error;
 
 /// Where a stock `init` puts downloaded modules.
 const DOWNLOADS: &str = ".terraform/modules";
@@ -34,7 +34,9 @@ impl Paths {
             path.to_str().map(str::to_owned).ok_or_else(odd)
         };
         let downloads = format!("{copy}/downloaded");
-        let mut links: Vec<_> = tree::modules(instance)
+        let mut links: Vec<_> = instance
+            .tree
+            .modules()
             .filter(|(node, _)| instance.tree.nodes[*node].remote)
             .filter_map(|(node, module)| {
                 let inside = Path::new(&instance.tree.nodes[node].path_module)
@@ -98,12 +100,4 @@ fn prefixing(first: &str, dir: &str) -> Wrapping {
 fn escaped(text: &str) -> String {
     let escape = |c: char| "\\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]);
     text.chars().flat_map(escape).collect()
-}
-
-/// The way from one directory to another. Both are absolute, and free of links.
-pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    let path: PathBuf = up.chain(to.components().skip(shared)).collect();
-    if path.as_os_str().is_empty() { PathBuf::from(".") } else { path }
 }

@@ -94,7 +94,7 @@ impl ModuleCopy<'_> {
                 (0..read.read.call_path.len()).map(|step| format!("[var.terrace_keys[{step}]]")),
             );
         }
-        if read.is_repeated() {
+        if read.block.is_repeated() {
             outputs.push_str("[terrace_key]");
         }
         if read.has_nulls {
@@ -103,11 +103,11 @@ impl ModuleCopy<'_> {
             });
             outputs = format!("{{ for k, v in {outputs} : k => v if {test} }}");
         }
-        if output.is_some() && !read.is_repeated() && !has("defaults") && !has("depends_on") {
+        if output.is_some() && !read.block.is_repeated() && !has("defaults") && !has("depends_on") {
             return format!("{{ outputs = {outputs} }}");
         }
         let all = self.view(index, View::Arguments);
-        let arguments = if read.is_repeated() { "terrace_value" } else { &all };
+        let arguments = if read.block.is_repeated() { "terrace_value" } else { &all };
         if has("defaults") {
             outputs =
                 format!("merge({}, {outputs})", hcl::unmarked(&format!("{arguments}.defaults")));

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 use terrace_config::eval::quote;
-use terrace_config::{Instance, InstanceId, ReadInstance, Target};
+use terrace_config::{Instance, InstanceId, ReadInstance, Target, relative};
 
 use super::variables::Flags;
 use super::{Root, typed};
 use crate::lines::Place;
 use crate::reach::Reach;
 use crate::wiring::{self, Wired};
-use crate::{Error, Feed, MemberSpec, copy, hcl, names, tree};
+use crate::{Error, Feed, MemberSpec, hcl, names};
 
 impl Root<'_> {
     /// The outputs behind each wired read, by read, module keys and instance key.
@@ -25,7 +25,7 @@ impl Root<'_> {
                         instance.module_keys.iter().map(|key| wiring::key_text(key.as_ref())),
                     );
                 }
-                if read.is_repeated() {
+                if read.block.is_repeated() {
                     keys.push(wiring::key_text(instance.key.as_ref()));
                 }
                 let outputs =
@@ -145,8 +145,7 @@ impl Root<'_> {
                 path if path.starts_with("../") => real.parent().unwrap_or(&real).join(&path[3..]),
                 path => real.join(path),
             };
-            config =
-                serde_json::json!({ setting: copy::relative(self.dir, &path).to_string_lossy() });
+            config = serde_json::json!({ setting: relative(self.dir, &path).to_string_lossy() });
         }
         let key = (kind.to_owned(), workspace.to_owned(), hcl::literal(&config));
         let next = self.stored.len();
@@ -210,7 +209,9 @@ impl Root<'_> {
             return Ok(None);
         }
         let name = format!("terrace_known_{}", names::member(&instance.id));
-        let blocks = tree::modules(instance)
+        let blocks = instance
+            .tree
+            .modules()
             .flat_map(|(node, module)| module.blocks("provider").map(move |block| (node, block)));
         let fed = blocks.into_iter().find(|(node, block)| {
             let reach = Reach::of(

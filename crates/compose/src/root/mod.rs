@@ -10,7 +10,7 @@ use std::path::Path;
 
 use terrace_config::eval::quote;
 use terrace_config::module::{Module, provider_key};
-use terrace_config::{Instance, InstanceId};
+use terrace_config::{Instance, InstanceId, LOCK_FILE};
 
 use self::shared::Providers;
 use self::variables::{Flags, Variables};
@@ -257,7 +257,7 @@ impl<'a> Root<'a> {
         }
         let lock_file = self.providers.lock_file();
         let has_lock_file = !lock_file.is_empty();
-        files.extend(has_lock_file.then(|| lock_file.into_file(".terraform.lock.hcl")));
+        files.extend(has_lock_file.then(|| lock_file.into_file(LOCK_FILE)));
         let composition = Composition {
             members: self.members,
             var_file: self.variables.values,

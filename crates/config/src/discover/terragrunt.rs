@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::loader::Loader;
+use crate::syntax::Body;
 use crate::{parallel, paths};
 
 #[derive(Default)]
@@ -30,7 +31,7 @@ pub(super) fn survey(top: &Path, files: &[PathBuf], loader: &Loader) -> Units {
 fn unit(top: &Path, file: &Path, loader: &Loader) -> (Vec<PathBuf>, bool) {
     let dir = file.parent().unwrap_or(top);
     let Ok(body) = loader.body(file) else { return (vec![dir.to_owned()], true) };
-    let (attributes, blocks) = &*body;
+    let Body { attributes, blocks } = &*body;
     let has = |name: &str| {
         attributes.iter().any(|it| it.name == name) || blocks.iter().any(|it| it.kind == name)
     };

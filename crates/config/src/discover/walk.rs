@@ -55,7 +55,7 @@ impl Found {
                 Ok(entry) => entry,
                 Err(error) => {
                     let summary = "a directory was not searched for roots";
-                    self.warnings.push(Diagnostic::warning(summary, error.to_string()));
+                    self.warnings.push(Diagnostic::new(summary, error.to_string()));
                     continue;
                 }
             };
@@ -80,10 +80,8 @@ impl Found {
             }
         }
         if is_module && dir.strip_prefix(top).is_ok_and(|below| below.to_str().is_none()) {
-            let warning = Diagnostic::warning(
-                "the directory's name is not UTF-8",
-                "rename it to make it a root",
-            );
+            let warning =
+                Diagnostic::new("the directory's name is not UTF-8", "rename it to make it a root");
             self.warnings.push(warning.in_file(paths::name(top, &dir)));
         } else if is_module {
             self.dirs.entry(dir.clone()).or_insert_with(|| start.to_owned());

@@ -30,7 +30,7 @@
 //! let value = evaluate(&expr, &Staging);
 //! assert_eq!(value.get("key").and_then(Value::as_str), Some("staging/net"));
 //! assert_eq!(value.unknown_reason(), Some("known after apply"));
-//! # Ok::<(), terrace_config::syntax::Diagnostic>(())
+//! # Ok::<(), terrace_config::Diagnostic>(())
 //! ```
 
 mod evaluator;
@@ -81,8 +81,17 @@ pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Value {
     evaluate_ast(expr.ast(), expr, scope)
 }
 
+/// The value of an expression in which the engine allows neither references nor functions.
+pub(crate) fn constant(expr: &Expr) -> Result<Value, String> {
+    if !calls(expr).is_empty() {
+        return Err("functions are not allowed here".to_owned());
+    }
+    let value = evaluate(expr, &Constants);
+    value.unknown_reason().map(String::from).map_or(Ok(value), Err)
+}
+
 /// The value of a part of `owner`. The loop variables around that part are not bound.
-pub fn evaluate_ast(ast: &Expression, owner: &Expr, scope: &dyn Scope) -> Value {
+fn evaluate_ast(ast: &Expression, owner: &Expr, scope: &dyn Scope) -> Value {
     evaluator::Evaluator::new(owner, scope).eval(ast).unwrap_or_else(fault::Fault::into_unknown)
 }
 
@@ -90,8 +99,8 @@ pub fn evaluate_ast(ast: &Expression, owner: &Expr, scope: &dyn Scope) -> Value 
 struct Constants;
 
 impl Scope for Constants {
-    fn lookup(&self, root: &str, _name: Option<&str>) -> Value {
-        Value::unknown(format!("`{root}` cannot be used in a constant"))
+    fn lookup(&self, _root: &str, _name: Option<&str>) -> Value {
+        Value::unknown("references are not allowed here; put text in quotes")
     }
 
     fn dir(&self) -> &Path {

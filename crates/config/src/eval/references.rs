@@ -24,10 +24,7 @@ pub struct Reference {
 impl Reference {
     /// The attribute name or literal key of the step at a position.
     pub fn name(&self, position: usize) -> Option<&str> {
-        match &self.steps.get(position)?.kind {
-            StepKind::Attr(name) | StepKind::Index(Some(name)) => Some(name),
-            StepKind::Index(None) | StepKind::Splat => None,
-        }
+        self.steps.get(position)?.name()
     }
 }
 
@@ -38,6 +35,16 @@ pub struct Step {
     pub kind: StepKind,
     /// Where it is, with its dot or its brackets.
     pub span: Range<usize>,
+}
+
+impl Step {
+    /// The attribute name or literal key that it selects.
+    pub fn name(&self) -> Option<&str> {
+        match &self.kind {
+            StepKind::Attr(name) | StepKind::Index(Some(name)) => Some(name),
+            StepKind::Index(None) | StepKind::Splat => None,
+        }
+    }
 }
 
 /// What a [`Step`] selects.
@@ -54,7 +61,7 @@ pub enum StepKind {
 /// A function call. Spans index [`Expr::source`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
-    /// The name with its namespace, such as `provider::aws::arn_parse`.
+    /// The name with its namespace, such as `provider::aws::arn_parse`, but without `core::`.
     pub name: String,
     /// From the name to the closing parenthesis.
     pub span: Range<usize>,
@@ -80,7 +87,8 @@ pub fn calls(expr: &Expr) -> Vec<Call> {
 
 pub(super) fn function_name(call: &FuncCall) -> String {
     let parts = call.name.namespace.iter().chain([&call.name.name]);
-    parts.map(|part| part.as_str()).collect::<Vec<_>>().join("::")
+    let parts: Vec<_> = parts.map(|part| part.as_str()).collect();
+    if let ["core", name] = parts[..] { name.to_owned() } else { parts.join("::") }
 }
 
 struct Finder<'a> {

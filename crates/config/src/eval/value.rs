@@ -74,11 +74,6 @@ impl Value {
         if let Self::Bool(flag) = self { Some(*flag) } else { None }
     }
 
-    /// The value of a whole number. Nothing is converted.
-    pub fn as_i64(&self) -> Option<i64> {
-        if let Self::Number(number) = self { number.as_i64() } else { None }
-    }
-
     /// One entry of an object or a map.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.entries()?.get(name)

@@ -178,7 +178,7 @@ impl Subject<'_> {
             || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c))
         {
             let summary = format!("{name:?} is not a valid workspace name");
-            self.problems.push(Diagnostic::error(summary, "use letters, digits, `-`, `_` and `.`"));
+            self.problems.push(Diagnostic::new(summary, "use letters, digits, `-`, `_` and `.`"));
         }
         name
     }
@@ -208,7 +208,7 @@ impl Subject<'_> {
         }
         if tree.root().files.is_empty() && tree.root().diagnostics.is_empty() {
             let hint = "Terraform does not read .tofu files; run this root with tofu";
-            self.problems.push(Diagnostic::error("its engine finds no configuration files", hint));
+            self.problems.push(Diagnostic::new("its engine finds no configuration files", hint));
         }
         sources
     }

@@ -24,7 +24,7 @@ impl Arguments {
         let [init, plan, apply] = ["init", "plan", "apply"].map(|command| split(subject, command));
         // An apply carries out a plan, so variables that only it is given would be lost.
         if apply.variables.iter().any(|variable| !plan.variables.contains(variable)) {
-            subject.problems.push(Diagnostic::error(
+            subject.problems.push(Diagnostic::new(
                 "TF_CLI_ARGS_apply sets variables that the plan would not have",
                 "set them in TF_CLI_ARGS_plan too, or pass --var",
             ));
@@ -45,7 +45,7 @@ fn split(subject: &mut Subject, command: &str) -> Split {
         let Ok(words) = shell_words::split(text) else {
             subject
                 .problems
-                .push(Diagnostic::error(format!("{variable} does not parse"), "close its quotes"));
+                .push(Diagnostic::new(format!("{variable} does not parse"), "close its quotes"));
             continue;
         };
         let mut words = words.into_iter();

@@ -7,8 +7,7 @@ use serde_json::Value as Json;
 use super::Backend;
 use super::analyse::Subject;
 use super::record::Record;
-use super::variables::constant;
-use crate::eval::Value;
+use crate::eval::{Value, constant};
 use crate::location::{Fields, Place, fields};
 use crate::settings::BackendSource;
 use crate::syntax::{Expr, File};
@@ -76,7 +75,7 @@ pub(super) fn resolve(
     if subject.problems.len() > before || (block.is_none() && unread.iter().any(is_json)) {
         location = Err(String::new());
     } else if let Some(why) = why.filter(|_| unread.is_empty()) {
-        let problem = Diagnostic::error(
+        let problem = Diagnostic::new(
             format!("the {kind} backend is incomplete: {why}"),
             "pass --backend-config, or add `backend_config` to terrace.toml",
         );
@@ -151,7 +150,7 @@ impl Merged<'_, '_> {
             (self.locate(self.kind, &self.fields), self.locate(&record.kind, &recorded))
             && now.without_server() != then.without_server()
         {
-            let problem = Diagnostic::error(
+            let problem = Diagnostic::new(
                 format!("the backend now points at {now}, but the last `init` used {then}"),
                 "run the engine's `init` in the root, with -migrate-state or -reconfigure",
             );
@@ -165,7 +164,7 @@ impl Merged<'_, '_> {
         let has_objects =
             || File::read(&path).is_ok_and(|state| state.text().contains("\"managed\""));
         if self.kind != "local" && has_objects() {
-            let warning = Diagnostic::warning(
+            let warning = Diagnostic::new(
                 format!("this state is not used, because the root has a {} backend", self.kind),
                 "move it there with the engine's `init -migrate-state`, or delete it",
             );
@@ -182,7 +181,7 @@ impl Merged<'_, '_> {
                     Ok(value) => self.set(key, value),
                     Err(why) => {
                         let summary = format!("the backend setting `{key}` is not valid");
-                        self.subject.problems.push(Diagnostic::error(summary, why));
+                        self.subject.problems.push(Diagnostic::new(summary, why));
                     }
                 }
             }
@@ -207,9 +206,8 @@ impl Merged<'_, '_> {
             Ok(body) => body,
             Err(problem) => return self.subject.problems.push(problem),
         };
-        let value_of =
-            |expr: &Expr| constant(expr).unwrap_or_else(|why| Value::Unknown(why.into()));
-        let settings = fields(&body.0, &body.1, &value_of);
+        let value_of = |expr: &Expr| constant(expr).unwrap_or_else(Value::unknown);
+        let settings = fields(&body.attributes, &body.blocks, &value_of);
         // The engine takes any argument with `=` in it for a setting.
         match paths::text(path) {
             text if text.contains('=') => {

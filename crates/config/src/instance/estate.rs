@@ -6,7 +6,7 @@ use std::path::Path;
 use super::analyse::Subject;
 use crate::eval::Value;
 use crate::module::Module;
-use crate::syntax::{Attribute, Block, Expr};
+use crate::syntax::{Attribute, Block, Body, Expr};
 use crate::tree::{Evaluator, Tree};
 use crate::{Diagnostic, Dialect, paths};
 
@@ -62,22 +62,22 @@ pub(super) fn resolve(subject: &mut Subject, tree: &Tree, evaluator: Evaluator) 
     let root = subject.loader.module(subject.dir, Dialect::Tofu);
     let sidecar = subject.dir.join(Estate::SIDECAR);
     let mut bodies: Vec<_> = live_blocks(&root.module)
-        .map(|block| (block.attributes.clone(), block.blocks.clone()))
+        .map(|block| Body { attributes: block.attributes.clone(), blocks: block.blocks.clone() })
         .collect();
     if subject.loader.is_file(&sidecar) {
         if !bodies.is_empty() {
             let summary = format!("it has both a `live` block and {}", Estate::SIDECAR);
-            subject.problems.push(Diagnostic::error(summary, "keep one of them").in_file(&sidecar));
+            subject.problems.push(Diagnostic::new(summary, "keep one of them").in_file(&sidecar));
         }
         match subject.loader.body(&sidecar) {
             Ok(body) => bodies.push((*body).clone()),
             Err(problem) => {
                 subject.problems.push(problem);
-                bodies.push(Default::default());
+                bodies.push(Body::default());
             }
         }
     }
-    let (attributes, blocks) = bodies.pop()?;
+    let Body { attributes, blocks } = bodies.pop()?;
     let name = attributes.iter().find(|attribute| attribute.name == "estate");
     let name = name.and_then(|attribute| checked_name(attribute, &mut subject.problems));
     let store = blocks.iter().find(|block| block.kind == "record_store");
@@ -87,9 +87,9 @@ pub(super) fn resolve(subject: &mut Subject, tree: &Tree, evaluator: Evaluator) 
             let summary = "cannot tell which estate this block reads";
             let detail =
                 "write its name as a literal, or state the order with `after` in terrace.toml";
-            subject.warnings.push(Diagnostic::warning(summary, detail).at(&read.file, read.line));
+            subject.warnings.push(Diagnostic::new(summary, detail).at(&read.file, read.line));
         } else if read.estate == name {
-            let problem = Diagnostic::error("an estate reads itself", "use the value directly");
+            let problem = Diagnostic::new("an estate reads itself", "use the value directly");
             subject.problems.push(problem.at(&read.file, read.line));
         }
     }
@@ -99,7 +99,7 @@ pub(super) fn resolve(subject: &mut Subject, tree: &Tree, evaluator: Evaluator) 
 /// Refuses a root that composes estates by hand: a copy of it would lose their records.
 pub(super) fn refuse_calls(subject: &mut Subject, tree: &Tree) {
     if let Some(label) = called(tree) {
-        subject.problems.push(Diagnostic::error(
+        subject.problems.push(Diagnostic::new(
             format!("it calls the estate {label} as a module"),
             "terrace composes estates for choudoufu itself; run the estates, and not this directory",
         ));
@@ -121,7 +121,7 @@ fn checked_name(attribute: &Attribute, problems: &mut Vec<Diagnostic>) -> Option
         let detail = format!(
             "choudoufu takes up to {LONGEST_NAME} small letters, digits and dashes, starting with a letter"
         );
-        let problem = Diagnostic::error(format!("{name:?} is not a valid estate name"), detail);
+        let problem = Diagnostic::new(format!("{name:?} is not a valid estate name"), detail);
         problems.push(problem.at(attribute.file.path(), attribute.line));
     }
     valid.then(|| name.to_owned())
@@ -144,12 +144,10 @@ fn record_store(subject: &Subject, store: Option<&Block>) -> String {
 
 fn reads(tree: &Tree, evaluator: Evaluator) -> Vec<EstateRead> {
     let mut reads = Vec::new();
-    for (at, node) in tree.nodes.iter().enumerate() {
-        let Some(module) = &node.module else { continue };
-        let in_checks = module.blocks("check").flat_map(|check| check.nested("data"));
-        for block in module.blocks("data").chain(in_checks).filter(|it| it.label(0) == READ) {
+    for (at, module) in tree.modules() {
+        for block in module.data_sources(READ) {
             let literal = block.expr("estate").is_some_and(|it| it.as_str().is_some());
-            let file = paths::join(&node.label, block.file.name());
+            let file = tree.nodes[at].name_of(&block.file);
             let read = |value_of: &dyn Fn(&Expr) -> Value| {
                 let value = |name| block.expr(name).map_or(Value::Null, value_of);
                 let names = value("names").to_json().and_then(|it| serde_json::from_value(it).ok());

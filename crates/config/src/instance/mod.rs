@@ -20,9 +20,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use analyse::Analyser;
 pub use estate::{Estate, EstateRead};
+pub use lock::{LOCK_FILE, LockedProvider};
 pub(crate) use variables::is_automatic;
 
-use crate::eval::{Value, quote};
+use crate::eval::Value;
 use crate::settings::Recipe;
 use crate::syntax::Expr;
 use crate::tree::{self, Evaluator, Globals, Memo};
@@ -114,11 +115,6 @@ impl Instance {
     /// The files that functions have read in any evaluation so far.
     pub(crate) fn files_read(&self) -> BTreeSet<PathBuf> {
         self.memo.lock().unwrap_or_else(PoisonError::into_inner).get_mut().files.clone()
-    }
-
-    /// The variables that `credentials` in `terrace.toml` lists, whether they are set or not.
-    pub fn credentials(&self) -> &BTreeSet<String> {
-        &self.recipe.credentials
     }
 }
 
@@ -256,28 +252,5 @@ impl Origin {
     /// Whether a stock engine in the root's directory finds the value without an argument.
     pub fn is_automatic(&self) -> bool {
         matches!(self, Self::Environment | Self::AutoFile(_))
-    }
-}
-
-/// One `provider` block of a lock file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LockedProvider {
-    /// The selected version.
-    pub version: String,
-    /// The constraints that it was selected under.
-    pub constraints: Option<String>,
-    /// The accepted checksums.
-    pub hashes: BTreeSet<String>,
-}
-
-impl LockedProvider {
-    /// Its block in a lock file, without constraints.
-    pub fn to_hcl(&self, source: &str) -> String {
-        let hashes: Vec<_> = self.hashes.iter().map(|hash| quote(hash)).collect();
-        let hashes = match hashes.is_empty() {
-            true => String::new(),
-            false => format!("  hashes = [{}]\n", hashes.join(", ")),
-        };
-        format!("provider {} {{\n  version = {}\n{hashes}}}", quote(source), quote(&self.version))
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::analyse::Subject;
 use super::{Input, Origin};
-use crate::eval::{self, Scope, Type, Value};
+use crate::eval::{Type, Value, constant};
 use crate::module::Module;
 use crate::settings::{self, SETTINGS_FILE};
 use crate::syntax::{Block, Expr};
@@ -51,14 +51,14 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
         let default = || {
             declaration
                 .expr("default")
-                .map(|expr| constant(expr).and_then(convert).unwrap_or_else(unknown))
+                .map(|expr| constant(expr).and_then(convert).unwrap_or_else(Value::unknown))
         };
         let value = match given.remove(name) {
             _ if recipe.related.iter().any(|related| related == name) => {
-                unknown(format!("var.{name} comes from an offer"))
+                Value::unknown(format!("var.{name} comes from an offer"))
             }
             _ if recipe.inputs.contains_key(name) && !recipe.supplied.contains_key(name) => {
-                unknown(format!("var.{name} comes from another root's output"))
+                Value::unknown(format!("var.{name} comes from another root's output"))
             }
             Some(given) => {
                 match given.value(ty.as_ref()).and_then(|raw| Ok((convert(raw.clone())?, raw))) {
@@ -79,13 +79,13 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
                     }
                     Err(why) => {
                         subject.problems.push(given.invalid(declaration, why));
-                        unknown(format!("var.{name} is not valid"))
+                        Value::unknown(format!("var.{name} is not valid"))
                     }
                 }
             }
             None => default().unwrap_or_else(|| {
                 resolved.missing.push(name.to_owned());
-                unknown(format!("var.{name} is not set"))
+                Value::unknown(format!("var.{name} is not set"))
             }),
         };
         resolved.values.insert(name.to_owned(), value);
@@ -117,7 +117,7 @@ fn missing(names: &[String]) -> Diagnostic {
     if names.len() > SHOWN {
         list += &format!(" and {} more", names.len() - SHOWN);
     }
-    Diagnostic::error(
+    Diagnostic::new(
         format!(
             "no value for the required variable{} {list}",
             if names.len() > 1 { "s" } else { "" }
@@ -127,10 +127,6 @@ fn missing(names: &[String]) -> Diagnostic {
             names[0]
         ),
     )
-}
-
-fn unknown(why: String) -> Value {
-    Value::Unknown(why.into())
 }
 
 impl Given {
@@ -155,26 +151,8 @@ impl Given {
         };
         let (file, line) =
             self.place.clone().unwrap_or((declaration.file.path().into(), declaration.line));
-        Diagnostic::error(format!("the value of `{name}`{source} is not valid"), why).at(file, line)
+        Diagnostic::new(format!("the value of `{name}`{source} is not valid"), why).at(file, line)
     }
-}
-
-/// The value of an expression in which the engine allows neither references nor functions.
-pub(super) fn constant(expr: &Expr) -> Result<Value, String> {
-    struct Nothing;
-    impl Scope for Nothing {
-        fn lookup(&self, _: &str, _: Option<&str>) -> Value {
-            unknown("references are not allowed here; put text in quotes".to_owned())
-        }
-        fn dir(&self) -> &Path {
-            Path::new("")
-        }
-    }
-    if !eval::calls(expr).is_empty() {
-        return Err("functions are not allowed here".to_owned());
-    }
-    let value = eval::evaluate(expr, &Nothing);
-    value.unknown_reason().map(String::from).map_or(Ok(value), Err)
 }
 
 struct Sources<'a, 'b> {
@@ -237,25 +215,24 @@ impl Sources<'_, '_> {
                 None => self
                     .subject
                     .problems
-                    .push(Diagnostic::error("a -var has no `=`", "write -var NAME=VALUE")),
+                    .push(Diagnostic::new("a -var has no `=`", "write -var NAME=VALUE")),
             },
         }
     }
 
     fn file(&mut self, path: &Path, origin: fn(String) -> Origin) {
         self.subject.watch(path);
-        let body = self.subject.loader.body(path).and_then(|body| match body.1.first() {
+        let body = self.subject.loader.body(path).and_then(|body| match body.blocks.first() {
             Some(block) => {
                 let hint = format!("write `{} = ...` and not a block", block.kind);
-                Err(Diagnostic::error("a variable file holds only values", hint)
-                    .at(path, block.line))
+                Err(Diagnostic::new("a variable file holds only values", hint).at(path, block.line))
             }
             None => Ok(body),
         });
         let body = body.map_err(|problem| self.subject.problems.push(problem));
         self.unreadable |= body.is_err();
         let origin = origin(paths::name(self.subject.top, path));
-        for attribute in body.iter().flat_map(|body| &body.0) {
+        for attribute in body.iter().flat_map(|body| &body.attributes) {
             if self.declared.contains_key(attribute.name.as_str()) {
                 let place = Some((path.to_owned(), attribute.line));
                 self.set(

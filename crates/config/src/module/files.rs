@@ -39,7 +39,8 @@ pub fn configuration_files(dir: &Path, dialect: Dialect) -> std::io::Result<Vec<
     Ok(paths)
 }
 
-pub(super) fn is_override(path: &Path) -> bool {
+/// Whether the blocks of a configuration file are merged into those of the others.
+pub fn is_override(path: &Path) -> bool {
     let stem = path.file_name().and_then(|name| stem(name.to_str()?));
     stem.is_some_and(|stem| stem == "override" || stem.ends_with("_override"))
 }

@@ -11,13 +11,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use files::{configuration_files, is_configuration_file};
+pub use files::{configuration_files, is_configuration_file, is_override};
 pub use requirements::{ProviderRequirement, provider_key};
 
-use crate::syntax::{self, Attribute, Block, Diagnostic, Dialect, File};
-
-/// The parser recurses, and its limit of 64 levels can overflow a small stack in a debug build.
-const PARSER_STACK_BYTES: usize = 16 << 20;
+use crate::Diagnostic;
+use crate::syntax::{self, Attribute, Block, Dialect, File};
 
 /// The configuration in one directory.
 #[derive(Debug)]
@@ -36,8 +34,7 @@ pub struct Module {
     pub backend: Option<Block>,
     /// The `encryption` block in force.
     pub encryption: Option<Block>,
-    /// The `required_version` attributes in force.
-    pub required_versions: Vec<Attribute>,
+
     /// The entries of `required_providers`, by local name.
     pub required_providers: BTreeMap<String, ProviderRequirement>,
     /// Files that could not be read or parsed. What they declare is missing from the rest.
@@ -45,20 +42,7 @@ pub struct Module {
 }
 
 impl Module {
-    /// Loads a directory. Problems go to [`Module::diagnostics`], and the other files still load.
-    pub fn load(dir: &Path, dialect: Dialect) -> Self {
-        std::thread::scope(|scope| {
-            let parser = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES);
-            match parser.spawn_scoped(scope, || Self::read(dir, dialect)) {
-                Ok(thread) => {
-                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                }
-                Err(error) => Self::unreadable(dir, &error),
-            }
-        })
-    }
-
-    /// Loads on the caller's stack, which must be a large one.
+    /// Problems go to `diagnostics`, and the other files still load. The parser needs a large stack.
     pub(crate) fn read(dir: &Path, dialect: Dialect) -> Self {
         let paths = match configuration_files(dir, dialect) {
             Ok(paths) => paths,
@@ -74,7 +58,7 @@ impl Module {
             });
             match blocks {
                 Ok(blocks) => {
-                    overrides::add_file(&mut module, &blocks, files::is_override(&path));
+                    overrides::add_file(&mut module, &blocks, is_override(&path));
                     module.written.extend(blocks);
                 }
                 Err(diagnostic) => module.diagnostics.push(diagnostic),
@@ -93,7 +77,7 @@ impl Module {
             locals: BTreeMap::new(),
             backend: None,
             encryption: None,
-            required_versions: Vec::new(),
+
             required_providers: BTreeMap::new(),
             diagnostics: Vec::new(),
         }
@@ -101,13 +85,24 @@ impl Module {
 
     fn unreadable(dir: &Path, error: &std::io::Error) -> Self {
         let diagnostics =
-            vec![Diagnostic::error("cannot read the directory", error.to_string()).in_file(dir)];
+            vec![Diagnostic::new("cannot read the directory", error.to_string()).in_file(dir)];
         Self { diagnostics, ..Self::empty(dir) }
     }
 
     /// The merged blocks of one type, such as `variable`, `output`, `module`, `provider` or `data`.
     pub fn blocks<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
         self.merged.iter().filter(move |block| block.kind == kind)
+    }
+
+    /// The merged blocks that a provider serves, those inside `check` blocks last.
+    pub fn resources(&self) -> impl Iterator<Item = &Block> {
+        let scoped = self.blocks("check").flat_map(|check| check.nested("data"));
+        self.merged.iter().filter(|block| block.is_resource()).chain(scoped)
+    }
+
+    /// Those of them that are data sources of one type.
+    pub(crate) fn data_sources<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
+        self.resources().filter(move |block| block.kind == "data" && block.label(0) == kind)
     }
 
     /// The merged block with this type and these labels.

@@ -1,17 +1,10 @@
 //! Adds a file's blocks to a module, merging those of an override file into their originals.
 
 use super::{Module, ProviderRequirement, provider_key};
-use crate::syntax::{Block, Diagnostic};
+use crate::Diagnostic;
+use crate::syntax::Block;
 
 pub(super) fn add_file(module: &mut Module, blocks: &[Block], is_override: bool) {
-    let settings = blocks.iter().filter(|block| block.kind == "terraform");
-    let versions: Vec<_> =
-        settings.filter_map(|block| block.attribute("required_version")).cloned().collect();
-    if is_override && !versions.is_empty() {
-        module.required_versions.clear();
-    }
-    module.required_versions.extend(versions);
-
     for block in blocks {
         match block.kind.as_str() {
             "terraform" => add_settings(module, block, is_override),
@@ -33,7 +26,7 @@ fn add_settings(module: &mut Module, settings: &Block, is_override: bool) {
     for block in &settings.blocks {
         match block.kind.as_str() {
             "backend" | "cloud" if module.backend.is_some() && !is_override => {
-                let problem = Diagnostic::error(
+                let problem = Diagnostic::new(
                     "a second backend is configured",
                     "keep one backend or cloud block",
                 );

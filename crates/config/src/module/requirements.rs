@@ -1,6 +1,6 @@
 //! What a module says about the providers that it needs.
 
-use hcl_edit::expr::{Expression, ObjectKey, TraversalOperator};
+use hcl_edit::expr::{Expression, ObjectKey};
 
 use crate::syntax::{Attribute, Block};
 
@@ -11,8 +11,6 @@ pub struct ProviderRequirement {
     pub source: Option<String>,
     /// The version constraint as written.
     pub version: Option<String>,
-    /// The aliases under `configuration_aliases`, without the provider's name.
-    pub aliases: Vec<String>,
     /// The entry itself.
     pub attribute: Attribute,
 }
@@ -27,16 +25,10 @@ impl ProviderRequirement {
             };
             ast.as_object()?.iter().find(|(key, _)| named(key)).map(|(_, value)| value.expr())
         };
-        let alias = |item: &Expression| match item.as_traversal()?.operators.first()?.value() {
-            TraversalOperator::GetAttr(name) => Some(name.as_str().to_owned()),
-            _ => None,
-        };
-        let aliases = field("configuration_aliases").and_then(Expression::as_array);
         Self {
             source: field("source").and_then(Expression::as_str).map(str::to_owned),
             // Before 0.13, the whole entry was the constraint.
             version: field("version").unwrap_or(ast).as_str().map(str::to_owned),
-            aliases: aliases.into_iter().flat_map(|items| items.iter().filter_map(alias)).collect(),
             attribute: attribute.clone(),
         }
     }

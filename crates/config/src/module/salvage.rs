@@ -20,6 +20,6 @@ pub(super) fn backend(file: &Arc<File>) -> Option<Block> {
     let lines_above = "\n".repeat(file.line_of(opening.start()) - 1);
     let whole = rest.match_indices('}').take(MAX_BRACES).map(|(end, _)| rest[..=end].to_owned());
     whole.chain([format!("{}}}", opening.as_str())]).find_map(|text| {
-        syntax::parse_body(&File::new(file.path(), lines_above.clone() + &text)).ok()?.1.pop()
+        syntax::parse_body(&File::new(file.path(), lines_above.clone() + &text)).ok()?.blocks.pop()
     })
 }

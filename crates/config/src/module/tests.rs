@@ -5,7 +5,7 @@ fn load(dialect: Dialect, files: &[(&str, &str)]) -> Module {
     for (name, text) in files {
         std::fs::write(dir.path().join(name), text).unwrap();
     }
-    Module::load(dir.path(), dialect)
+    crate::parallel::map(&[dir.path()], |dir| Module::read(dir, dialect)).remove(0)
 }
 
 fn local(text: &str) -> syntax::Expr {

@@ -162,7 +162,7 @@ fn path_read(instance: &Instance, node: usize, expr: &Expr, call: &Call) -> Opti
         let argument = Expr::parse(expr.source().get(call.args.get(at)?.clone())?, "path").ok()?;
         Some(known_start(instance, node, &argument))
     };
-    match call.name.trim_start_matches("core::") {
+    match call.name.as_str() {
         "fileset" => match (argument(0)?, argument(1)?) {
             ((dir, true), (glob, _)) => {
                 Some((format!("{dir}/{}", glob.split(['*', '?', '[', '{']).next()?), false))

@@ -65,7 +65,7 @@ impl Project {
                     );
                     let detail =
                         format!("{why}. To state the order, give it `after` in terrace.toml");
-                    Diagnostic::warning(summary, detail).at(&read.file, read.line)
+                    Diagnostic::new(summary, detail).at(&read.file, read.line)
                 }));
                 read.instances
                     .iter_mut()
@@ -406,13 +406,13 @@ impl<'a> Index<'a> {
             let summary = format!("{} share the state {location}", names.join(" and "));
             let detail = "each would destroy the other's objects; give each its own, or `exclude` one in terrace.toml";
             for owner in owners {
-                let problem = Diagnostic::error(&summary, detail);
+                let problem = Diagnostic::new(&summary, detail);
                 links[self.position(&owner.id)].problems.push(match &owner.tree.root().backend {
                     Some(block) => problem.at(self.project.name_of(block.file.path()), block.line),
                     None => problem,
                 });
             }
-            warnings.push(Diagnostic::warning(summary, detail));
+            warnings.push(Diagnostic::new(summary, detail));
         }
         warnings
     }

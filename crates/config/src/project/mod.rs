@@ -88,7 +88,7 @@ impl Project {
         let mut ids = BTreeSet::new();
         if let Some(id) = recipes.iter().map(Recipe::id).find(|id| !ids.insert(id.clone())) {
             let summary = format!("`{id}` names both a directory and an instance of another root");
-            return Err(Error::Settings(Diagnostic::error(summary, "rename one of them")));
+            return Err(Error::Settings(Diagnostic::new(summary, "rename one of them")));
         }
         project.analyse(&recipes, None);
         let optional = |instance: &Instance| found.roots.get(&instance.path) == Some(&false);
@@ -151,11 +151,6 @@ impl Project {
     /// An absolute path as it is named from the top.
     pub fn name_of(&self, path: &Path) -> String {
         paths::name(&self.top, path)
-    }
-
-    /// The directories of configuration files that are neither roots nor skipped, and why.
-    pub fn other_directories(&self) -> &BTreeMap<String, String> {
-        &self.others
     }
 
     /// Why there is no root at or below the current directory, and what to do about it.

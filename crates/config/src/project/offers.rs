@@ -29,7 +29,7 @@ impl Project {
             match values {
                 Ok(values) if values.is_empty() && recipe.related.is_empty() => return None,
                 Ok(values) => (recipe.supplied, recipe.related) = (values, Vec::new()),
-                Err(why) => recipe.problems.push(Diagnostic::error(why, "").in_file(SETTINGS_FILE)),
+                Err(why) => recipe.problems.push(Diagnostic::new(why, "").in_file(SETTINGS_FILE)),
             }
             Some(recipe)
         });

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::{Declared, InstanceKey, Read, ReadInstance, Target};
+use crate::Diagnostic;
 use crate::eval::Value;
 use crate::location::{Place, fields};
 use crate::options::Layers;
 use crate::syntax::Block;
 use crate::tree::{Evaluator, Repetition, Tree};
-use crate::{Diagnostic, paths};
 
 /// The most instances of one read, over all the modules around it.
 const MAX_INSTANCES: usize = 10_000;
@@ -37,9 +37,9 @@ impl Resolver<'_> {
         problems: &mut Vec<Diagnostic>,
     ) -> Read {
         let block = &declared.block;
-        let file = paths::join(&self.tree.nodes[node].label, block.file.name());
+        let file = self.tree.nodes[node].name_of(&block.file);
         problems.extend(block.nested("config").map(|old| {
-            Diagnostic::error(
+            Diagnostic::new(
                 "`config` is a block, which no engine has taken since Terraform 0.11",
                 "write `config = {`",
             )
@@ -61,7 +61,7 @@ impl Resolver<'_> {
     }
 
     fn sites(&self, node: usize) -> Vec<Site> {
-        let Some((parent, call)) = self.tree.nodes[node].parent.zip(self.tree.call(node)) else {
+        let Some((parent, call)) = self.tree.caller(node) else {
             return vec![Site::default()];
         };
         let enter = |(mut site, repetition): (Site, Repetition)| {

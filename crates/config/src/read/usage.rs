@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::eval::{self, Step, StepKind};
+use crate::eval::{self, Step};
 use crate::module::Module;
 use crate::syntax::Block;
 
@@ -15,9 +15,8 @@ pub(crate) struct Declared {
 }
 
 pub(crate) fn declared(module: &Module) -> Vec<Declared> {
-    let in_checks = module.blocks("check").flat_map(|check| check.nested("data"));
-    let blocks = module.blocks("data").chain(in_checks).filter(|block| block.label(0) == TYPE);
-    let mut reads: Vec<_> = blocks
+    let mut reads: Vec<_> = module
+        .data_sources(TYPE)
         .map(|block| Declared {
             block: block.clone(),
             referenced: false,
@@ -37,10 +36,10 @@ pub(crate) fn declared(module: &Module) -> Vec<Declared> {
         }
         for reference in eval::references(&attribute.expr) {
             let [kind, name, rest @ ..] = &reference.steps[..] else { continue };
-            if reference.root != "data" || key(kind) != Some(TYPE) {
+            if reference.root != "data" || kind.name() != Some(TYPE) {
                 continue;
             }
-            for read in reads.iter_mut().filter(|read| key(name) == Some(read.block.label(1))) {
+            for read in reads.iter_mut().filter(|read| name.name() == Some(read.block.label(1))) {
                 read.referenced = true;
                 if !only_orders {
                     read.note(rest);
@@ -54,19 +53,11 @@ pub(crate) fn declared(module: &Module) -> Vec<Declared> {
 impl Declared {
     /// Notes the steps that follow the block's name in a reference.
     fn note(&mut self, steps: &[Step]) {
-        let repeated = self.block.expr("count").or(self.block.expr("for_each")).is_some();
-        let mut keys = steps.iter().skip(repeated.into()).map(key);
+        let mut keys = steps.iter().skip(self.block.is_repeated().into()).map(Step::name);
         match (keys.next().flatten(), keys.next().flatten(), &mut self.outputs_used) {
             (Some("backend" | "config" | "workspace" | "defaults"), ..) | (.., None) => {}
             (Some("outputs"), Some(name), Some(used)) => drop(used.insert(name.to_owned())),
             _ => self.outputs_used = None,
         }
-    }
-}
-
-fn key(step: &Step) -> Option<&str> {
-    match &step.kind {
-        StepKind::Attr(name) | StepKind::Index(Some(name)) => Some(name),
-        _ => None,
     }
 }

@@ -14,8 +14,9 @@ pub use offers::{offers_around, offers_in};
 pub(crate) use placeholders::escape;
 pub(crate) use resolve::{BackendSource, Recipe};
 
+use crate::Diagnostic;
 use crate::pattern::Pattern;
-use crate::syntax::{Diagnostic, File};
+use crate::syntax::File;
 
 /// The name of the settings file, which also marks the top.
 pub const SETTINGS_FILE: &str = "terrace.toml";
@@ -104,5 +105,5 @@ pub(crate) fn problem(
     summary: impl Into<String>,
     detail: impl Into<String>,
 ) -> Diagnostic {
-    Diagnostic::error(summary, detail).at(SETTINGS_FILE, line)
+    Diagnostic::new(summary, detail).at(SETTINGS_FILE, line)
 }

@@ -11,8 +11,8 @@ use terrace_crossmodel::{
 use toml::Spanned;
 
 use super::{SETTINGS_FILE, Settings, problem};
-use crate::syntax::{Diagnostic, File};
-use crate::{Error, discover};
+use crate::syntax::File;
+use crate::{Diagnostic, Error, discover};
 
 /// The offers of the project around `dir`, and its top, without looking at any root.
 /// There are none unless the project has a name.
@@ -85,7 +85,7 @@ pub(super) fn parse(file: &File, settings: &Settings) -> Result<Option<Declarati
         })?;
         roots.insert(name, root);
     }
-    let whole = |summary: String, hint| Diagnostic::error(summary, hint).in_file(SETTINGS_FILE);
+    let whole = |summary: String, hint| Diagnostic::new(summary, hint).in_file(SETTINGS_FILE);
     let Some(name) = tables.project.name else {
         if roots.is_empty() && tables.offers.is_empty() && tables.saas.is_empty() {
             return Ok(None);

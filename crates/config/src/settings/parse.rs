@@ -11,9 +11,9 @@ use toml::de::{DeTable, DeValue};
 use super::placeholders::{BUILT_IN, fill};
 use super::{Defaults, FileEntry, Named, SETTINGS_FILE, Settings, Table, Written, problem};
 use crate::error::nearest;
-use crate::paths;
 use crate::pattern::Pattern;
-use crate::syntax::{Diagnostic, File};
+use crate::syntax::File;
+use crate::{Diagnostic, paths};
 
 const TOP_KEYS: &[&str] = &["version", "project", "defaults", "roots", "spaces", "offers", "saas"];
 const PROJECT_KEYS: &[&str] =
@@ -74,8 +74,7 @@ impl Entry<'_> {
 
 pub(super) fn settings(bytes: &[u8]) -> Parsed<Settings> {
     let text = std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    let text =
-        text.ok_or_else(|| Diagnostic::error("the file is not UTF-8", "save it as UTF-8"))?;
+    let text = text.ok_or_else(|| Diagnostic::new("the file is not UTF-8", "save it as UTF-8"))?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let mut reader = Reader {
         file: File::new(SETTINGS_FILE, text.as_str()),

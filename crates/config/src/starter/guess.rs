@@ -186,7 +186,7 @@ impl Candidate {
         }
         let path = paths::join(dir, name);
         let body = loader.body(&top.join(&path)).ok()?;
-        let keys = body.0.iter().map(|attribute| attribute.name.clone()).collect();
+        let keys = body.attributes.iter().map(|attribute| attribute.name.clone()).collect();
         Some(Self { path, distance, label: label(name).to_owned(), is_backend, keys })
     }
 

@@ -9,7 +9,10 @@ use hcl_edit::template::Element;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Diagnostic, Expr, ExprData, File, Leaf, mask};
+use super::file::patched;
+use super::{Expr, File, Leaf};
+use crate::Diagnostic;
+use crate::eval::quote;
 
 /// The native parser, which reads the translation, stops at 64 levels.
 const MAX_DEPTH: usize = 64;
@@ -35,8 +38,6 @@ pub(super) enum Strings {
     Literals,
     /// References and types, as in `depends_on`.
     Bare,
-    /// Literals, except under `configuration_aliases`.
-    Requirement,
 }
 
 impl Json {
@@ -48,7 +49,7 @@ impl Json {
             );
         }
         let raw: &RawValue = serde_json::from_str(text).map_err(|error| {
-            Diagnostic::error("the file does not parse", error.to_string())
+            Diagnostic::new("the file does not parse", error.to_string())
                 .at(file.path(), error.line().max(1))
         })?;
         Self::from_raw(file, raw, 0)
@@ -68,7 +69,7 @@ impl Json {
         let kind = match text.bytes().next() {
             Some(b'"') => {
                 // The engines read each byte that is not UTF-8 as the replacement character.
-                let text = super::patched(&file.bytes()[start..start + text.len()], "\u{fffd}");
+                let text = patched(&file.bytes()[start..start + text.len()], "\u{fffd}");
                 Kind::String(serde_json::from_str(&text).map_err(invalid)?)
             }
             Some(b'[') => {
@@ -97,17 +98,7 @@ impl Json {
     pub(super) fn to_expr(&self, file: &Arc<File>, strings: Strings) -> Result<Expr, Diagnostic> {
         let (mut source, mut leaves) = (String::new(), Vec::new());
         self.translate(file, strings, &mut source, &mut leaves)?;
-        let ast = mask::parse_expr(&source)
-            .map_err(|(_, message)| file.invalid(self.span.start, message))?;
-        let (range, span) = (0..source.len(), self.span.clone());
-        Ok(Expr(Arc::new(ExprData {
-            ast,
-            source: source.into(),
-            range,
-            file: file.clone(),
-            span,
-            leaves,
-        })))
+        Expr::translated(file, self.span.clone(), source, leaves)
     }
 
     fn translate(
@@ -129,11 +120,7 @@ impl Json {
                     Strings::Templates => {
                         template(text, out).map_err(|why| file.invalid(self.span.start, why))?
                     }
-                    Strings::Literals | Strings::Requirement => {
-                        out.push('"');
-                        literal(text, out);
-                        out.push('"');
-                    }
+                    Strings::Literals => out.push_str(&quote(text)),
                 }
                 leaves.push(Leaf {
                     source: start..out.len(),
@@ -155,14 +142,7 @@ impl Json {
                     out.push_str(if index == 0 { "" } else { ", " });
                     key.translate(file, strings, out, leaves)?;
                     out.push_str(" = ");
-                    let aliases =
-                        strings == Strings::Requirement && key.as_str() == "configuration_aliases";
-                    value.translate(
-                        file,
-                        if aliases { Strings::Bare } else { strings },
-                        out,
-                        leaves,
-                    )?;
+                    value.translate(file, strings, out, leaves)?;
                 }
                 out.push('}');
             }
@@ -213,10 +193,6 @@ fn collect_literals(template: &hcl_edit::template::Template, spans: &mut Vec<Ran
             },
         }
     }
-}
-
-fn literal(text: &str, out: &mut String) {
-    escape(&text.replace("${", "$${").replace("%{", "%%{"), out);
 }
 
 fn escape(text: &str, out: &mut String) {

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::json::{Json, Kind, Strings};
-use super::{Attribute, Block, Diagnostic, Dialect, File};
+use super::{Attribute, Block, Dialect, File};
+use crate::Diagnostic;
 
 pub(super) fn blocks(file: &Arc<File>, dialect: Dialect) -> Result<Vec<Block>, Diagnostic> {
     let json = Json::parse(file)?;
@@ -62,8 +63,9 @@ impl Reader<'_> {
             | ("provisioner", "when" | "on_failure")
             | ("lifecycle", "ignore_changes" | "replace_triggered_by")
             | ("import" | "moved" | "removed", "to" | "from") => Strings::Bare,
-            ("required_providers", _) => Strings::Requirement,
-            ("variable" | "terraform", _) | ("output", "description") => Strings::Literals,
+            ("variable" | "terraform" | "required_providers", _) | ("output", "description") => {
+                Strings::Literals
+            }
             ("backend", _) if self.dialect == Dialect::Terraform => Strings::Literals,
             _ => Strings::Templates,
         }

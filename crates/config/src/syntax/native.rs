@@ -3,52 +3,40 @@
 use std::sync::Arc;
 
 use hcl_edit::Span;
-use hcl_edit::expr::Expression;
-use hcl_edit::structure::{Body, Structure};
+use hcl_edit::structure::{self, Structure};
 
-use super::{Attribute, Block, Diagnostic, Expr, ExprData, File, mask};
+use super::file::patched;
+use super::{Attribute, Block, Body, Expr, File, mask};
+use crate::Diagnostic;
 
-pub(super) fn parse(file: &Arc<File>) -> Result<(Vec<Attribute>, Vec<Block>), Diagnostic> {
+pub(super) fn parse(file: &Arc<File>) -> Result<Body, Diagnostic> {
     let body =
         mask::parse_body(file.text()).map_err(|(offset, message)| file.invalid(offset, message))?;
     // Bytes that are not UTF-8 are allowed in comments only, where no patch changes the tree.
     if let Some(Err(error)) = file.raw.as_deref().map(std::str::from_utf8)
-        && mask::parse_body(&super::patched(file.bytes(), "!")).ok().as_ref() != Some(&body)
+        && mask::parse_body(&patched(file.bytes(), "!")).ok().as_ref() != Some(&body)
     {
         return Err(file.invalid(error.valid_up_to(), "it is not UTF-8; save it as UTF-8"));
     }
-    let (attributes, blocks) = convert(file, body);
-    match attributes.last() {
+    let body = convert(file, body);
+    match body.attributes.last() {
         Some(last)
             if last.expr.ast().is_heredoc_template()
                 && !file.text()[last.span.end..].contains('\n') =>
         {
             Err(file.invalid(last.span.end, "a heredoc needs a newline after its last line"))
         }
-        _ => Ok((attributes, blocks)),
+        _ => Ok(body),
     }
 }
 
-pub(super) fn expr(file: &Arc<File>, ast: Expression) -> Expr {
-    let span = ast.span().unwrap_or(0..file.text.len());
-    let source = file.text.clone();
-    Expr(Arc::new(ExprData {
-        ast,
-        source,
-        range: span.clone(),
-        file: file.clone(),
-        span,
-        leaves: Vec::new(),
-    }))
-}
-
-fn convert(file: &Arc<File>, body: Body) -> (Vec<Attribute>, Vec<Block>) {
+fn convert(file: &Arc<File>, body: structure::Body) -> Body {
     let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
     for structure in body {
         match structure {
             Structure::Attribute(attribute) => {
                 let start = attribute.key.span().unwrap_or_default().start;
-                let expr = expr(file, attribute.value);
+                let expr = Expr::native(file, attribute.value);
                 attributes.push(Attribute {
                     name: attribute.key.as_str().to_owned(),
                     span: start..expr.span().end,
@@ -61,7 +49,7 @@ fn convert(file: &Arc<File>, body: Body) -> (Vec<Attribute>, Vec<Block>) {
                 let span = block.span().unwrap_or_default();
                 let header =
                     block.labels.last().map_or(block.ident.span(), Span::span).unwrap_or_default();
-                let (attributes, nested) = convert(file, block.body);
+                let Body { attributes, blocks: nested } = convert(file, block.body);
                 blocks.push(Block {
                     kind: block.ident.as_str().to_owned(),
                     labels: block.labels.iter().map(|label| label.as_str().to_owned()).collect(),
@@ -75,7 +63,7 @@ fn convert(file: &Arc<File>, body: Body) -> (Vec<Attribute>, Vec<Block>) {
             }
         }
     }
-    (attributes, blocks)
+    Body { attributes, blocks }
 }
 
 /// Only spaces and inline comments can lie between a block's header and its brace.

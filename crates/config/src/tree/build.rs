@@ -54,9 +54,9 @@ impl Builder<'_> {
         while let Some(caller) = loaded.get(parent).cloned() {
             for call in caller.iter().flat_map(|caller| caller.module.blocks("module")) {
                 let mut complain = |detail: String| {
-                    let file = paths::join(&tree.nodes[parent].label, call.file.name());
+                    let file = tree.nodes[parent].name_of(&call.file);
                     let summary = format!("cannot load the module `{}`", call.label(0));
-                    problems.push(Diagnostic::error(summary, detail).at(file, call.line));
+                    problems.push(Diagnostic::new(summary, detail).at(file, call.line));
                 };
                 if loaded.len() >= MAX_NODES || tree.nodes[parent].call_path.len() >= MAX_DEPTH {
                     complain(format!("a root may have {MAX_NODES} module calls, {MAX_DEPTH} deep"));

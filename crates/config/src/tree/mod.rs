@@ -12,8 +12,8 @@ pub(crate) use scope::{Evaluator, Globals, Memo, Repetition, is_never_null};
 pub(crate) use secret::is_secret;
 
 use crate::module::Module;
-use crate::syntax::Block;
-use crate::{EngineChoice, Env};
+use crate::syntax::{Block, File};
+use crate::{EngineChoice, Env, paths};
 
 /// The root module and the modules that it calls.
 #[derive(Clone, Debug)]
@@ -45,6 +45,13 @@ pub struct Node {
     children: Vec<usize>,
 }
 
+impl Node {
+    /// A file of its module, as [`Instance::sources`](crate::Instance::sources) names it.
+    pub fn name_of(&self, file: &File) -> String {
+        paths::join(&self.label, file.name())
+    }
+}
+
 impl Tree {
     /// The root module.
     pub fn root(&self) -> &Module {
@@ -66,6 +73,16 @@ impl Tree {
     pub fn call(&self, node: usize) -> Option<&Block> {
         let node = self.nodes.get(node)?;
         self.module(node.parent?)?.block("module", &[node.call_path.last()?])
+    }
+
+    /// The node that calls a node, and that block.
+    pub fn caller(&self, node: usize) -> Option<(usize, &Block)> {
+        Some((self.nodes.get(node)?.parent?, self.call(node)?))
+    }
+
+    /// The modules that are loaded, each with its node.
+    pub fn modules(&self) -> impl Iterator<Item = (usize, &Module)> {
+        (0..self.nodes.len()).filter_map(|node| Some((node, self.module(node)?)))
     }
 
     /// The module of a node, if it is loaded.

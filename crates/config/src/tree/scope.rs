@@ -61,10 +61,6 @@ pub(crate) struct Evaluator<'a> {
     memo: &'a RefCell<Memo>,
 }
 
-fn unknown(why: impl AsRef<str>) -> Value {
-    Value::Unknown(why.as_ref().into())
-}
-
 impl<'a> Evaluator<'a> {
     pub(crate) fn new(tree: &'a Tree, globals: &'a Globals, memo: &'a RefCell<Memo>) -> Self {
         if memo.borrow().frames.is_empty() {
@@ -77,7 +73,7 @@ impl<'a> Evaluator<'a> {
     pub(crate) fn in_node(self, node: usize, expr: &Expr) -> Value {
         match self.any_instance(node) {
             Some(frame) => self.in_frame(frame, &Repetition::default(), expr),
-            None => unknown("the module is not loaded"),
+            None => Value::unknown("the module is not loaded"),
         }
     }
 
@@ -158,12 +154,12 @@ impl<'a> Evaluator<'a> {
                 return value.clone();
             }
             if memo.chain >= MAX_CHAIN {
-                return unknown(format!(
+                return Value::unknown(format!(
                     "more than {MAX_CHAIN} values refer to one another in a chain"
                 ));
             }
             memo.chain += 1;
-            memo.values.insert(key.clone(), unknown(format!("{} refers to itself", key.1)));
+            memo.values.insert(key.clone(), Value::unknown(format!("{} refers to itself", key.1)));
         }
         let value = compute();
         let mut memo = self.memo.borrow_mut();
@@ -186,7 +182,7 @@ impl<'a> Evaluator<'a> {
         let value = given.filter(|value| !wants_default(value)).or_else(default)?;
         Some(match declaration.expr("type").map(Type::parse) {
             Some(Ok(ty)) => {
-                ty.convert(value).unwrap_or_else(|why| unknown(format!("var.{name}: {why}")))
+                ty.convert(value).unwrap_or_else(|why| Value::unknown(format!("var.{name}: {why}")))
             }
             _ => value,
         })
@@ -195,11 +191,11 @@ impl<'a> Evaluator<'a> {
     fn outputs(self, frame: usize, name: &str) -> Option<Value> {
         let node = self.tree.child(self.node_of(frame), name)?;
         let (Some(module), Some(call)) = (self.tree.module(node), self.tree.call(node)) else {
-            return Some(unknown(format!("module.{name} has not been downloaded")));
+            return Some(Value::unknown(format!("module.{name} has not been downloaded")));
         };
         let instances = match self.expand(frame, call) {
             Ok(instances) => instances,
-            Err(why) => return Some(unknown(format!("module.{name}: {why}"))),
+            Err(why) => return Some(Value::unknown(format!("module.{name}: {why}"))),
         };
         let object = |repetition: &Repetition| {
             let inner = self.enter(frame, node, repetition.clone());
@@ -242,9 +238,11 @@ struct Here<'a> {
 impl Scope for Here<'_> {
     fn lookup(&self, root: &str, name: Option<&str>) -> Value {
         let Self { evaluator, frame, repetition } = *self;
-        let Some(name) = name else { return unknown(format!("`{root}` is used as a whole")) };
+        let Some(name) = name else {
+            return Value::unknown(format!("`{root}` is used as a whole"));
+        };
         let (globals, node) = (evaluator.globals, evaluator.node_of(frame));
-        let missing = || unknown(format!("{root}.{name} has no value"));
+        let missing = || Value::unknown(format!("{root}.{name} has no value"));
         let named = |compute: &dyn Fn() -> Option<Value>| {
             evaluator
                 .remembered(frame, format!("{root}.{name}"), || compute().unwrap_or_else(missing))
@@ -266,8 +264,10 @@ impl Scope for Here<'_> {
             ("count", "index", Some(Key::Int(index))) => Value::from_json(&(*index).into()),
             ("each", "key", Some(Key::String(key))) => Value::String(key.clone()),
             ("each", "value", Some(_)) => repetition.value.clone().unwrap_or_else(missing),
-            ("count" | "each", ..) => unknown(format!("{root}.{name} differs between instances")),
-            _ => unknown(format!("{root}.{name} is known only to the engine")),
+            ("count" | "each", ..) => {
+                Value::unknown(format!("{root}.{name} differs between instances"))
+            }
+            _ => Value::unknown(format!("{root}.{name} is known only to the engine")),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::Tree;
-use crate::eval::{self, StepKind};
+use crate::eval;
 use crate::syntax::{Block, Expr};
 
 /// Follows references through locals, arguments and outputs, looking for a secret variable.
@@ -18,24 +18,18 @@ pub(crate) fn is_secret(
     let mut pending = vec![(node, expr)];
     while let Some((node, expr)) = pending.pop() {
         let Some(module) = tree.module(node) else { continue };
-        if eval::calls(expr)
-            .iter()
-            .any(|call| matches!(call.name.as_str(), "sensitive" | "core::sensitive"))
-        {
+        if eval::calls(expr).iter().any(|call| call.name == "sensitive") {
             return true;
         }
         for reference in eval::references(expr) {
-            let name = match reference.steps.first().map(|step| &step.kind) {
-                Some(StepKind::Attr(name) | StepKind::Index(Some(name))) => name.as_str(),
-                _ => continue,
-            };
+            let Some(name) = reference.name(0) else { continue };
             if !seen.insert((node, reference.root.clone(), name.to_owned())) {
                 continue;
             }
             match reference.root.as_str() {
                 "ephemeral" => return true,
                 "var" if module.block("variable", &[name]).is_some_and(marked) => return true,
-                "var" => match tree.nodes[node].parent.zip(tree.call(node)) {
+                "var" => match tree.caller(node) {
                     // `each.value` in the argument comes from the call's `for_each`.
                     Some((parent, call)) => {
                         let sources =

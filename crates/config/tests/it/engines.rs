@@ -58,7 +58,7 @@ fn a_lock_file_is_read() {
     let sample = Sample::roots(&["a"]);
     sample.write("a/.terraform.lock.hcl", lock("registry.opentofu.org"));
     let locked = &sample.instance("a").locked_providers["registry.opentofu.org/hashicorp/random"];
-    assert_eq!((&*locked.version, locked.constraints.as_deref()), ("3.7.2", Some("~> 3.0")));
+    assert_eq!(locked.version, "3.7.2");
     assert_eq!(Vec::from_iter(&locked.hashes), ["h1:a", "zh:b"]);
     sample.write("a/.terraform.lock.hcl", "<<<<<<< HEAD");
     assert_says(sample.problems("a").concat(), &["a/.terraform.lock.hcl:1"]);

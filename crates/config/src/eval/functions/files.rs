@@ -12,6 +12,7 @@ use crate::eval::Value;
 use crate::eval::evaluator::Evaluator;
 use crate::eval::fault::{MAX_WEIGHT, Outcome, error, fits, unsure};
 use crate::eval::template::Style;
+use crate::paths;
 
 impl Evaluator<'_> {
     pub(super) fn file_function(&mut self, name: &str, args: &[Value]) -> Answer {
@@ -121,18 +122,5 @@ fn basename(path: &str) -> &str {
 
 /// The shortest spelling of a path, found without looking at the disk.
 pub(super) fn clean(path: &str) -> String {
-    let rooted = path.starts_with('/');
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if rooted || parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    match parts.join("/") {
-        joined if rooted => format!("/{joined}"),
-        joined if joined.is_empty() => ".".to_owned(),
-        joined => joined,
-    }
+    paths::text(&paths::clean(Path::new(path)))
 }

@@ -43,8 +43,7 @@ const SLOW_CALL: usize = 32 << 10;
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &FuncCall) -> Outcome {
-        let name = function_name(call);
-        let name = name.strip_prefix("core::").unwrap_or(&name);
+        let name = &*function_name(call);
         let written: Vec<_> = call.args.iter().collect();
         let expands = call.args.expand_final();
         match (name, written.as_slice()) {
