@@ -64,6 +64,7 @@ pub struct Composition {
 
 /// A member as the generated root calls it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ComposedMember {
     /// The instance.
     pub id: InstanceId,

@@ -6,6 +6,7 @@ use terrace_config::InstanceId;
 
 /// Why a group could not be composed, or its states not merged or split.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// One member is at fault, and the others can be composed without it.
     #[error("{member}: {problem}")]

@@ -5,6 +5,7 @@ use terrace_config::{Instance, InstanceId};
 
 /// The place in a member's own files that a generated line stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Place {
     /// The member.
     pub member: InstanceId,

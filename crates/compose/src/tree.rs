@@ -1,4 +1,4 @@
-//! Questions about an instance's modules that several parts ask.
+//! What can be told about a block from the modules around it.
 
 use terrace_config::eval::{Reference, Value, references};
 use terrace_config::module::Module;

@@ -40,6 +40,14 @@ pub enum Error {
     },
 }
 
+/// A hint at the candidate that was meant, if there is any.
+pub(crate) fn suggest<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
+    nearest(name, candidates).map(|near| format!("the nearest is `{near}`"))
+}
+
 /// The candidate that `name` is most likely a misspelling of.
 pub(crate) fn nearest<'a>(
     name: &str,

@@ -13,7 +13,7 @@ use terrace_run::{Arrangement, Job, Options, Runner, Stateless, Tools, calls};
 use terrace_statefile::Output;
 
 use crate::workplace::Workplace;
-use crate::{Error, EstateRun, Launcher, Processes, gate, obstacles, outputs};
+use crate::{Error, EstateRun, Launcher, Processes, obstacles, outputs, version};
 
 type Release = Result<Option<Version>, String>;
 
@@ -64,7 +64,7 @@ impl Estates {
 
         let path = PathBuf::from(&first.engine.program);
         let release = self.release(tools, project, first, &path).map_err(Error::Refused)?;
-        let whole = gate::too_old(release.as_ref()).map(|reason| (&first.id, reason));
+        let whole = version::too_old(release.as_ref()).map(|reason| (&first.id, reason));
         let own = order
             .iter()
             .zip(&assessments)
@@ -102,7 +102,7 @@ impl Estates {
         }
         let env = calls::environment(&project.environment(instance));
         let command = Command::new(program, &instance.dir, &env, ["version"]);
-        let release = gate::release(&*self.launcher, tools.interrupt(), command);
+        let release = version::release(&*self.launcher, tools.interrupt(), command);
         if !tools.interrupt().requested() {
             releases.insert(program.to_owned(), release.clone());
         }
@@ -118,7 +118,7 @@ impl Stateless for Estates {
             true => Some(engine.version.clone()),
             false => self.release(job.tools, job.project, job.members[0], &engine.path)?,
         };
-        Ok(gate::too_old(release.as_ref()))
+        Ok(version::too_old(release.as_ref()))
     }
 
     fn obstacles(

@@ -53,7 +53,6 @@ mod error;
 mod estates;
 mod evidence;
 mod fingerprint;
-mod gate;
 mod launcher;
 mod obstacles;
 mod outputs;
@@ -61,6 +60,7 @@ mod planning;
 mod root;
 mod run;
 mod values;
+mod version;
 mod workplace;
 
 pub use error::Error;

@@ -24,6 +24,7 @@ pub struct EstateRun<'r> {
 
 /// The plan of some estates.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct EstatePlan {
     /// The hash that an approval names.
     pub digest: Digest,
@@ -33,6 +34,7 @@ pub struct EstatePlan {
 
 /// One estate's share of a plan. It holds secrets in clear.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct PlannedEstate {
     /// The instance.
     pub id: InstanceId,
@@ -46,6 +48,7 @@ pub struct PlannedEstate {
 
 /// What an apply did.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct EstateApply {
     /// The estates, upstream first.
     pub members: Vec<AppliedEstate>,
@@ -55,6 +58,7 @@ pub struct EstateApply {
 
 /// What an apply did to one estate. It holds secrets in clear.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct AppliedEstate {
     /// The instance.
     pub id: InstanceId,

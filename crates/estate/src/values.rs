@@ -8,6 +8,7 @@ use terrace_plan_slice::{PlannedOutput, Slice};
 
 /// One managed object. `Debug` leaves out its values.
 #[derive(Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Resource {
     /// Its address in its own estate.
     pub address: String,

@@ -8,13 +8,13 @@ mod reads;
 mod splice;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use terrace_config::Instance;
 use terrace_config::module::Module;
 use terrace_config::syntax::File;
 
-use self::paths::Paths;
+pub(crate) use self::paths::Paths;
 use self::reads::View;
 use self::splice::Editor;
 use crate::Error;
@@ -23,7 +23,7 @@ use crate::providers::Configuration;
 use crate::wiring::Wired;
 
 /// What was decided about a member.
-pub(crate) struct Decisions<'a> {
+pub(crate) struct Member<'a> {
     pub(crate) instance: &'a Instance,
     pub(crate) name: &'a str,
     pub(crate) wired: &'a [Wired<'a>],
@@ -31,6 +31,7 @@ pub(crate) struct Decisions<'a> {
     /// The local names under which it is passed an implied, empty provider configuration.
     pub(crate) implied: &'a BTreeSet<String>,
     pub(crate) gated: bool,
+    pub(crate) paths: Paths,
 }
 
 /// A member's copy, ready to be written.
@@ -48,11 +49,8 @@ pub(crate) fn dir(name: &str) -> String {
     format!("members/{name}")
 }
 
-/// Copies a member for the generated root at `generated`, a path free of links.
-pub(crate) fn copy(decisions: Decisions, generated: &Path) -> Result<Copy, Error> {
-    let Decisions { instance, name, wired, configurations, implied, gated } = decisions;
-    let paths = Paths::new(instance, generated, &dir(name))?;
-    let member = Member { instance, name, wired, configurations, implied, gated, paths };
+pub(crate) fn copy(member: &Member) -> Result<Copy, Error> {
+    let Member { instance, name, .. } = *member;
     let mut copy = Copy { links: member.paths.links.clone(), ..Copy::default() };
     let (mut dirs, mut by_content) = (BTreeMap::new(), HashMap::new());
     let mut modules: Vec<_> = instance.tree.modules().collect();
@@ -60,15 +58,8 @@ pub(crate) fn copy(decisions: Decisions, generated: &Path) -> Result<Copy, Error
     modules.sort_by_key(|(node, _)| std::cmp::Reverse(instance.tree.nodes[*node].call_path.len()));
     for (node, module) in modules {
         let (extra, imports) = Default::default();
-        let module_copy = ModuleCopy {
-            member: &member,
-            node,
-            module,
-            dirs: &dirs,
-            views: Vec::new(),
-            extra,
-            imports,
-        };
+        let module_copy =
+            ModuleCopy { member, node, module, dirs: &dirs, views: Vec::new(), extra, imports };
         let (files, imports) = module_copy.finish()?;
         copy.imports.append(imports);
         // Calls whose copies come out alike share one, which the engine parses once.
@@ -85,16 +76,6 @@ pub(crate) fn copy(decisions: Decisions, generated: &Path) -> Result<Copy, Error
         }
     }
     Ok(copy)
-}
-
-struct Member<'a> {
-    instance: &'a Instance,
-    name: &'a str,
-    wired: &'a [Wired<'a>],
-    configurations: &'a [Configuration<'a>],
-    implied: &'a BTreeSet<String>,
-    gated: bool,
-    paths: Paths,
 }
 
 impl Member<'_> {

@@ -14,7 +14,7 @@ const DOWNLOADS: &str = ".terraform/modules";
 pub(super) type Wrapping = (String, String);
 
 /// The directories of one member.
-pub(super) struct Paths {
+pub(crate) struct Paths {
     /// The root's real directory, as `path.cwd` gives it.
     pub(super) absolute: String,
     /// The same from the generated root, which is alike in every checkout.
@@ -26,14 +26,14 @@ pub(super) struct Paths {
 }
 
 impl Paths {
-    /// `generated` is the generated root with links resolved, and `copy` the member's place in it.
-    pub(super) fn new(instance: &Instance, generated: &Path, copy: &str) -> Result<Self, Error> {
+    /// `generated` is the generated root with links resolved, and `name` the member's.
+    pub(crate) fn new(instance: &Instance, generated: &Path, name: &str) -> Result<Self, Error> {
         let real = instance.dir.canonicalize().map_err(|error| Error::of(&instance.id, error))?;
         let text = |path: &Path| {
             let odd = || Error::of(&instance.id, "its path is not UTF-8; run it alone");
             path.to_str().map(str::to_owned).ok_or_else(odd)
         };
-        let downloads = format!("{copy}/downloaded");
+        let downloads = format!("{}/downloaded", super::dir(name));
         let mut links: Vec<_> = instance
             .tree
             .modules()

@@ -9,7 +9,6 @@ use terrace_config::{Instance, InstanceId, ReadInstance, Target, relative};
 use super::variables::Flags;
 use super::{Root, typed};
 use crate::lines::Place;
-use crate::reach::Reach;
 use crate::wiring::{self, Wired};
 use crate::{Error, Feed, MemberSpec, hcl, names};
 
@@ -40,7 +39,7 @@ impl Root<'_> {
     }
 
     /// An expression for each wanted output that a feed has, or `None` if the state is to be read.
-    fn fed_outputs(
+    pub(super) fn fed_outputs(
         &mut self,
         member: &MemberSpec,
         read: &ReadInstance,
@@ -173,65 +172,6 @@ impl Root<'_> {
                 format!("data \"terraform_remote_state\" \"terrace_{index}\" {{\n{body}\n}}"),
             );
         }
-    }
-
-    /// Adds a module that fails the plan if a value that reaches one of the member's provider blocks
-    /// is unknown, and returns a reference for those values to wait on. Given an unknown value, some
-    /// providers act on a default account or cluster without a word.
-    pub(super) fn guard(
-        &mut self,
-        member: &MemberSpec,
-        wired: &[Wired],
-    ) -> Result<Option<String>, Error> {
-        let instance = member.instance;
-        if wired.is_empty() && instance.fed_inputs.is_empty() {
-            return Ok(None);
-        }
-        let (reach, mut values) = (Reach::of_providers(instance), BTreeSet::new());
-        for (node, name, output) in &reach.reads {
-            let Some(read) =
-                wired.iter().find(|read| read.node == *node && read.read.name == *name)
-            else {
-                continue;
-            };
-            let wanted =
-                output.clone().map(|output| [output].into()).or(read.read.outputs_used.clone());
-            for instance in &read.read.instances {
-                let outputs = self.fed_outputs(member, instance, wanted.as_ref())?;
-                values.extend(outputs.into_iter().flatten().map(|(_, value)| value));
-            }
-        }
-        for (id, output) in reach.variables.iter().filter_map(|name| instance.fed_inputs.get(name))
-        {
-            values.insert(self.output(member, id, output)?);
-        }
-        if values.is_empty() {
-            return Ok(None);
-        }
-        let name = format!("terrace_known_{}", names::member(&instance.id));
-        let blocks = instance
-            .tree
-            .modules()
-            .flat_map(|(node, module)| module.blocks("provider").map(move |block| (node, block)));
-        let fed = blocks.into_iter().find(|(node, block)| {
-            let reach = Reach::of(
-                instance,
-                crate::reach::expressions(*node, block),
-                crate::reach::Resources::Follow,
-            );
-            !reach.reads.is_empty()
-                || reach.variables.iter().any(|name| instance.fed_inputs.contains_key(name))
-        });
-        let place = fed.map_or(Place::whole(instance), |(node, block)| {
-            Place::at(instance, node, &block.file, block.line)
-        });
-        let count = format!("md5(jsonencode({})) == \"\" ? 1 : 0", hcl::tuple(values));
-        self.calls.add(
-            [&Place { guard: true, ..place }],
-            format!("module \"{name}\" {{\n  source = \"./empty\"\n  count = {count}\n}}"),
-        );
-        self.has_guard = true;
-        Ok(Some(format!("module.{name}")))
     }
 }
 

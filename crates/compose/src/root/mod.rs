@@ -1,24 +1,26 @@
 //! The generated root: a call of each member, with its inputs, providers, gate and outputs.
 
 mod feeds;
+mod guard;
 mod shared;
 mod typed;
 mod variables;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use terrace_config::eval::quote;
-use terrace_config::module::{Module, provider_key};
 use terrace_config::{Instance, InstanceId, LOCK_FILE};
 
-use self::shared::Providers;
+use self::shared::{Passed, Providers};
 use self::variables::{Flags, Variables};
-use crate::copy::{self, Copy, Decisions};
+use crate::copy::{self, Copy, Member, Paths};
 use crate::lines::{Place, Text, Written};
-use crate::providers::{self, Configuration, Sharing};
-use crate::states::{MemberMap, ProviderMap};
-use crate::{ComposedMember, Composition, Error, Feed, MemberSpec, StateMap, hcl, names, wiring};
+use crate::states::MemberMap;
+use crate::wiring::{self, Wired};
+use crate::{
+    ComposedMember, Composition, Error, Feed, MemberSpec, StateMap, hcl, names, providers,
+};
 
 /// The generated root in the making.
 pub(crate) struct Root<'a> {
@@ -36,18 +38,6 @@ pub(crate) struct Root<'a> {
     has_guard: bool,
     members: Vec<ComposedMember>,
     maps: BTreeMap<InstanceId, MemberMap>,
-}
-
-/// The provider configurations that one member gets from the generated root.
-#[derive(Default)]
-struct Passed {
-    /// The entries of the call's `providers`, as the generated root's name and the member's.
-    explicit: Vec<(String, String)>,
-    /// Those that it, or its modules, inherit.
-    inherited: Vec<(String, String)>,
-    /// The local names among `explicit` that have no block behind them.
-    implied: BTreeSet<String>,
-    maps: Vec<ProviderMap>,
 }
 
 impl<'a> Root<'a> {
@@ -74,54 +64,27 @@ impl<'a> Root<'a> {
     /// Adds the call of a member, and returns its copy.
     pub(crate) fn add(&mut self, member: &MemberSpec) -> Result<Copy, Error> {
         let instance = member.instance;
-        let module = instance.tree.root();
-        let (name, whole) = (names::member(&instance.id), Place::whole(instance));
+        let name = names::member(&instance.id);
         let (wired, configurations) = (wiring::wired(member)?, providers::configurations(instance));
         let provider_sources = providers::sources(instance);
-        let passed = self.pass_providers(instance, module, &configurations, &provider_sources);
+        let passed =
+            self.providers.pass(instance, &configurations, &provider_sources, &mut self.variables);
         self.providers.lock(instance)?;
 
-        let guard = self.guard(member, &wired)?;
-        let guarded =
-            |value: String| guard.as_ref().map_or(value.clone(), |guard| hcl::after(guard, &value));
         let gate = self.gate(member);
-        let mut call = Text::default();
-        call.add([&whole], format!("module \"{name}\" {{\n  source = \"./{}\"", copy::dir(&name)));
-        if !passed.explicit.is_empty() {
-            let pairs: Vec<_> =
-                passed.explicit.iter().map(|(outer, inner)| format!("{inner} = {outer}")).collect();
-            call.add([&whole], format!("  providers = {{ {} }}", pairs.join(", ")));
-        }
-        let mut arguments = self.inputs(instance);
-        for (variable, (id, output)) in &instance.fed_inputs {
-            arguments.insert(variable, guarded(self.output(member, id, output)?));
-        }
-        if !wired.is_empty() {
-            arguments.insert("terrace_reads", guarded(self.reads(member, &wired)?));
-        }
-        if let Some(gate) = &gate {
-            self.calls.add([&whole], format!("locals {{\n  terrace_after_{name} = {gate}\n}}"));
-            arguments.insert("terrace_after", format!("local.terrace_after_{name}"));
-        }
-        for (variable, value) in arguments {
-            let block = module.block("variable", &[variable]);
-            let place = block
-                .map_or(whole.clone(), |block| Place::at(instance, 0, &block.file, block.line));
-            call.add([&place], format!("  {variable} = {value}"));
-        }
-        call.add([&whole], "}");
-        self.calls.append(call);
-        self.export(instance, module, &name);
+        let gated = gate.is_some();
+        self.call(member, &name, &passed, &wired, gate)?;
+        self.export(instance, &name);
 
-        let decisions = Decisions {
+        let mut copy = copy::copy(&Member {
             instance,
             name: &name,
             wired: &wired,
             configurations: &configurations,
             implied: &passed.implied,
-            gated: gate.is_some(),
-        };
-        let mut copy = copy::copy(decisions, self.dir)?;
+            gated,
+            paths: Paths::new(instance, self.dir, &name)?,
+        })?;
         self.calls.append(std::mem::take(&mut copy.imports));
         let is_upstream = self.upstream.contains(&instance.id);
         self.maps.insert(
@@ -138,53 +101,46 @@ impl<'a> Root<'a> {
         Ok(copy)
     }
 
-    fn pass_providers(
+    /// Writes the `module` block.
+    fn call(
         &mut self,
-        instance: &Instance,
-        module: &Module,
-        configurations: &[Configuration],
-        sources: &BTreeSet<String>,
-    ) -> Passed {
-        let (mut passed, mut unconfigured) = (Passed::default(), sources.clone());
-        sources.iter().for_each(|source| _ = self.providers.name(source));
-        for configuration in configurations {
-            let shared = match &configuration.sharing {
-                Sharing::Implied => continue,
-                Sharing::Own => None,
-                Sharing::Shared { settings, identity } => {
-                    let alias = self.providers.share(
-                        instance,
-                        configuration,
-                        (identity, settings),
-                        &mut self.variables,
-                    );
-                    let outer = format!("{}.{alias}", self.providers.name(&configuration.source));
-                    passed.explicit.push((outer, provider_key(configuration.block)));
-                    Some(alias)
-                }
-            };
-            if configuration.alias.is_none() {
-                unconfigured.remove(&configuration.source);
-            }
-            passed.maps.push(ProviderMap {
-                source: configuration.source.clone(),
-                alias: configuration.alias.clone(),
-                shared,
-            });
+        member: &MemberSpec,
+        name: &str,
+        passed: &Passed,
+        wired: &[Wired],
+        gate: Option<String>,
+    ) -> Result<(), Error> {
+        let (instance, whole) = (member.instance, Place::whole(member.instance));
+        let guard = self.guard(member, wired)?;
+        let guarded =
+            |value: String| guard.as_ref().map_or(value.clone(), |guard| hcl::after(guard, &value));
+        let mut call = Text::default();
+        call.add([&whole], format!("module \"{name}\" {{\n  source = \"./{}\"", copy::dir(name)));
+        if !passed.explicit.is_empty() {
+            let pairs: Vec<_> =
+                passed.explicit.iter().map(|(outer, inner)| format!("{inner} = {outer}")).collect();
+            call.add([&whole], format!("  providers = {{ {} }}", pairs.join(", ")));
         }
-        let mut inherited = unconfigured.clone();
-        for local_name in providers::defaults_used(module) {
-            let source = providers::source(instance, module, &local_name);
-            if unconfigured.contains(&source) {
-                inherited.remove(&source);
-                passed.explicit.push((self.providers.name(&source), local_name.clone()));
-                passed.implied.insert(local_name);
-            }
+        let mut arguments = self.inputs(instance);
+        for (variable, (id, output)) in &instance.fed_inputs {
+            arguments.insert(variable, guarded(self.output(member, id, output)?));
         }
-        let pair =
-            |source: &String| (self.providers.name(source), providers::type_of(source).to_owned());
-        passed.inherited = inherited.iter().map(pair).collect();
-        passed
+        if !wired.is_empty() {
+            arguments.insert("terrace_reads", guarded(self.reads(member, wired)?));
+        }
+        if let Some(gate) = &gate {
+            self.calls.add([&whole], format!("locals {{\n  terrace_after_{name} = {gate}\n}}"));
+            arguments.insert("terrace_after", format!("local.terrace_after_{name}"));
+        }
+        for (variable, value) in arguments {
+            let block = instance.tree.root().block("variable", &[variable]);
+            let place = block
+                .map_or(whole.clone(), |block| Place::at(instance, 0, &block.file, block.line));
+            call.add([&place], format!("  {variable} = {value}"));
+        }
+        call.add([&whole], "}");
+        self.calls.append(call);
+        Ok(())
     }
 
     /// The argument for each variable that is set. One variable carries all that have the same
@@ -235,8 +191,8 @@ impl<'a> Root<'a> {
     }
 
     /// A state holds no outputs of a module, so each becomes one of the root, with its declared flag.
-    fn export(&mut self, instance: &Instance, module: &Module, name: &str) {
-        for block in module.blocks("output") {
+    fn export(&mut self, instance: &Instance, name: &str) {
+        for block in instance.tree.root().blocks("output") {
             let (output, place) = (block.label(0), Place::at(instance, 0, &block.file, block.line));
             let flag = if block.flag("sensitive") { "  sensitive = true\n" } else { "" };
             let body = format!("  value = module.{name}.{output}\n{flag}");

@@ -7,11 +7,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::Value as Json;
 use terrace_config::eval::quote;
+use terrace_config::module::provider_key;
 use terrace_config::{Instance, LockedProvider};
 
 use super::variables::{Flags, Variables};
 use crate::lines::{Place, Text};
-use crate::providers::{self, Configuration, Setting};
+use crate::providers::{self, Configuration, Setting, Sharing};
+use crate::reach::{self, Reach, Resources};
+use crate::states::ProviderMap;
 use crate::{Error, hcl};
 
 #[derive(Default)]
@@ -24,9 +27,67 @@ pub(super) struct Providers {
     locked: BTreeMap<String, LockedProvider>,
 }
 
+/// The provider configurations that one member gets from the generated root.
+#[derive(Default)]
+pub(super) struct Passed {
+    /// The entries of the call's `providers`, as the generated root's name and the member's.
+    pub(super) explicit: Vec<(String, String)>,
+    /// Those that it, or its modules, inherit.
+    pub(super) inherited: Vec<(String, String)>,
+    /// The local names among `explicit` that have no block behind them.
+    pub(super) implied: BTreeSet<String>,
+    pub(super) maps: Vec<ProviderMap>,
+}
+
 impl Providers {
+    /// Moves a member's provider blocks here where it can. `sources` are all that it needs.
+    pub(super) fn pass(
+        &mut self,
+        instance: &Instance,
+        configurations: &[Configuration],
+        sources: &BTreeSet<String>,
+        variables: &mut Variables,
+    ) -> Passed {
+        let module = instance.tree.root();
+        let (mut passed, mut unconfigured) = (Passed::default(), sources.clone());
+        sources.iter().for_each(|source| _ = self.name(source));
+        for configuration in configurations {
+            let shared = match &configuration.sharing {
+                Sharing::Implied => continue,
+                Sharing::Own => None,
+                Sharing::Shared { settings, identity } => {
+                    let alias =
+                        self.share(instance, configuration, (identity, settings), variables);
+                    let outer = format!("{}.{alias}", self.name(&configuration.source));
+                    passed.explicit.push((outer, provider_key(configuration.block)));
+                    Some(alias)
+                }
+            };
+            if configuration.alias.is_none() {
+                unconfigured.remove(&configuration.source);
+            }
+            passed.maps.push(ProviderMap {
+                source: configuration.source.clone(),
+                alias: configuration.alias.clone(),
+                shared,
+            });
+        }
+        let mut inherited = unconfigured.clone();
+        for local_name in providers::defaults_used(module) {
+            let source = providers::source(instance, module, &local_name);
+            if unconfigured.contains(&source) {
+                inherited.remove(&source);
+                passed.explicit.push((self.name(&source), local_name.clone()));
+                passed.implied.insert(local_name);
+            }
+        }
+        let pair = |source: &String| (self.name(source), providers::type_of(source).to_owned());
+        passed.inherited = inherited.iter().map(pair).collect();
+        passed
+    }
+
     /// The generated root's local name for a provider.
-    pub(super) fn name(&mut self, source: &str) -> String {
+    fn name(&mut self, source: &str) -> String {
         if !self.names.contains_key(source) {
             let mut name = providers::type_of(source).to_owned();
             while name == "terraform" || self.names.values().any(|taken| *taken == name) {
@@ -38,7 +99,7 @@ impl Providers {
     }
 
     /// The alias of the block that stands for a member's configuration.
-    pub(super) fn share(
+    fn share(
         &mut self,
         instance: &Instance,
         configuration: &Configuration,
@@ -111,11 +172,9 @@ fn has_ephemeral_input(instance: &Instance, configuration: &Configuration) -> bo
     let variables = instance.tree.root().blocks("variable");
     let ephemeral: BTreeSet<_> =
         variables.filter(|v| v.flag("ephemeral")).map(|v| v.label(0).to_owned()).collect();
-    let start = crate::reach::expressions(0, configuration.block);
+    let start = reach::expressions(0, configuration.block);
     !ephemeral.is_empty()
-        && !crate::reach::Reach::of(instance, start, crate::reach::Resources::Stop)
-            .variables
-            .is_disjoint(&ephemeral)
+        && !Reach::of(instance, start, Resources::Stop).variables.is_disjoint(&ephemeral)
 }
 
 /// The lines of a block. Secret values are added to `secrets`, and read back from `variable`.

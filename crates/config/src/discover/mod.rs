@@ -5,9 +5,11 @@ mod walk;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::instance::estate;
 use crate::loader::{Loaded, Loader};
+use crate::module::Module;
 use crate::pattern::Pattern;
 use crate::settings::{self, SETTINGS_FILE, Settings};
 use crate::tree::local_source;
@@ -60,23 +62,7 @@ pub(crate) fn discover(
         let loaded = loader.module(dir, Dialect::Tofu);
         (called_dirs(&loaded), loaded)
     });
-    let has_backend: HashSet<_> = loaded
-        .iter()
-        .filter(|(_, it)| it.module.backend.is_some())
-        .map(|(_, it)| &it.module.dir)
-        .collect();
-    let mut callers = BTreeMap::new();
-    let mut link_targets = HashSet::new();
-    for (&dir, (called, loaded)) in dirs.iter().zip(&loaded) {
-        // A test or an example may call, or link to, a root that is also applied for real.
-        let is_aside = customary_part(dir, cwd).is_some();
-        for callee in called.iter().filter(|callee| *callee != dir) {
-            if !is_aside || !has_backend.contains(callee) {
-                callers.entry(callee).or_insert(dir);
-            }
-        }
-        link_targets.extend(loaded.link_targets.iter().filter(|_| !is_aside).map(PathBuf::as_path));
-    }
+    let uses = Uses::among(&loaded, cwd);
     let units = terragrunt::survey(top, &found.terragrunt_files, loader);
 
     let mut discovery = Discovery {
@@ -87,7 +73,7 @@ pub(crate) fn discover(
     for (&dir, (_, loaded)) in dirs.iter().zip(&loaded) {
         let path = paths::name(top, dir);
         let matches = |pattern: &Pattern| paths::upwards(&path).any(|path| pattern.matches(path));
-        let files = &loaded.module.files;
+
         let why_not = if settings.roots.contains_key(&path) {
             None
         } else if settings.exclude.iter().any(matches) {
@@ -100,12 +86,8 @@ pub(crate) fn discover(
             Some("it lies in a hidden or ignored directory".to_owned())
         } else if let Some(part) = customary_part(dir, cwd) {
             Some(format!("it lies in a directory named `{part}`"))
-        } else if let Some(caller) =
-            callers.get(dir).filter(|_| !estate::is_declared(&loaded.module))
-        {
-            Some(format!("{} calls it as a module", paths::name(top, caller)))
-        } else if !files.is_empty() && files.iter().all(|file| link_targets.contains(file.path())) {
-            Some("other roots link to all its files".to_owned())
+        } else if let Some(reason) = uses.of(&loaded.module, top) {
+            Some(reason)
         } else if let Some(file) = units.driven.get(dir) {
             let file = paths::name(top, file);
             let reason = format!("Terragrunt supplies its backend or inputs ({file})");
@@ -132,6 +114,49 @@ pub(crate) fn discover(
                 }),
             ))
         }
+    }
+}
+
+/// How the directories use one another's files.
+#[derive(Default)]
+struct Uses<'a> {
+    /// The first caller of each module.
+    callers: BTreeMap<&'a Path, &'a Path>,
+    link_targets: HashSet<&'a Path>,
+}
+
+impl<'a> Uses<'a> {
+    /// Each module comes with the directories that it calls.
+    fn among(all: &'a [(BTreeSet<PathBuf>, Arc<Loaded>)], cwd: &Path) -> Self {
+        let modules = all.iter().map(|(_, loaded)| &loaded.module);
+        let has_backend: HashSet<_> =
+            modules.filter(|it| it.backend.is_some()).map(|it| &it.dir).collect();
+        let mut uses = Self::default();
+        for (called, loaded) in all {
+            let dir = &loaded.module.dir;
+            // A test or an example may call, or link to, a root that is also applied for real.
+            let is_aside = customary_part(dir, cwd).is_some();
+            for callee in called.iter().filter(|callee| *callee != dir) {
+                if !is_aside || !has_backend.contains(callee) {
+                    uses.callers.entry(callee).or_insert(dir);
+                }
+            }
+            if !is_aside {
+                uses.link_targets.extend(loaded.link_targets.iter().map(PathBuf::as_path));
+            }
+        }
+        uses
+    }
+
+    /// The use of a module that makes it no root.
+    fn of(&self, module: &Module, top: &Path) -> Option<String> {
+        if let Some(caller) = self.callers.get(module.dir.as_path())
+            && !estate::is_declared(module)
+        {
+            return Some(format!("{} calls it as a module", paths::name(top, caller)));
+        }
+        let all_linked = module.files.iter().all(|file| self.link_targets.contains(file.path()));
+        (all_linked && !module.files.is_empty()).then(|| "other roots link to all its files".into())
     }
 }
 

@@ -95,14 +95,8 @@ impl Analyser<'_> {
         }
         memo.borrow().files.iter().for_each(|file| subject.watch(file));
 
-        let Subject { mut problems, warnings, watched, .. } = subject;
-        for file in problems.iter_mut().filter_map(|problem| problem.file.as_mut()) {
-            if file.is_absolute() {
-                *file = paths::name(top, file).into();
-            }
-        }
-        let mut seen = BTreeSet::new();
-        problems.retain(|problem| seen.insert(problem.clone()));
+        let Subject { problems, warnings, watched, .. } = subject;
+        let problems = distinct(problems, top);
         Instance {
             id: recipe.id(),
             path: recipe.path.clone(),
@@ -137,6 +131,18 @@ impl Analyser<'_> {
             memo: Mutex::new(memo),
         }
     }
+}
+
+/// Each problem once, with its file named from the top.
+fn distinct(mut problems: Vec<Diagnostic>, top: &Path) -> Vec<Diagnostic> {
+    for file in problems.iter_mut().filter_map(|problem| problem.file.as_mut()) {
+        if file.is_absolute() {
+            *file = paths::name(top, file).into();
+        }
+    }
+    let mut seen = BTreeSet::new();
+    problems.retain(|problem| seen.insert(problem.clone()));
+    problems
 }
 
 impl Subject<'_> {

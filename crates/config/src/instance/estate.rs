@@ -16,6 +16,7 @@ const LONGEST_NAME: usize = 128;
 
 /// What a root's `live` block or `estate.chdf.hcl` declares.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Estate {
     /// Its name, if that is written as a literal.
     pub name: Option<String>,
@@ -34,6 +35,7 @@ impl Estate {
 
 /// One `terraform_estate_outputs` block.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct EstateRead {
     /// The estate that it reads, if that can be worked out.
     pub estate: Option<String>,

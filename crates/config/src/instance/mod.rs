@@ -162,6 +162,7 @@ impl fmt::Display for InstanceId {
 
 /// The engine of an instance, and why.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct EngineChoice {
     /// A name to look up in `PATH`, or an absolute path.
     pub program: String,
@@ -188,6 +189,7 @@ pub struct EngineArgs {
 
 /// The backend of an instance, with partial configuration folded in.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Backend {
     /// The backend's type: `local` with no block, `cloud` for a `cloud` block, or `estate`.
     pub kind: String,
@@ -210,6 +212,7 @@ impl fmt::Debug for Backend {
 
 /// The value that a root's variable is given.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Input {
     /// The expression, valid on the right of `=` in a `.tfvars` file.
     pub hcl: String,
@@ -233,6 +236,7 @@ impl fmt::Debug for Input {
 
 /// Where the value of a variable comes from. Files are named from the top.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Origin {
     /// `TF_VAR_<name>`, from the caller or from `env` in `terrace.toml`.
     Environment,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::analyse::Subject;
 use super::{Input, Origin};
+use crate::error::suggest;
 use crate::eval::{Type, Value, constant};
 use crate::module::Module;
 use crate::settings::{self, SETTINGS_FILE};
@@ -45,14 +46,7 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
     let recipe = subject.recipe;
     let mut resolved = Resolved::default();
     for (&name, &declaration) in &declared {
-        let ty = declaration.expr("type").and_then(|ty| Type::parse(ty).ok());
-        let convert =
-            |value: Value| ty.as_ref().map_or(Ok(value.clone()), |ty| ty.convert_constant(value));
-        let default = || {
-            declaration
-                .expr("default")
-                .map(|expr| constant(expr).and_then(convert).unwrap_or_else(Value::unknown))
-        };
+        let variable = Variable::new(declaration);
         let value = match given.remove(name) {
             _ if recipe.related.iter().any(|related| related == name) => {
                 Value::unknown(format!("var.{name} comes from an offer"))
@@ -60,30 +54,14 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
             _ if recipe.inputs.contains_key(name) && !recipe.supplied.contains_key(name) => {
                 Value::unknown(format!("var.{name} comes from another root's output"))
             }
-            Some(given) => {
-                match given.value(ty.as_ref()).and_then(|raw| Ok((convert(raw.clone())?, raw))) {
-                    Ok((mut value, raw)) => {
-                        if value == Value::Null && is_never_null(declaration) {
-                            value = default().unwrap_or(value);
-                        }
-                        let input = Input {
-                            hcl: raw.to_hcl().unwrap_or_default(),
-                            value: value.clone(),
-                            sensitive: declaration.flag("sensitive"),
-                            ephemeral: declaration.flag("ephemeral"),
-                            credential: recipe.credentials.contains(name),
-                            origin: given.origin,
-                        };
-                        resolved.inputs.insert(name.to_owned(), input);
-                        value
-                    }
-                    Err(why) => {
-                        subject.problems.push(given.invalid(declaration, why));
-                        Value::unknown(format!("var.{name} is not valid"))
-                    }
+            Some(given) => match variable.input(&given, recipe.credentials.contains(name)) {
+                Ok(input) => resolved.inputs.entry(name.to_owned()).or_insert(input).value.clone(),
+                Err(why) => {
+                    subject.problems.push(given.invalid(declaration, why));
+                    Value::unknown(format!("var.{name} is not valid"))
                 }
-            }
-            None => default().unwrap_or_else(|| {
+            },
+            None => variable.default().unwrap_or_else(|| {
                 resolved.missing.push(name.to_owned());
                 Value::unknown(format!("var.{name} is not set"))
             }),
@@ -96,18 +74,55 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
     }
     for (name, &line) in recipe.own_variables.iter().filter(|_| module.diagnostics.is_empty()) {
         if !declared.contains_key(name.as_str()) {
-            let near = crate::error::nearest(name, declared.keys().copied());
-            let hint = near.map_or("declare it, or remove this".into(), |near| {
-                format!("the nearest is `{near}`")
-            });
-            subject.problems.push(settings::problem(
-                line,
-                format!("the root has no variable `{name}`"),
-                hint,
-            ));
+            let hint = suggest(name, declared.keys().copied())
+                .unwrap_or("declare it, or remove this".into());
+            let summary = format!("the root has no variable `{name}`");
+            subject.problems.push(settings::problem(line, summary, hint));
         }
     }
     resolved
+}
+
+/// A `variable` block of the root.
+struct Variable<'a> {
+    block: &'a Block,
+    /// `None` where none is written, or where it is left to the engine to refuse.
+    ty: Option<Type>,
+}
+
+impl<'a> Variable<'a> {
+    fn new(block: &'a Block) -> Self {
+        Self { block, ty: block.expr("type").and_then(|ty| Type::parse(ty).ok()) }
+    }
+
+    fn convert(&self, value: Value) -> Result<Value, String> {
+        match &self.ty {
+            Some(ty) => ty.convert_constant(value),
+            None => Ok(value),
+        }
+    }
+
+    fn default(&self) -> Option<Value> {
+        let value = constant(self.block.expr("default")?).and_then(|value| self.convert(value));
+        Some(value.unwrap_or_else(Value::unknown))
+    }
+
+    fn input(&self, given: &Given, credential: bool) -> Result<Input, String> {
+        let raw = given.value(self.ty.as_ref())?;
+        let hcl = raw.to_hcl().unwrap_or_default();
+        let mut value = self.convert(raw)?;
+        if value.is_null() && is_never_null(self.block) {
+            value = self.default().unwrap_or(value);
+        }
+        Ok(Input {
+            hcl,
+            value,
+            sensitive: self.block.flag("sensitive"),
+            ephemeral: self.block.flag("ephemeral"),
+            credential,
+            origin: given.origin.clone(),
+        })
+    }
 }
 
 fn missing(names: &[String]) -> Diagnostic {

@@ -19,6 +19,7 @@ use crate::syntax::{self, Attribute, Block, Dialect, File};
 
 /// The configuration in one directory.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Module {
     /// The directory, as it was given.
     pub dir: PathBuf,

@@ -6,6 +6,7 @@ use crate::syntax::{Attribute, Block};
 
 /// An entry of `required_providers`.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ProviderRequirement {
     /// The source address as written, such as `hashicorp/aws`.
     pub source: Option<String>,

@@ -6,6 +6,7 @@ mod link;
 mod names;
 mod offers;
 mod select;
+mod strays;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -15,7 +16,8 @@ pub use graph::{Cycle, Edge, EdgeKind};
 pub use select::Selection;
 
 use crate::discover::{self, Skipped};
-use crate::instance::{Analyser, estate};
+use crate::error::suggest;
+use crate::instance::Analyser;
 use crate::loader::Loader;
 use crate::options::Layers;
 use crate::settings::{Recipe, Settings};
@@ -187,91 +189,6 @@ impl Project {
             .extend(instances.into_iter().map(|instance| (instance.id.clone(), instance)));
     }
 
-    /// Discovery sees only literal sources; this drops the directories that computed ones call.
-    fn drop_called(&mut self, optional: impl Fn(&Instance) -> bool) {
-        let mut callers = BTreeMap::new();
-        for instance in self.instances.values() {
-            for node in instance.tree.nodes.iter().filter(|node| node.label != instance.path) {
-                callers.entry(node.label.clone()).or_insert_with(|| instance.path.clone());
-            }
-        }
-        self.instances.retain(|_, instance| {
-            if let Some(called) = estate::called(&instance.tree).filter(|_| optional(instance)) {
-                let reason =
-                    format!("it calls the estate {called}, and terrace composes estates itself");
-                self.skipped.push(Skipped { path: instance.path.clone(), reason });
-                return false;
-            }
-            let droppable = optional(instance) && instance.estate.is_none();
-            let Some(caller) = callers.get(&instance.path).filter(|_| droppable) else {
-                return true;
-            };
-            self.others.insert(instance.path.clone(), format!("{caller} calls it as a module"));
-            false
-        });
-    }
-
-    /// Where roots keep their state remotely, a directory with no backend is likely a stray module.
-    fn skip_stateless(&mut self, optional: impl Fn(&Instance) -> bool, remote_elsewhere: bool) {
-        if !remote_elsewhere
-            && self
-                .instances
-                .values()
-                .all(|instance| matches!(instance.backend.kind.as_str(), "local" | "estate"))
-        {
-            return;
-        }
-        let is_stray = |instance: &Instance| {
-            let root = instance.tree.root();
-            let has_state = ["terraform.tfstate", "terraform.tfstate.d"]
-                .iter()
-                .any(|name| instance.dir.join(name).exists());
-            optional(instance)
-                && instance.estate.is_none()
-                && root.backend.is_none()
-                && root.diagnostics.is_empty()
-                && !has_state
-        };
-        // A stray module would need arguments to find the state of a real root.
-        let reads_a_root = |instance: &Instance| {
-            let reads = self.edges(&instance.id).iter().filter(|edge| edge.kind == EdgeKind::Read);
-            instance.problems.is_empty()
-                && reads.filter_map(|edge| self.instances.get(&edge.to)).any(|read| !is_stray(read))
-        };
-        let mut pending: Vec<_> = self
-            .instances
-            .values()
-            .filter(|instance| !is_stray(instance) || reads_a_root(instance))
-            .collect();
-        let mut kept: BTreeSet<_> = pending.iter().map(|instance| instance.path.clone()).collect();
-        while let Some(reader) = pending.pop() {
-            let ordered =
-                self.edges(&reader.id).iter().filter(|edge| edge.kind != EdgeKind::Possible);
-            let read = reader
-                .reads
-                .iter()
-                .flat_map(|read| &read.instances)
-                .filter_map(|it| it.target.instance());
-            for upstream in
-                ordered.map(|edge| &edge.to).chain(read).filter_map(|id| self.instances.get(id))
-            {
-                if kept.insert(upstream.path.clone()) {
-                    pending.extend(self.instances_of(&upstream.path));
-                }
-            }
-        }
-        let paths = self.instances.values().map(|instance| &instance.path);
-        let strays: BTreeSet<_> = paths.filter(|path| !kept.contains(*path)).cloned().collect();
-        if !strays.is_empty() {
-            let reason =
-                "it has no backend, no state and no reader, while other roots have remote backends";
-            self.instances.retain(|_, instance| kept.contains(&instance.path));
-            self.skipped
-                .extend(strays.into_iter().map(|path| Skipped { path, reason: reason.to_owned() }));
-            self.link();
-        }
-    }
-
     /// A `--var` may be meant for only some roots, but one that fits none is a mistake.
     fn check_flags(&self) -> Result<(), Error> {
         let roots = || self.instances.values().map(|instance| instance.tree.root());
@@ -287,9 +204,8 @@ impl Project {
             let all_read =
                 !self.instances.is_empty() && roots().all(|root| root.diagnostics.is_empty());
             if all_read && declared().all(|declared| declared != name) {
-                let near = crate::error::nearest(name, declared().collect::<BTreeSet<_>>());
-                let hint = near
-                    .map_or("remove the flag".into(), |near| format!("the nearest is `{near}`"));
+                let hint = suggest(name, declared().collect::<BTreeSet<_>>())
+                    .unwrap_or("remove the flag".into());
                 return Err(Error::Argument(format!(
                     "--var sets `{name}`, which no root declares: {hint}"
                 )));

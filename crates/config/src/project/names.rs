@@ -4,7 +4,7 @@ use std::ops::Bound;
 use std::path::Path;
 
 use super::Project;
-use crate::error::nearest;
+use crate::error::suggest;
 use crate::pattern::{Pattern, is_glob};
 use crate::{Instance, paths};
 
@@ -73,9 +73,6 @@ impl Project {
         };
         let known: Vec<_> =
             self.instances.values().map(spelling).chain(self.aliases.keys().cloned()).collect();
-        match nearest(name, known.iter().map(String::as_str)) {
-            Some(near) => format!("the nearest is `{near}`"),
-            None => self.why_empty(),
-        }
+        suggest(name, known.iter().map(String::as_str)).unwrap_or_else(|| self.why_empty())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::Path;
 
 use super::Project;
-use crate::error::nearest;
+use crate::error::suggest;
 use crate::pattern::{escape, is_glob};
 use crate::{Error, Instance, InstanceId, paths};
 
@@ -139,10 +139,8 @@ impl Project {
         let Some(name) = wanted.iter().find(|name| !names.contains(name.as_str())) else {
             return Ok(());
         };
-        let hint = match nearest(name, names) {
-            Some(near) => format!("the nearest is `{near}`"),
-            None => "list a root's `instances` in terrace.toml".to_owned(),
-        };
+        let hint =
+            suggest(name, names).unwrap_or("list a root's `instances` in terrace.toml".into());
         Err(Error::UnknownInstance { name: name.clone(), hint })
     }
 

@@ -17,6 +17,7 @@ pub type InstanceKey = Option<terrace_address::Key>;
 
 /// One `terraform_remote_state` block at one call path of an instance's tree.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Read {
     /// The names of the module calls that lead to the block; empty in the root module.
     pub call_path: Vec<String>,

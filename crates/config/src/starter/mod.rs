@@ -26,6 +26,7 @@ const EXAMPLE: &str = "
 
 /// A starting `terrace.toml`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Starter {
     /// The file's content. It names files, and holds none of their values.
     pub text: String,

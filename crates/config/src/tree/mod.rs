@@ -103,6 +103,7 @@ pub trait ModuleSource: Sync {
 }
 
 /// A module to download.
+#[non_exhaustive]
 pub struct ModuleRequest<'a> {
     /// The call's `source`.
     pub source: &'a str,

@@ -2,9 +2,9 @@
 
 mod declaring;
 mod fallbacks;
-mod gate;
 mod outcomes;
 mod planning;
 mod setup;
 mod stand_in;
+mod versions;
 mod wrapped;

@@ -1,0 +1,156 @@
+//! Matches reads to instances by location, and makes the edges.
+
+mod settings;
+mod targets;
+mod weak;
+
+use std::collections::{BTreeMap, HashSet};
+
+use self::settings::Stated;
+use self::targets::Index;
+use super::graph::Graph;
+use super::{Edge, EdgeKind, Project};
+use crate::{Diagnostic, Instance, InstanceId, Read, Target};
+
+/// How many of the instances that share a state are named.
+const MAX_NAMED: usize = 8;
+
+/// What linking finds for one instance.
+#[derive(Default)]
+struct Links {
+    /// By read, and by instance of the read.
+    targets: Vec<Vec<Target>>,
+    fed_inputs: BTreeMap<String, (InstanceId, String)>,
+    problems: Vec<Diagnostic>,
+    edges: Vec<Edge>,
+    /// Edges that hold unless they would close a cycle, with the position of their read.
+    weak: Vec<(Edge, (usize, usize))>,
+}
+
+impl Project {
+    pub(super) fn link(&mut self) {
+        let instances: Vec<_> = self.instances.values().collect();
+        let (index, mut stated) = (Index::new(&instances), Stated::new(self));
+        let mut links: Vec<_> =
+            instances.iter().map(|it| Links::of(it, &index, &mut stated)).collect();
+        weak::settle(&instances, &mut links);
+        let mut warnings = self.shared_states(&instances, &mut links);
+
+        let mut edges = Vec::new();
+        for (instance, links) in self.instances.values_mut().zip(links) {
+            instance.problems.truncate(instance.own_problems);
+            instance.problems.extend(links.problems);
+            instance.fed_inputs = links.fed_inputs;
+            for (read, targets) in instance.reads.iter_mut().zip(links.targets) {
+                read.instances.iter_mut().zip(targets).for_each(|(one, to)| one.target = to);
+            }
+            warnings.extend(instance.warnings.iter().cloned());
+            if instance.problems.is_empty() {
+                warnings.extend(instance.reads.iter().filter_map(|read| unknown(instance, read)));
+            }
+            edges.extend(links.edges.into_iter().map(|edge| (instance.id.clone(), edge)));
+        }
+        self.graph = Graph::new(edges);
+        self.warnings.truncate(self.own_warnings);
+        warnings.dedup();
+        self.warnings.extend(warnings);
+    }
+
+    /// A warning for each state with several owners, each of which also gets a problem.
+    fn shared_states(&self, instances: &[&Instance], links: &mut [Links]) -> Vec<Diagnostic> {
+        let mut owners = BTreeMap::<_, Vec<_>>::new();
+        for (at, instance) in instances.iter().enumerate() {
+            if let Some(location) = &instance.backend.location {
+                owners.entry(location).or_default().push(at);
+            }
+        }
+        let mut warnings = Vec::new();
+        for (location, owners) in owners.into_iter().filter(|(_, owners)| owners.len() > 1) {
+            let (named, more) = owners.split_at(owners.len().min(MAX_NAMED));
+            let mut names: Vec<_> = named.iter().map(|&at| instances[at].id.to_string()).collect();
+            names.extend((!more.is_empty()).then(|| format!("{} more", more.len())));
+            let warning = Diagnostic::new(
+                format!("{} share the state {location}", names.join(" and ")),
+                "each would destroy the other's objects; give each its own, or `exclude` one in terrace.toml",
+            );
+            for at in owners {
+                links[at].problems.push(match &instances[at].tree.root().backend {
+                    Some(block) => warning.clone().at(self.name_of(block.file.path()), block.line),
+                    None => warning.clone(),
+                });
+            }
+            warnings.push(warning);
+        }
+        warnings
+    }
+}
+
+/// The warning about a read that could not be worked out.
+fn unknown(instance: &Instance, read: &Read) -> Option<Diagnostic> {
+    let why = read.instances.iter().find_map(|one| match &one.target {
+        Target::Unknown(why) => Some(why),
+        _ => None,
+    })?;
+    let summary = format!("cannot tell which state {} of {} reads", read.address(), instance.id);
+    let detail = format!("{why}. To state the order, give it `after` in terrace.toml");
+    Some(Diagnostic::new(summary, detail).at(&read.file, read.line))
+}
+
+impl Links {
+    fn of<'a>(instance: &'a Instance, index: &Index<'a>, stated: &mut Stated) -> Self {
+        let mut links = Self::default();
+        stated.add_after(instance, &mut links);
+        stated.add_inputs(instance, &mut links);
+        let last_applied = stated.last_applied(instance, &mut links.problems);
+        links.add_reads(instance, index, &last_applied);
+        links
+    }
+
+    fn add_reads<'a>(
+        &mut self,
+        instance: &'a Instance,
+        index: &Index<'a>,
+        last_applied: &HashSet<&InstanceId>,
+    ) {
+        let orders =
+            |other: &Instance| other.id != instance.id && !last_applied.contains(&other.id);
+        for (number, read) in instance.reads.iter().enumerate() {
+            let edge = |to: &Instance, kind| Edge {
+                to: to.id.clone(),
+                kind,
+                file: read.file.clone(),
+                line: read.line,
+                outputs: read.outputs_used.clone(),
+            };
+            let mut targets = Vec::new();
+            for (position, one) in read.instances.iter().enumerate() {
+                let (target, others) = index.target(instance, one);
+                let kind =
+                    if target.instance().is_some() { EdgeKind::Read } else { EdgeKind::Possible };
+                targets.push(match (target, others.first()) {
+                    (Target::Instance(id), Some(owner)) if !orders(owner) => {
+                        Target::LastApplied(id)
+                    }
+                    (target, _) => target,
+                });
+                let edges =
+                    others.into_iter().filter(|other| orders(other)).map(|other| edge(other, kind));
+                match kind {
+                    EdgeKind::Read if read.referenced => self.edges.extend(edges),
+                    _ => self.weak.extend(edges.map(|edge| (edge, (number, position)))),
+                }
+            }
+            self.targets.push(targets);
+        }
+        for read in instance.estate.iter().flat_map(|estate| &estate.reads) {
+            let named = read.estate.iter().flat_map(|name| index.estates(name));
+            self.edges.extend(named.filter(|other| orders(other)).map(|other| Edge {
+                to: other.id.clone(),
+                kind: EdgeKind::Read,
+                file: read.file.clone(),
+                line: read.line,
+                outputs: read.names.clone(),
+            }));
+        }
+    }
+}
