@@ -6,6 +6,7 @@ use crate::text::without_colour;
 
 /// An error or a warning from the engine, without its snippet of source, which can show secrets.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Diagnostic {
     /// False for a warning.
     pub error: bool,

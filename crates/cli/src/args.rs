@@ -62,6 +62,11 @@ pub(crate) enum Command {
     Registry(offers::Admin),
     /// Serve a registry of offers over HTTP
     Serve(offers::Serve),
+    /// Print a script that completes commands and flags in a shell
+    Completions(crate::commands::reference::Completions),
+    /// Write the man pages, completions, command reference and JSON Schemas
+    #[command(hide = true)]
+    Reference(crate::commands::reference::Reference),
 }
 
 impl Command {

@@ -9,7 +9,7 @@ use std::time::{Instant, SystemTime};
 use anyhow::{anyhow, bail};
 use clap::Args;
 use serde_json::Value;
-use terrace_report::automation::Record;
+use terrace_report::json::Record;
 use terrace_report::text;
 use terrace_run::{Applied, Event, Review};
 

@@ -56,7 +56,7 @@ pub use options::{Env, Options, VarArg};
 pub use paths::relative;
 pub use project::{Cycle, Edge, EdgeKind, Project, Selection};
 pub use read::{InstanceKey, Read, ReadInstance, Target};
-pub use settings::{SETTINGS_FILE, offers_around, offers_in};
+pub use settings::{SETTINGS_FILE, offers_around, offers_in, settings_schema};
 pub use starter::{Starter, starter};
 pub use syntax::Dialect;
 pub use tree::{ModuleRequest, ModuleSource, Node, Tree};

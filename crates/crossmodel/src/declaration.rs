@@ -23,6 +23,7 @@ pub struct Declaration {
 
 /// The endpoints of one root.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct DeclaredRoot {
     /// `[roots.NAME.provides.ENDPOINT]`.
@@ -33,6 +34,7 @@ pub struct DeclaredRoot {
 
 /// A requirer endpoint, and the relation that it should have.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Requirement {
     /// The saas and its endpoint. Until it is set, the endpoint has no relation and feeds nothing.

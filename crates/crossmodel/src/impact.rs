@@ -10,6 +10,7 @@ use crate::{EndpointName, Key, OfferName, ProjectName, Result, Setting, UnitName
 
 /// One changed key of one endpoint. It holds no value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Impact {
     /// The offers that have the endpoint.
     pub offers: Vec<OfferName>,
@@ -67,6 +68,7 @@ impl Impact {
 
 /// A root of another project that binds a key.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Consumer {
     /// Its project.
     pub project: ProjectName,

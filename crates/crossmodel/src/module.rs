@@ -14,6 +14,7 @@ use crate::{
 
 /// A root as its project declares it. It holds no values.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct RootSpec {
     /// Its key under `[roots]`.
     pub name: AppName,
@@ -29,6 +30,7 @@ pub struct RootSpec {
 
 /// A named set of outputs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Provider {
     /// The interface that it speaks.
@@ -43,6 +45,7 @@ pub struct Provider {
 
 /// A named set of variables.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Requirer {
     /// The interface that it speaks.
     pub interface: Interface,
@@ -54,6 +57,7 @@ pub struct Requirer {
 
 /// What can be said about an output or a variable without its value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Shape {
     /// An output's type in the engine's JSON notation, or a variable's as written. An offered key
     /// has none while it has no value.
@@ -138,6 +142,7 @@ impl RootSpec {
 
 /// What a root's code declared at its last publish.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Module {
     pub(crate) meta: ModuleMeta,
     pub(crate) path: RepoPath,
@@ -157,6 +162,7 @@ impl Module {
 
 /// The declarations of a [`Module`], without values.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ModuleMeta {
     /// What its offers say about it.
     pub description: String,
@@ -170,14 +176,17 @@ pub struct ModuleMeta {
 
 /// A directory, from the top of its repository.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct RepoPath(pub String);
 
 /// Whether a publish went through only because breaking changes were allowed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Forced(pub bool);
 
 /// The commit that values came from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct SourceUrl {
     remote: String,
     commit: String,
@@ -204,6 +213,7 @@ impl fmt::Display for SourceUrl {
 
 /// The space of each endpoint that has one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Bindings(pub BTreeMap<EndpointName, SpaceId>);
 
 impl Bindings {

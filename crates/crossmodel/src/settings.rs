@@ -112,6 +112,7 @@ pub(crate) fn check_settings(settings: &Settings) -> Result<()> {
 
 /// The requirer's side of a relation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Binding {
     /// The offered key that feeds each variable.
     pub inputs: BTreeMap<Key, Key>,
@@ -154,6 +155,7 @@ impl Binding {
 
 /// One entry of a producer's `connections` variable.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ConnectionEntry {
     /// The networks to let in. Empty while suspended.
     pub ingress: Networks,
@@ -165,6 +167,7 @@ pub struct ConnectionEntry {
 
 /// What one unit has applied from one relation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Receipt {
     /// False while it is pending: an apply has started, and none has succeeded.
     pub applied: bool,

@@ -35,7 +35,7 @@ macro_rules! words {
             }
         }
 
-        as_text!($name);
+        as_text!($name, one of [$($word),*]);
     };
 }
 
@@ -106,6 +106,7 @@ words! {
 
 /// A status with its reason.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct StatusInfo<S> {
     /// The status.
     pub status: S,

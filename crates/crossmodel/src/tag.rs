@@ -99,6 +99,7 @@ as_text!(UnitName);
 
 /// Which way values flow through an endpoint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     /// It feeds variables.
@@ -109,6 +110,7 @@ pub enum Role {
 
 /// One end of a relation. It prints as `application:name`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Endpoint {
     /// The root or stand-in that has it.
     pub application: AppName,

@@ -15,6 +15,7 @@ use crate::{
 
 /// A project and the registry that holds it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ProjectInfo {
     /// The registry.
     pub controller: ControllerUuid,
@@ -26,6 +27,7 @@ pub struct ProjectInfo {
 
 /// Both ends of everything that a project takes part in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ProjectStatus {
     /// The project.
     pub project: ProjectInfo,
@@ -41,6 +43,7 @@ pub struct ProjectStatus {
 
 /// A root.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct RootInfo {
     /// What it declares.
     pub spec: RootSpec,
@@ -62,6 +65,7 @@ pub struct RootInfo {
 
 /// An offer as its project declares it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct OfferSpec {
     /// The root.
@@ -75,6 +79,7 @@ pub struct OfferSpec {
 
 /// An offer, as one user sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Offer {
     /// Its identity.
     pub uuid: OfferUuid,
@@ -111,6 +116,7 @@ impl Offer {
 
 /// One endpoint of an offer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct OfferedEndpoint {
     /// The interface that it speaks.
     pub interface: Interface,
@@ -155,6 +161,7 @@ pub enum RemoteKind {
 
 /// A saas or a proxy.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct RemoteInfo {
     /// Its identity.
     pub id: RemoteId,
@@ -178,6 +185,7 @@ pub struct RemoteInfo {
 
 /// One half of a relation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct RelationInfo {
     /// Its id in this project.
     pub id: RelationId,
@@ -220,6 +228,7 @@ impl RelationInfo {
 
 /// A unit in scope.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Member {
     /// What it has applied.
     pub receipt: Receipt,
@@ -233,6 +242,7 @@ pub struct Member {
 
 /// Who made a relation to an offer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ConnectionInfo {
     /// The offering half.
     pub relation: RelationId,
@@ -257,6 +267,7 @@ pub struct Connections {
 
 /// A read of values by someone who has no relation for them yet.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct LoggedRead {
     /// When.
     pub at: Timestamp,
@@ -270,6 +281,7 @@ pub struct LoggedRead {
 
 /// A user and their bearer tokens.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct UserInfo {
     /// The name.
     pub name: UserName,
@@ -281,6 +293,7 @@ pub struct UserInfo {
 
 /// A new bearer token. The registry keeps only its hash, and `Debug` leaves it out.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct IssuedToken {
     /// The id by which to revoke it.
     pub id: Token,

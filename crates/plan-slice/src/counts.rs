@@ -10,6 +10,7 @@ use crate::{Action, Change};
 ///
 /// All zeros does not mean that there is nothing to apply: see [`crate::Slice::has_work`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Counts {
     /// Objects created.
     pub add: usize,

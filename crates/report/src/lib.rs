@@ -11,15 +11,16 @@
 //! assert_eq!(document["format_version"], 1);
 //! ```
 
-pub mod automation;
 mod diff;
 pub mod graph;
 pub mod html;
 pub mod json;
 mod listing;
 pub mod markdown;
+mod matrix;
 pub mod stored;
 pub mod text;
 mod view;
 
 pub use listing::Listing;
+pub use matrix::matrix;

@@ -1,10 +1,8 @@
 //! What the `state` commands print.
 
-use serde_json::{Value, json};
 use terrace_config::Instance;
 use terrace_run::{CutMove, Listed, Migration, Move, MoveReview, Transfer};
 
-use crate::json::FORMAT_VERSION;
 use crate::text::{clean, warning};
 
 /// One line for each entry of each state, after its root where there are several.
@@ -17,13 +15,6 @@ pub fn entries(roots: &[(&Instance, Vec<Listed>)], with_root: bool) -> String {
         format!("{root}{}{tainted}{}\n", clean(&entry.address), deposed.unwrap_or_default())
     };
     roots.iter().flat_map(|(root, all)| all.iter().map(|entry| line(root, entry))).collect()
-}
-
-/// The document of `state list`.
-pub fn entries_json(roots: &[(&Instance, Vec<Listed>)], ok: bool) -> Value {
-    let root =
-        |(root, all): &(&Instance, _)| json!({"id": root.id, "path": root.path, "resources": all});
-    json!({"format_version": FORMAT_VERSION, "ok": ok, "roots": Vec::from_iter(roots.iter().map(root))})
 }
 
 /// What a move would do, and what the configurations still lack for it.

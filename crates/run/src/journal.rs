@@ -90,7 +90,7 @@ pub(crate) fn digest(bytes: &[u8]) -> String {
 }
 
 /// An object that the engine said it had created.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Created {
     /// Its address in its root.
     pub address: String,

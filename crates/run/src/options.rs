@@ -8,7 +8,9 @@ use terrace_plan_digest::Key;
 use crate::Stateless;
 
 /// What a plan sets out to do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     /// Make the objects match the configuration.

@@ -11,7 +11,7 @@ use crate::store::Store;
 use crate::{Error, GitChange, Options, Run, Tools, pool};
 
 /// A state that a root had before a change, that none has now, and that may still hold objects.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Orphan {
     /// The instance that had it.
     pub id: InstanceId,

@@ -24,7 +24,7 @@ pub enum Stop {
 }
 
 /// What an apply did to one instance.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, schemars::JsonSchema)]
 pub struct RootOutcome {
     /// The instance.
     pub id: InstanceId,

@@ -63,7 +63,7 @@ pub struct RootReview {
 }
 
 /// An upstream output that changes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Cause {
     /// The instance that has the output.
     pub root: InstanceId,
@@ -72,7 +72,7 @@ pub struct Cause {
 }
 
 /// What planning made of an instance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum PlanStatus {
     /// Nothing to do, as far as can be seen now.

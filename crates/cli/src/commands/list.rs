@@ -1,7 +1,7 @@
 //! `list` and `graph`, which read only files, and under `--changed` the states of removed roots.
 
 use anyhow::bail;
-use terrace_report::{Listing, automation, graph, json, text};
+use terrace_report::{Listing, graph, json, matrix, text};
 use terrace_run::{Arrangement, Departures};
 
 use crate::args::{Global, Graph, GraphFormat, List, Picks};
@@ -11,7 +11,7 @@ use crate::{Exit, console, setup};
 pub(super) fn list(global: &Global, args: &List) -> anyhow::Result<Exit> {
     with_listing(global, &args.picks, &|listing| match args.matrix {
         // One line, as `$GITHUB_OUTPUT` needs it.
-        Some(jobs) => console::raw(&format!("{}\n", automation::matrix(listing, jobs.get()))),
+        Some(jobs) => console::raw(&format!("{}\n", matrix(listing, jobs.get()))),
         None if args.json => console::json(&json::listing(listing)),
         None if args.why => console::out(&text::why(listing)),
         None => console::out(&text::listing(listing)),

@@ -7,6 +7,7 @@ mod list;
 mod output;
 mod plan;
 pub(crate) mod recover;
+pub(crate) mod reference;
 mod show;
 pub(crate) mod state;
 mod verify;
@@ -36,5 +37,7 @@ pub(crate) fn dispatch(cli: &Cli) -> anyhow::Result<Exit> {
         Command::Inputs(args) => crate::offers::inputs(global, args),
         Command::Registry(args) => crate::offers::admin::run(global, args),
         Command::Serve(args) => crate::offers::serve::run(global, args),
+        Command::Completions(args) => reference::completions(args),
+        Command::Reference(args) => reference::write(global, args),
     }
 }

@@ -127,7 +127,7 @@ impl Desk<'_> {
         }
         let ok = roots.len() == ids.len();
         if json {
-            console::json(&stored::entries_json(&roots, ok));
+            console::json(&terrace_report::json::entries(&roots, ok));
         } else {
             console::out(&stored::entries(&roots, ids.len() > 1));
         }

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{anyhow, bail};
-use serde_json::json;
 use terrace_crossmodel::{ModelInfo, Outcome, ProjectAccess, ProjectName, Removal};
-use terrace_report::text;
+use terrace_report::{json, text};
 
 use super::Desk;
 use super::args::{Admin, AdminVerb};
@@ -22,11 +21,11 @@ pub(crate) fn run(global: &Global, args: &Admin) -> anyhow::Result<Exit> {
     match &args.verb {
         AdminVerb::Whoami => {
             let me = registry.whoami()?;
-            desk.show(json!({ "user": me }), &text::users(std::slice::from_ref(&me)))
+            desk.show(json::offers::whoami(&me), &text::users(std::slice::from_ref(&me)))
         }
         AdminVerb::Users => {
             let users = registry.users()?;
-            desk.show(json!({ "users": users }), &text::users(&users))
+            desk.show(json::offers::users(&users), &text::users(&users))
         }
         AdminVerb::AddUser { name, level } => desk
             .done(&registry.save_user(name, level)?, &format!("{name} has the level `{level}`.")),
@@ -40,7 +39,7 @@ pub(crate) fn run(global: &Global, args: &Admin) -> anyhow::Result<Exit> {
                 "Token {} of {name} lasts until {}. It is not shown again.\n",
                 token.id, token.expires
             ));
-            desk.show(json!(token), &format!("{}\n", token.secret))
+            desk.show(json::offers::token(&token), &format!("{}\n", token.secret))
         }
         AdminVerb::RevokeToken { id } => {
             registry.revoke_token(id)?;

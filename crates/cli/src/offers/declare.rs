@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use anyhow::{anyhow, bail};
-use serde_json::json;
 use terrace_crossmodel::{
     AppName, Applications, Cidr, Declaration, EndpointName, EndpointRef, Life, ModelInfo,
     OfferName, OfferUrl, Outcome, Overrides, Participant, RelationId, Removal, found,
 };
-use terrace_report::text;
+use terrace_report::{json, text};
 use terrace_run::{OfferReview, Run};
 
 use super::Desk;
@@ -71,7 +70,7 @@ impl Desk<'_> {
         } else {
             "No offered value changed.\n".into()
         };
-        self.show(json!({ "impacts": changes.impacts }), &text)
+        self.show(json::offers::published(&changes.impacts), &text)
     }
 
     pub(super) fn consume(&self, url: &OfferUrl, alias: Option<&AppName>) -> anyhow::Result<Exit> {

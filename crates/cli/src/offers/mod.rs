@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{anyhow, bail};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 use terrace_config::{InstanceId, Project};
 use terrace_crossmodel::{
     self as model, Declaration, ErrorKind, OfferUrl, Outcome, Participant, Purpose, Registry,
@@ -155,10 +155,10 @@ impl<'a> Desk<'a> {
         url.resolved(self.declaration.as_ref().map(|declaration| &declaration.name))
     }
 
-    /// Prints a result: the fields of a JSON document, or text.
-    fn show(&self, fields: Json, text: &str) -> anyhow::Result<Exit> {
+    /// Prints a result: a JSON document, or text.
+    fn show(&self, document: Json, text: &str) -> anyhow::Result<Exit> {
         if self.json {
-            console::json(&document(fields));
+            console::json(&document);
         } else {
             console::out(text);
         }
@@ -168,13 +168,8 @@ impl<'a> Desk<'a> {
     fn done(&self, outcome: &Outcome, message: &str) -> anyhow::Result<Exit> {
         warn(&outcome.warnings);
         self.show(
-            json!({ "message": message, "warnings": outcome.warnings }),
+            terrace_report::json::offers::done(message, &outcome.warnings),
             &format!("{}\n", text::clean(message)),
         )
     }
-}
-
-fn document(mut fields: Json) -> Json {
-    (fields["format_version"], fields["ok"]) = (1.into(), true.into());
-    fields
 }

@@ -1,8 +1,7 @@
 //! `offers`: the verbs that leave `terrace.toml` alone, and the way to the others.
 
-use serde_json::json;
 use terrace_crossmodel::{OfferAccess, OfferFilter, Outcome, RelationId, Suspension};
-use terrace_report::text;
+use terrace_report::{json, text};
 
 use super::Desk;
 use super::args::{Change, Offers, Verb};
@@ -15,12 +14,10 @@ pub(crate) fn run(global: &Global, args: &Offers) -> anyhow::Result<Exit> {
     match args.verb.as_ref().unwrap_or(&Verb::List) {
         Verb::List => {
             let status = desk.project()?.status()?;
-            let connections: Vec<_> =
-                status.relations.iter().filter(|relation| relation.is_offering()).collect();
             let text = text::own_offers(&status, desk.declared()?);
             let text =
                 if text.is_empty() { "This project makes no offer.\n" } else { text.trim_start() };
-            desk.show(json!({ "offers": status.offers, "connections": connections }), text)
+            desk.show(json::offers::own(&status), text)
         }
         Verb::Status => {
             let project = desk.project()?;
@@ -29,7 +26,10 @@ pub(crate) fn run(global: &Global, args: &Offers) -> anyhow::Result<Exit> {
                 super::warn(&super::watch::try_sync(&project));
             }
             let status = project.status()?;
-            desk.show(json!(status), &text::offer_status(&status, desk.declared()?))
+            desk.show(
+                json::offers::status(Some(&status)),
+                &text::offer_status(&status, desk.declared()?),
+            )
         }
         Verb::Find { filter, interface } => {
             let offers = registry.find_offers(OfferFilter {
@@ -41,7 +41,7 @@ pub(crate) fn run(global: &Global, args: &Offers) -> anyhow::Result<Exit> {
             } else {
                 text::found_offers(&offers)
             };
-            desk.show(json!({ "offers": offers }), &text)
+            desk.show(json::offers::found(&offers), &text)
         }
         Verb::Show { url } => {
             let offer = registry.show_offer(desk.resolve(url))?;
@@ -50,7 +50,7 @@ pub(crate) fn run(global: &Global, args: &Offers) -> anyhow::Result<Exit> {
             } else {
                 Vec::new()
             };
-            desk.show(json!({ "offer": offer, "reads": reads }), &text::offer(&offer, &reads))
+            desk.show(json::offers::shown(&offer, &reads), &text::offer(&offer, &reads))
         }
         Verb::Grant(Change { user, level, url }) => {
             let offer = registry.show_offer(desk.resolve(url))?;

@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::time::Duration;
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 use terrace_crossmodel::{ErrorKind, OfferUrl, Polled, Project, Watcher, found};
-use terrace_report::text;
+use terrace_report::{json, text};
 
-use super::{Desk, document, warn};
+use super::{Desk, warn};
 use crate::Exit;
 
 /// How often a consumer syncs, and how soon a lost registry is tried again.
@@ -28,8 +28,10 @@ impl Desk<'_> {
             let (project, declaration) = (self.project()?, self.declared()?);
             let sync = || if declaration.saas.is_empty() { Vec::new() } else { try_sync(&project) };
             return self.follow(project.watch_all(), &sync, &|status| match status {
-                Some(status) => (json!(status), text::offer_status(&status, declaration)),
-                None => (json!({ "project": null }), "The project has been removed.\n".into()),
+                Some(status) => {
+                    (json::offers::status(Some(&status)), text::offer_status(&status, declaration))
+                }
+                None => (json::offers::status(None), "The project has been removed.\n".into()),
             });
         };
         let (registry, watched) = (self.registry.clone(), url.clone());
@@ -40,7 +42,7 @@ impl Desk<'_> {
                 || format!("There is no offer {url} that you may read.\n"),
                 |it| text::offer(it, &[]),
             );
-            (json!({ "offer": offer }), text)
+            (json::offers::watched(offer.as_ref()), text)
         })
     }
 
@@ -56,8 +58,8 @@ impl Desk<'_> {
             let mut warnings = sync();
             match watcher.wait(PACE) {
                 Ok(Polled::Event(event)) => {
-                    let (fields, text) = render(event);
-                    let text = if self.json { document(fields).to_string() } else { text };
+                    let (document, text) = render(event);
+                    let text = if self.json { document.to_string() } else { text };
                     let mut out = anstream::stdout().lock();
                     if writeln!(out, "{text}").and_then(|()| out.flush()).is_err() {
                         return Ok(Exit::Done);

@@ -19,7 +19,7 @@ use crate::{Diagnostic, Dialect, parallel, paths};
 const NOT_FOR_ROOTS: [&str; 5] = ["modules", "examples", "test", "tests", "fixtures"];
 
 /// A directory that looks like a root, and is left out so that it is never applied by accident.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
 pub struct Skipped {
     /// Its path from the top.
     pub path: String,

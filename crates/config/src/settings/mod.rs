@@ -4,6 +4,7 @@ mod offers;
 mod parse;
 mod placeholders;
 mod resolve;
+mod schema;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,6 +14,7 @@ use serde_json::Value as Json;
 pub use offers::{offers_around, offers_in};
 pub(crate) use placeholders::escape;
 pub(crate) use resolve::{BackendSource, Recipe};
+pub use schema::settings_schema;
 
 use crate::Diagnostic;
 use crate::pattern::Pattern;

@@ -45,9 +45,10 @@ struct ProjectTable {
     egress_subnets: Networks,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Saas {
+pub(super) struct Saas {
+    /// The offer, as `owner/project.offer`.
     url: OfferUrl,
 }
 

@@ -15,10 +15,11 @@ use crate::pattern::Pattern;
 use crate::syntax::File;
 use crate::{Diagnostic, paths};
 
-const TOP_KEYS: &[&str] = &["version", "project", "defaults", "roots", "spaces", "offers", "saas"];
-const PROJECT_KEYS: &[&str] =
+pub(super) const TOP_KEYS: &[&str] =
+    &["version", "project", "defaults", "roots", "spaces", "offers", "saas"];
+pub(super) const PROJECT_KEYS: &[&str] =
     &["roots", "include", "exclude", "name", "ingress_allow", "egress_subnets"];
-const SHARED_KEYS: &[&str] = &[
+pub(super) const SHARED_KEYS: &[&str] = &[
     "instances",
     "workspace",
     "engine",

@@ -23,6 +23,7 @@ pub struct Feed {
 
 /// Identifies the values that one endpoint was planned with. It holds no secret, nor a hash of one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Pin {
     /// The relation and the generation; `None` if the values were read without a relation.
     pub relation: Option<(RelationId, Generation)>,

@@ -18,7 +18,7 @@ use crate::{Error, Mode, Outside, Review, RootReview, Run};
 const INPUT: &str = "offers:";
 
 /// One instance's part in offers, as a plan shows it. It holds no value.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct OfferReview {
     /// Where the values of each of its endpoints came from.
     pub pins: BTreeMap<EndpointName, Pin>,

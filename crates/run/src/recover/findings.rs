@@ -47,7 +47,7 @@ impl Recovery {
 }
 
 /// What was found for one root. It holds no value of a state but ids.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Finding {
     /// The instance.
     pub id: InstanceId,
@@ -98,7 +98,7 @@ impl Finding {
 }
 
 /// What became of a state that a dead run may not have saved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum StateFate {
     /// The backend has had all that the journal knows.
@@ -116,7 +116,7 @@ pub enum StateFate {
 }
 
 /// A lock that was held.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct LockFinding {
     /// What became of it.
     pub fate: LockFate,
@@ -127,7 +127,7 @@ pub struct LockFinding {
 }
 
 /// What became of a lock. Only that of a dead run is released.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum LockFate {
     /// Its run is dead.

@@ -16,7 +16,7 @@ use crate::store::Store;
 use crate::{Error, Run, pool};
 
 /// One entry of a state. It holds no value but the id.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Listed {
     /// The address in its root.
     pub address: String,

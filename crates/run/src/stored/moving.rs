@@ -25,7 +25,7 @@ const RECORD_VERSION: u32 = 1;
 const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 
 /// A move of a module, resource or instance between two roots.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Move {
     /// The root that it leaves.
     pub source: InstanceId,
@@ -51,7 +51,7 @@ pub struct MoveReview {
 }
 
 /// A move that was cut short.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct CutMove {
     /// The move.
     #[serde(flatten)]

@@ -1,0 +1,143 @@
+//! The documents about roots as they are: `list`, `output` and `state list`.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+use terrace_config::{Instance, InstanceId, Skipped};
+use terrace_run::{Listed, Orphan};
+use terrace_statefile::Output;
+
+use super::{document, schema};
+use crate::Listing;
+
+pub(super) fn schemas() -> [(&'static str, Value); 3] {
+    [
+        schema::<List>("list", "terrace list --json"),
+        schema::<Outputs>("output", "terrace output --json"),
+        schema::<Entries>("state-list", "terrace state list --json"),
+    ]
+}
+
+/// The document of `list`.
+pub fn listing(listing: &Listing<'_>) -> Value {
+    let roots = listing.rows.iter().map(|row| ListedRoot {
+        name: row.instance.into(),
+        depends_on: &row.depends_on,
+        backend: &row.instance.backend.kind,
+        state: row.instance.backend.location.as_ref().map(ToString::to_string),
+        workspace: &row.instance.workspace,
+        engine: &row.instance.engine.program,
+        group: row.group,
+        alone_because: row.alone_because(),
+        selected_because: row.picked_because,
+    });
+    document(List {
+        roots: roots.collect(),
+        skipped: &listing.project.skipped,
+        orphans: &listing.orphans,
+        warnings: listing.warnings(),
+    })
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Name<'a> {
+    /// The root's path, or `path@name` where it has several instances.
+    pub(super) id: &'a InstanceId,
+    /// The root's directory, from the top.
+    pub(super) path: &'a str,
+}
+
+impl<'a> From<&'a Instance> for Name<'a> {
+    fn from(instance: &'a Instance) -> Self {
+        Self { id: &instance.id, path: &instance.path }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+struct List<'a> {
+    /// The selected instances, upstream first.
+    roots: Vec<ListedRoot<'a>>,
+    /// Directories of configuration that are never run.
+    skipped: &'a [Skipped],
+    /// With `--changed`, the states that the change leaves without a root.
+    orphans: &'a [Orphan],
+    /// What is wrong with the project or its instances.
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedRoot<'a> {
+    #[serde(flatten)]
+    name: Name<'a>,
+    /// The instances that come directly before it.
+    depends_on: &'a [InstanceId],
+    /// The type of its backend.
+    backend: &'a str,
+    /// Where its state is, if that is known.
+    state: Option<String>,
+    workspace: &'a str,
+    /// The engine's name or path.
+    engine: &'a str,
+    /// The number of its group, from 1.
+    group: usize,
+    /// Why it is not composed, if it is not.
+    alone_because: Option<String>,
+    selected_because: &'a str,
+}
+
+/// The document of `output`. A sensitive output has a `value` only if `reveal` is set.
+pub fn outputs(roots: &[(&Instance, BTreeMap<String, Output>)], reveal: bool) -> Value {
+    let roots = roots.iter().map(|(instance, outputs)| {
+        let outputs = outputs.iter().map(|(name, output)| {
+            let value = (reveal || !output.sensitive).then_some(&output.value);
+            (name.as_str(), StoredOutput { sensitive: output.sensitive, r#type: &output.ty, value })
+        });
+        RootOutputs { name: (*instance).into(), outputs: outputs.collect() }
+    });
+    document(Outputs { roots: roots.collect() })
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Outputs<'a> {
+    roots: Vec<RootOutputs<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RootOutputs<'a> {
+    #[serde(flatten)]
+    name: Name<'a>,
+    outputs: BTreeMap<&'a str, StoredOutput<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct StoredOutput<'a> {
+    sensitive: bool,
+    /// In the engines' JSON notation, such as `["list","string"]`.
+    r#type: &'a Value,
+    /// Left out of a sensitive output, unless it is named or `--show-sensitive` is given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<&'a Value>,
+}
+
+/// The document of `state list`.
+pub fn entries(roots: &[(&Instance, Vec<Listed>)], ok: bool) -> Value {
+    let roots =
+        roots.iter().map(|(root, resources)| RootEntries { name: (*root).into(), resources });
+    document(Entries { ok, roots: roots.collect() })
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Entries<'a> {
+    /// Whether every state could be read.
+    ok: bool,
+    roots: Vec<RootEntries<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RootEntries<'a> {
+    #[serde(flatten)]
+    name: Name<'a>,
+    resources: &'a [Listed],
+}
