@@ -2,10 +2,13 @@
 
 use std::env;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use serde::Deserialize;
 use serde_json::Value;
+
+use crate::process::output;
 
 /// A Cargo command at the top of the workspace.
 pub(crate) fn command(subcommand: &str) -> Command {
@@ -29,11 +32,45 @@ pub(crate) fn build_terrace(profile: &str) -> Result<PathBuf> {
 
 /// Runs a `cargo build` of one program, and returns the path that Cargo reports for it.
 pub(crate) fn executable(build: &mut Command) -> Result<PathBuf> {
-    build.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
-    let output = build.output().context("cannot start cargo")?;
-    ensure!(output.status.success(), "the build failed");
-    serde_json::Deserializer::from_slice(&output.stdout)
-        .into_iter::<Value>()
-        .find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from))
+    let messages = output(build.arg("--message-format=json-render-diagnostics"))?;
+    (messages.lines().filter_map(|line| line.parse::<Value>().ok()))
+        .filter(|message| message["target"]["kind"][0] == "bin")
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
         .context("cargo built no program")
+}
+
+/// The workspace's own packages, as Cargo reads them.
+pub(crate) fn metadata() -> Result<Metadata> {
+    let text = output(command("metadata").args(["--no-deps", "--format-version=1"]))?;
+    Ok(serde_json::from_str(&text)?)
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Metadata {
+    pub(crate) packages: Vec<Package>,
+    pub(crate) target_directory: PathBuf,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Package {
+    pub(crate) name: String,
+    pub(crate) version: String,
+    /// The registries that it is limited to.
+    pub(crate) publish: Option<Vec<String>>,
+    pub(crate) dependencies: Vec<Dependency>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Dependency {
+    pub(crate) name: String,
+    /// `dev`, `build` or none.
+    pub(crate) kind: Option<String>,
+    /// Set for a package of the workspace.
+    pub(crate) path: Option<PathBuf>,
+}
+
+impl Package {
+    pub(crate) fn is_published(&self) -> bool {
+        self.publish.as_ref().is_none_or(|registries| !registries.is_empty())
+    }
 }

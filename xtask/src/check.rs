@@ -7,9 +7,9 @@ use std::{env, fs};
 use anyhow::Result;
 use terrace_testkit::{tools, workspace};
 
-use crate::cargo;
 use crate::process::run;
 use crate::tools::install;
+use crate::{cargo, layers};
 
 /// Runs all tests and doctests. `args` are those of `cargo test`, so a word filters by name.
 pub(crate) fn test(args: &[String]) -> Result<()> {
@@ -22,10 +22,11 @@ pub(crate) fn test(args: &[String]) -> Result<()> {
     run(command.args(args))
 }
 
-/// Checks formatting, and lints the Rust code and the scripts.
+/// Checks formatting and the edges between crates, and lints scripts, code and documentation.
 pub(crate) fn lint() -> Result<()> {
     run(cargo::command("fmt").args(["--all", "--check"]))?;
     run(cargo::command("fmt").args(["--manifest-path", "xtask/installer/Cargo.toml", "--check"]))?;
+    layers::check()?;
 
     install(&[tools::SHELLCHECK, tools::TOFU])?;
     let mut shellcheck = Command::new(tools::SHELLCHECK.bin().join("shellcheck"));
@@ -37,7 +38,11 @@ pub(crate) fn lint() -> Result<()> {
     }
 
     let clippy = ["--locked", "--workspace", "--all-targets", "--", "-D", "warnings"];
-    run(cargo::command("clippy").args(clippy))
+    run(cargo::command("clippy").args(clippy))?;
+    // With examples, Cargo picks the features that clippy had, and checks no dependency again.
+    let mut doc = cargo::command("doc");
+    doc.args(["--locked", "--workspace", "--no-deps", "--lib", "--examples"]);
+    run(doc.env("RUSTDOCFLAGS", "-D warnings"))
 }
 
 /// Lints and type-checks the Python and the JavaScript.

@@ -1,11 +1,14 @@
-//! Installs tools, runs tests and benchmarks, and records fixtures.
+//! Installs tools, runs tests and benchmarks, generates files, and makes releases.
 
 mod bench;
 mod cargo;
 mod check;
+mod codegen;
 mod conda;
 mod demo;
 mod fixtures;
+mod layers;
+mod package;
 mod process;
 mod tools;
 
@@ -32,8 +35,16 @@ enum Task {
         /// Only these scenarios
         scenarios: Vec<String>,
     },
-    /// Check formatting, and run clippy and shellcheck
+    /// Check formatting, the edges between crates, the code, its documentation and the scripts
     Lint,
+    /// Write the command reference, JSON Schemas, completions and man pages in docs
+    Codegen {
+        /// Write nothing, and fail if they are out of date
+        #[arg(long)]
+        check: bool,
+    },
+    /// Package the crates, build the packages, and make a release archive
+    Package(package::Options),
     /// Time terrace, Terragrunt and one root alone on generated repositories
     Bench(bench::Options),
     /// Install the engines, providers and servers that tests need
@@ -46,6 +57,8 @@ fn main() -> anyhow::Result<()> {
         Task::Test { args } => check::test(&args),
         Task::Fixtures { scenarios } => fixtures::record(&scenarios),
         Task::Lint => check::lint(),
+        Task::Codegen { check } => codegen::codegen(check),
+        Task::Package(options) => package::package(&options),
         Task::Bench(options) => bench::bench(&options),
         Task::Tools => tools::install_for_tests(),
     }

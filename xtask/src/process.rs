@@ -3,7 +3,7 @@
 use std::env;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -13,6 +13,15 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot start {program}"))?;
     ensure!(status.success(), "{program} failed ({status})");
     Ok(())
+}
+
+/// The same, but returns what it writes to standard output.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let ran = command.stderr(Stdio::inherit()).output();
+    let ran = ran.with_context(|| format!("cannot start {program}"))?;
+    ensure!(ran.status.success(), "{program} failed ({})", ran.status);
+    Ok(String::from_utf8(ran.stdout)?)
 }
 
 /// The first executable file of this name on `PATH`.

@@ -1,0 +1,118 @@
+//! Which crate may depend on which.
+
+use anyhow::{Result, ensure};
+
+use crate::cargo::{self, Package};
+use crate::process::output;
+
+/// The published crates, without `terrace-`. Each may depend only on those before it.
+const ORDER: [&str; 16] = [
+    "address",
+    "statefile",
+    "plan-slice",
+    "plan-digest",
+    "apply-output",
+    "crossmodel",
+    "config",
+    "compose",
+    "engine",
+    "statemgr",
+    "backends",
+    "registry",
+    "run",
+    "estate",
+    "report",
+    "cli",
+];
+
+/// The crates that only work on data, and must stay cheap to depend on.
+const LIGHT: [&str; 4] = ["statefile", "plan-slice", "plan-digest", "apply-output"];
+
+/// Async runtimes, HTTP and clouds, each a crate's name or the start of a family's names.
+const HEAVY: &str = "async futures mio tokio \
+                     actix attohttpc axum curl h2 http hyper isahc minreq reqwest tower ureq \
+                     aws azure gcloud gcp google object-store opendal rusoto";
+
+/// Fails, naming every edge that is not allowed.
+pub(crate) fn check() -> Result<()> {
+    let mut faults = wrong_edges(&cargo::metadata()?.packages);
+    for name in LIGHT.map(|name| format!("terrace-{name}")) {
+        let mut tree = cargo::command("tree");
+        tree.args(["--locked", "--all-features", "--edges=normal,build", "--prefix=none"]);
+        faults.extend(heavy_dependencies(&name, &output(tree.args(["--package", &name]))?));
+    }
+    ensure!(faults.is_empty(), "{}\nThe rules are in xtask/src/layers.rs.", faults.join("\n"));
+    Ok(())
+}
+
+fn wrong_edges(packages: &[Package]) -> Vec<String> {
+    let place = |name: &str| ORDER.iter().position(|it| Some(*it) == name.strip_prefix("terrace-"));
+    let mut faults = Vec::new();
+    for package in packages.iter().filter(|package| package.is_published()) {
+        let Some(own) = place(&package.name) else {
+            faults.push(format!("{} has no place in the order of crates", package.name));
+            continue;
+        };
+        for dependency in package.dependencies.iter().filter(|it| it.path.is_some()) {
+            let for_tests = dependency.kind.as_deref() == Some("dev");
+            if !place(&dependency.name).map_or(for_tests, |other| other < own) {
+                faults.push(format!("{} may not depend on {}", package.name, dependency.name));
+            }
+        }
+    }
+    faults
+}
+
+/// `tree` has a line for each direct or indirect dependency, which starts with its name.
+fn heavy_dependencies(name: &str, tree: &str) -> Vec<String> {
+    let is_heavy = |found: &&str| {
+        let found = format!("{}-", found.replace('_', "-"));
+        HEAVY.split(' ').any(|family| found.starts_with(&format!("{family}-")))
+    };
+    let found = tree.lines().filter_map(|line| line.split(' ').next()).filter(is_heavy);
+    let fault = |found| format!("{name} pulls in {found}; see `cargo tree -p {name} -i {found}`");
+    std::collections::BTreeSet::from_iter(found).into_iter().map(fault).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    fn package(name: &str, normal: &[&str], dev: &[&str]) -> Package {
+        let normal = normal.iter().map(|name| json!({ "name": name, "path": "here" }));
+        let dev = dev.iter().map(|name| json!({ "name": name, "path": "here", "kind": "dev" }));
+        let all: Vec<_> = normal.chain(dev).chain([json!({ "name": "serde" })]).collect();
+        from_value(json!({ "name": name, "version": "1.0.0", "dependencies": all })).unwrap()
+    }
+
+    #[test]
+    fn a_crate_depends_only_on_those_before_it() {
+        let packages = [
+            package("terrace-run", &["terrace-config"], &["terrace-testkit"]),
+            package("terrace-statefile", &["terrace-address", "terrace-run"], &[]),
+            package("terrace-config", &["terrace-testkit"], &["terrace-report"]),
+            package("terrace-new", &[], &[]),
+            Package { publish: Some(Vec::new()), ..package("xtask", &["terrace-run"], &[]) },
+        ];
+        assert_eq!(
+            wrong_edges(&packages),
+            [
+                "terrace-statefile may not depend on terrace-run",
+                "terrace-config may not depend on terrace-testkit",
+                "terrace-config may not depend on terrace-report",
+                "terrace-new has no place in the order of crates",
+            ]
+        );
+    }
+
+    #[test]
+    fn runtimes_http_and_clouds_are_found_at_any_depth() {
+        let tree = "it v0.1.0 (/a/tokio b)\nserde v1.0.0\ntokio v1.0.0\n\
+                    aws-sigv4 v1.0.0\nobject_store v0.1.0\nmiow v1.0.0\ntokio v1.0.0 (*)\n";
+        let expected = ["aws-sigv4", "object_store", "tokio"]
+            .map(|found| format!("it pulls in {found}; see `cargo tree -p it -i {found}`"));
+        assert_eq!(heavy_dependencies("it", tree), expected);
+    }
+}
