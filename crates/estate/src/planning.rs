@@ -50,7 +50,8 @@ pub(crate) fn plan(
         let mut providers = selected.clone();
         providers.retain(|source, _| used.contains(source.as_str()));
         let warnings = warnings.blamed.remove(&at).unwrap_or_default();
-        MemberPlan { text: parts.collect::<Vec<_>>().join("\n"), slice, warnings, providers }
+        let text = parts.collect::<Vec<_>>().join("\n");
+        MemberPlan { slice, text, warnings, providers, idle: false }
     });
     Ok((plans.collect(), files))
 }

@@ -10,6 +10,7 @@ use terrace_plan_slice::Counts;
 
 use crate::approval::Bound;
 use crate::arrange::expected_bytes;
+use crate::carried::Carried;
 use crate::pool::{self, Task, hold};
 use crate::round::{Batch, Round, Verdict};
 use crate::secrets::masked;
@@ -99,6 +100,7 @@ impl<'r> Applier<'r> {
         self.refuse_to_start()?;
         self.drop_unplanned(&mut round)?;
         self.settle(&round, outside, ask)?;
+        let mut carried = Carried::default();
         for wave in 1.. {
             // The roots that shared an engine plan with a refused one are planned again without it.
             loop {
@@ -119,10 +121,12 @@ impl<'r> Applier<'r> {
             let mut members: Vec<_> =
                 batches.iter().flat_map(|batch| batch.members.iter().copied()).collect();
             members.sort_unstable();
-            for at in planned.iter().copied().filter(unasked) {
+            let idle: Vec<_> = planned.iter().copied().filter(unasked).collect();
+            for &at in &idle {
                 self.outcomes[at].status = Status::NoChanges;
                 self.pending.remove(&at);
             }
+            carried.note(&round, &self.pending);
             planned.iter().for_each(|&at| self.quiet[at] = !round.is_changed(at));
 
             let reviews = round.review(&members);
@@ -131,19 +135,22 @@ impl<'r> Applier<'r> {
             };
             let outside = members.iter().zip(&reviews).filter_map(check).collect();
             self.settle(&round, outside, ask)?;
-            let mut settling: Vec<_> = planned.iter().copied().filter(unasked).collect();
-            settling.extend(&members);
+            let mut settling = [&idle[..], &members].concat();
+            settling.sort_unstable();
             // Before the first change, every state of the run must still be the one reviewed.
             let confirmed: Vec<_> = if wave == 1 {
-                self.pending.iter().chain(&members).copied().collect()
+                self.pending.iter().chain(&idle).copied().collect()
             } else {
-                members
+                settling.clone()
             };
             self.run.refuse_breaks(&round, &confirmed)?;
             let started = self.run.start_offers(&settling)?;
             let failed = self.apply_wave(&round, &batches, &confirmed);
             self.run.finish_offers(started, &mut self.outcomes);
             let failed = failed?;
+            for root in self.run.ids(&idle) {
+                self.run.tools.emit(Event::RootFinished { root, status: Status::NoChanges });
+            }
             let outdated = round.outdated(&batches);
             drop(batches);
             if !outdated.is_empty() {
@@ -155,10 +162,8 @@ impl<'r> Applier<'r> {
             }
             let Some(next) = self.pending.iter().map(|&at| self.expected[at]).min() else { break };
             let due = |at: &usize| self.expected[*at] <= next.max(wave + 1);
-            round = Round::plan(
-                self.run,
-                &self.pending.iter().copied().filter(due).collect::<Vec<_>>(),
-            )?;
+            let due: Vec<_> = self.pending.iter().copied().filter(due).collect();
+            round = Round::plan(self.run, &due, &carried)?;
         }
         Ok(())
     }

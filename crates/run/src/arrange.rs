@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use terrace_backends::Support;
 use terrace_compose::{Assessment, Candidate, Group, Limits, Reason};
 use terrace_config::{Instance, InstanceId, Project};
+use terrace_engine::Env;
 
 use crate::runner::calls;
 use crate::{Mode, Options, Run, Stateless, pool, stateless};
@@ -146,6 +147,16 @@ impl Run<'_> {
 /// The memory that an engine running this group is expected to need.
 pub(crate) fn expected_bytes(group: &Group) -> u64 {
     ENGINE_BYTES + PROVIDER_BYTES * group.provider_configurations as u64
+}
+
+/// Has an engine collect its garbage less often, within its share of the memory budget, unless
+/// the user has tuned that. With a small heap, collecting is a quarter of a plan's work.
+pub(crate) fn trade_memory_for_time(env: &mut Env, options: &Options) {
+    let share = (options.memory / options.jobs.max(1) as u64).max(ENGINE_BYTES);
+    let settings = [("GOGC", "400".to_owned()), ("GOMEMLIMIT", share.to_string())];
+    if !settings.iter().any(|(name, _)| env.contains_key(*name)) {
+        env.extend(settings.map(|(name, value)| (name.to_owned(), value)));
+    }
 }
 
 /// Reasons to run alone that lie outside the configuration.

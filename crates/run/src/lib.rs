@@ -29,6 +29,7 @@ mod apply;
 mod approval;
 mod arrange;
 mod basis;
+mod carried;
 mod clients;
 mod error;
 mod event;

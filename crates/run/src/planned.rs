@@ -5,6 +5,7 @@ use terrace_plan_slice::Slice;
 
 use crate::apply::Applier;
 use crate::approval::Bound;
+use crate::carried::Carried;
 use crate::pool::hold;
 use crate::round::Round;
 use crate::{Applied, Error, Orphan, Outside, Review, Run, review};
@@ -19,7 +20,7 @@ impl Run<'_> {
     /// Plans every selected instance. A root that fails gets a status, and does not fail the run.
     pub fn plan(&self) -> Result<Planned<'_>, Error> {
         let all: Vec<_> = (0..self.units.len()).collect();
-        let mut round = Round::plan(self, &all)?;
+        let mut round = Round::plan(self, &all, &Carried::default())?;
         // A preview's `create_before_destroy` spreads upstream, and would misstate the first wave.
         round.isolate(&|round, at| {
             round.plan_of(at).is_some_and(|plan| {

@@ -8,6 +8,7 @@ use terrace_compose::Standing;
 use terrace_plan_slice::{Action, Slice};
 
 use crate::arrange::expected_bytes;
+use crate::carried::Carried;
 use crate::guards::Rulings;
 use crate::pool::{self, Task, hold};
 use crate::runner::{Alone, Composed, MemberPlan, PlanFailure, Runner};
@@ -15,7 +16,7 @@ use crate::{Error, Mode, Run};
 
 /// What planning made of one unit.
 pub(crate) enum Verdict {
-    /// `batch` is `None` where there was nothing to ask an engine about.
+    /// `batch` is `None` where there is nothing for an engine to apply.
     Planned {
         plan: MemberPlan,
         batch: Option<usize>,
@@ -54,8 +55,13 @@ pub(crate) struct Round<'r> {
 }
 
 impl<'r> Round<'r> {
-    /// Reads the states of `units`, which are sorted, and plans them.
-    pub(crate) fn plan(run: &'r Run<'r>, units: &[usize]) -> Result<Self, Error> {
+    /// Reads the states of `units`, which are sorted, and plans those whose `earlier` plan no
+    /// longer holds.
+    pub(crate) fn plan(
+        run: &'r Run<'r>,
+        units: &[usize],
+        earlier: &Carried,
+    ) -> Result<Self, Error> {
         let verdicts = run.units.iter().map(|_| OnceLock::new()).collect();
         let round = Self {
             run,
@@ -79,11 +85,17 @@ impl<'r> Round<'r> {
                     text: String::new(),
                     warnings: Vec::new(),
                     providers: BTreeMap::new(),
+                    idle: true,
                 };
                 round.decide(at, Verdict::Planned { plan, batch: None, gated: false });
             }
         }
-        round.plan_groups(units)?;
+        for (at, plan) in earlier.still_holding(&round, units) {
+            round.decide(at, Verdict::Planned { plan, batch: None, gated: false });
+        }
+        let open: Vec<_> =
+            units.iter().copied().filter(|&at| round.verdict(at).is_none()).collect();
+        round.plan_groups(&open)?;
         Ok(round)
     }
 
@@ -328,7 +340,8 @@ impl<'r> Round<'r> {
     }
 
     /// Plans the first wave again without previews, wherever a plan holds both and one of its
-    /// first-wave members is `worth` it. A plan that holds a preview is never applied.
+    /// first-wave members is `worth` it. A plan that holds a preview is never applied, and nor
+    /// is one whose members are all idle.
     pub(crate) fn isolate(&mut self, worth: &dyn Fn(&Self, usize) -> bool) -> Result<(), Error> {
         loop {
             let waves = self.waves();
@@ -344,7 +357,14 @@ impl<'r> Round<'r> {
                 let whole = hold(&self.batches)[number]
                     .as_ref()
                     .is_some_and(|batch| batch.members == *members);
-                !whole && members.iter().any(|&at| worth(self, at))
+                if whole && !members.iter().all(|&at| self.is_idle(at)) {
+                    return false;
+                }
+                members.retain(|&at| !self.excuse(at));
+                if whole {
+                    hold(&self.batches)[number] = None;
+                }
+                members.iter().any(|&at| worth(self, at))
             });
             if first.is_empty() {
                 return Ok(());
@@ -355,6 +375,21 @@ impl<'r> Round<'r> {
             again.iter().for_each(|&at| drop(self.verdicts[at].take()));
             self.plan_groups(&again)?;
         }
+    }
+
+    /// Whether a unit needs no engine: it has nothing to apply or store, and nor will it have.
+    fn is_idle(&self, at: usize) -> bool {
+        self.plan_of(at).is_some_and(|plan| plan.idle)
+            && !self.run.units[at].ancestors.iter().any(|&other| self.is_changed(other))
+    }
+
+    /// Takes a unit out of its engine plan if it is idle, and says whether it is.
+    fn excuse(&mut self, at: usize) -> bool {
+        let idle = self.is_idle(at);
+        if let (true, Some(Verdict::Planned { batch, .. })) = (idle, self.verdicts[at].get_mut()) {
+            *batch = None;
+        }
+        idle
     }
 
     /// Has a unit whose plan was refused count as failed, and releases the engine plan that holds it.

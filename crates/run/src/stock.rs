@@ -54,7 +54,7 @@ impl Run<'_> {
     /// Plans every instance composed and then with the stock engine, and compares the two.
     pub fn verify(&self) -> Result<Vec<(InstanceId, Comparison)>, Error> {
         let all: Vec<_> = (0..self.units.len()).collect();
-        let composed = Round::plan(self, &all)?;
+        let composed = Round::plan(self, &all, &Default::default())?;
         let reviews = composed.review(&all);
         let compare = |&at: &usize| {
             let review = &reviews[at];

@@ -18,5 +18,6 @@ mod replay;
 mod repositories;
 mod review;
 mod safety;
+mod shortcuts;
 mod state;
 mod values;

@@ -64,9 +64,18 @@ pub struct Assessment {
     pub reads_files: bool,
     /// Whether applying it may write files.
     pub writes_files: bool,
+    /// Whether it has a provisioner.
+    pub provisions: bool,
     pub(crate) picks: BTreeMap<String, Pick>,
     /// One entry per provider process. Members with an equal entry share the process.
     pub(crate) configurations: BTreeSet<String>,
+}
+
+impl Assessment {
+    /// Whether it needs a provider other than the one that is built into the engine.
+    pub fn starts_providers(&self) -> bool {
+        !self.configurations.is_empty()
+    }
 }
 
 /// Why an instance runs alone.
@@ -113,6 +122,7 @@ pub fn assess(project: &Project, instance: &Instance) -> Assessment {
         gateable: !Reach::of_providers(instance).data,
         reads_files: false,
         writes_files: false,
+        provisions: false,
         picks: BTreeMap::new(),
         configurations: configurations(instance),
     };
@@ -233,6 +243,7 @@ impl Assessor<'_> {
                 self.assessment.gateable = false;
             }
             self.assessment.writes_files |= block.nested("provisioner").any(is_local_exec);
+            self.assessment.provisions |= block.nested("provisioner").next().is_some();
         }
         for block in module.blocks("provider") {
             if let Some(for_each) = block.attribute("for_each")

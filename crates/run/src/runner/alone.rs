@@ -105,7 +105,7 @@ impl<'r> Alone<'r> {
         let text = terrace_plan_slice::whole_text(&output.stdout, &slice);
         let warnings =
             calls::warnings(&output).into_iter().map(|warning| self.placed(warning)).collect();
-        Ok(MemberPlan { slice, text, warnings, providers })
+        Ok(MemberPlan { slice, text, warnings, providers, idle: false })
     }
 
     /// Names a diagnostic's file from the top, as all others are.

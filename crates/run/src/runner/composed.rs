@@ -15,6 +15,7 @@ use super::calls::{self, Cache, VarFile};
 use super::inits::{self, Kept};
 use super::server::Server;
 use super::{MemberOutcome, MemberPlan, PlanFailure, Runner, ticks};
+use crate::arrange::trade_memory_for_time;
 use crate::run::Unit;
 use crate::{Error, Mode, Run, Step};
 
@@ -49,6 +50,8 @@ pub(super) struct Generated<'r> {
     pub(super) before: BTreeMap<InstanceId, State>,
     pub(super) merged: Bytes,
     pub(super) ticks: bool,
+    /// Whether the engine starts no other program: no provider, and no provisioner.
+    engine_only: bool,
 }
 
 impl<'r> Composed<'r> {
@@ -88,8 +91,14 @@ impl<'r> Composed<'r> {
         merged.set_serial(1);
         merged.set_terraform_version(&engine.version.to_string());
 
-        // By itself a root is saved as often as in a stock run, and a lost delete loses nothing.
-        let ticks = run.options.will_apply && run.options.mode == Mode::Normal && members.len() > 1;
+        let assessments = || members.iter().map(|&at| &run.units[at].assessment);
+        let engine_only = !assessments().any(|it| it.starts_providers() || it.provisions);
+        // By itself a root is saved as often as in a stock run, a lost delete loses nothing, and
+        // the engine's own operations are never long.
+        let ticks = run.options.will_apply
+            && run.options.mode == Mode::Normal
+            && members.len() > 1
+            && !engine_only;
         let names: Vec<_> = composition.members.iter().map(|member| member.name.as_str()).collect();
         if ticks {
             ticks::install(&root, &names).map_err(Error::io(&root))?;
@@ -108,6 +117,7 @@ impl<'r> Composed<'r> {
             before,
             merged,
             ticks,
+            engine_only,
         })
     }
 }
@@ -156,6 +166,10 @@ impl Generated<'_> {
             self.engine.command(&self.root(), &self.run.units[self.members[0]].env, args);
         command.env.insert("TF_HTTP_ADDRESS".to_owned(), server.address.clone());
         command.env.insert("TF_DATA_DIR".to_owned(), self.data.display().to_string());
+        // Other programs would inherit these.
+        if self.engine_only {
+            trade_memory_for_time(&mut command.env, self.run.options);
+        }
         command
     }
 
@@ -268,6 +282,7 @@ impl Generated<'_> {
             .for_each(|warning| tools.warn(format!("the engine warns: {}", warning.summary)));
 
         let selected = calls::selected_providers(&self.root());
+        let idle = self.idle_members(&slices);
         let plans = self.composition.members.iter().enumerate().map(|(at, member)| {
             let mut providers = selected.clone();
             providers.retain(|source, _| member.provider_sources.contains(source));
@@ -279,6 +294,7 @@ impl Generated<'_> {
                 text: texts.remove(&member.name).unwrap_or_default(),
                 warnings: warnings.remove(&at).unwrap_or_default(),
                 providers,
+                idle: idle.contains(&member.id),
             })
         });
         plans.collect()

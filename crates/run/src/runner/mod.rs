@@ -6,6 +6,7 @@ mod composed;
 mod composed_apply;
 mod in_place;
 mod inits;
+mod refreshed;
 mod server;
 mod ticks;
 
@@ -50,6 +51,8 @@ pub struct MemberPlan {
     pub warnings: Vec<Diagnostic>,
     /// The version of each provider that it uses, by source address.
     pub providers: BTreeMap<String, String>,
+    /// Whether applying it is known to do nothing at all, not even to store a refreshed state.
+    pub idle: bool,
 }
 
 /// Why a plan failed. It may hold secrets in clear.

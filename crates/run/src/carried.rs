@@ -1,0 +1,85 @@
+//! Empty previews that need not be made again in their own wave.
+//!
+//! A provider may see anything that an ancestor did, so most roots are always planned again. But
+//! the plan of one that has no provider and reads no file follows from its state and the outputs
+//! that it reads. While those stay the same, so does the plan.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use terrace_config::{EdgeKind, Target};
+use terrace_statefile::{Output, State};
+
+use crate::Run;
+use crate::round::Round;
+use crate::runner::MemberPlan;
+
+/// The idle plans of earlier rounds, by position, with what each followed from.
+#[derive(Default)]
+pub(crate) struct Carried(BTreeMap<usize, (MemberPlan, Grounds)>);
+
+/// All that can change during a run, of what a unit's plan follows from.
+struct Grounds {
+    own: Arc<State>,
+    /// The outputs that each of its edges carries.
+    read: Vec<BTreeMap<String, Output>>,
+}
+
+impl Carried {
+    /// Notes the plans that a round has made for `units`, before any of it is applied.
+    pub(crate) fn note(&mut self, round: &Round<'_>, units: &BTreeSet<usize>) {
+        let run = round.run;
+        for &at in units.iter().filter(|&&at| round.verdict(at).is_some()) {
+            let edges = run.project.edges(run.units[at].id());
+            let from_stored = edges.iter().all(|edge| round.pending_values(edge).is_none());
+            let idle = round.plan_of(at).filter(|plan| plan.idle && from_stored);
+            match idle.and_then(|plan| Some((Grounds::of(run, at)?, plan))) {
+                Some((grounds, plan)) => self.0.insert(at, (plan.clone(), grounds)),
+                None => self.0.remove(&at),
+            };
+        }
+    }
+
+    /// The plans that still hold among `units`, which are sorted and whose states were just read.
+    pub(crate) fn still_holding(
+        &self,
+        round: &Round<'_>,
+        units: &[usize],
+    ) -> BTreeMap<usize, MemberPlan> {
+        let mut holding = BTreeMap::new();
+        for &at in units.iter().filter(|&&at| round.verdict(at).is_none()) {
+            let Some((plan, then)) = self.0.get(&at) else { continue };
+            // An ancestor that is planned anew may yet change what this unit reads.
+            let settled =
+                |other: &usize| holding.contains_key(other) || units.binary_search(other).is_err();
+            if round.run.units[at].ancestors.iter().all(settled)
+                && Grounds::of(round.run, at)
+                    .is_some_and(|now| now.read == then.read && now.own.same_content(&then.own))
+            {
+                holding.insert(at, plan.clone());
+            }
+        }
+        holding
+    }
+}
+
+impl Grounds {
+    /// `None` if the unit's plan could follow from anything else.
+    fn of(run: &Run<'_>, at: usize) -> Option<Self> {
+        let unit = &run.units[at];
+        let mut reads = unit.instance.reads.iter().flat_map(|read| &read.instances);
+        if unit.assessment.starts_providers()
+            || unit.assessment.reads_files
+            || !reads.all(|read| matches!(read.target, Target::Instance(_)))
+        {
+            return None;
+        }
+        let edges = run.project.edges(unit.id()).iter();
+        let read = edges.filter(|edge| edge.kind != EdgeKind::After).map(|edge| {
+            let mut outputs = run.stored(&edge.to)?.outputs();
+            outputs.retain(|name, _| edge.outputs.as_ref().is_none_or(|used| used.contains(name)));
+            Some(outputs)
+        });
+        Some(Self { own: unit.state()?, read: read.collect::<Option<_>>()? })
+    }
+}
