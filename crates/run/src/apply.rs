@@ -24,9 +24,9 @@ type Ask<'a> = &'a mut dyn FnMut(&[Outside]) -> bool;
 pub(crate) struct Applier<'r> {
     run: &'r Run<'r>,
     bounds: Vec<Bound>,
-    /// The wave in which each unit is expected. A round plans no more than it expects to apply.
+    /// The wave in which each instance is expected. A round plans no more than it expects to apply.
     expected: Vec<usize>,
-    /// Whether each unit had no changes when it was last planned.
+    /// Whether each instance had no changes when it was last planned.
     quiet: Vec<bool>,
     pending: BTreeSet<usize>,
     outcomes: Vec<RootOutcome>,
@@ -84,7 +84,7 @@ impl<'r> Applier<'r> {
         // A root with nothing to do, behind others with nothing to do, is as good as done.
         for &at in &self.pending {
             let settled = |&other: &usize| self.outcomes[other].status == Status::NoChanges;
-            if self.quiet[at] && self.run.units[at].ancestors.iter().all(settled) {
+            if self.quiet[at] && self.run.selection[at].ancestors.iter().all(settled) {
                 self.outcomes[at].status = Status::NoChanges;
             }
         }
@@ -175,7 +175,7 @@ impl<'r> Applier<'r> {
         self.run.refuse_unsettled()
     }
 
-    /// Gives up the units that could not be planned or were refused, if the options allow going on
+    /// Gives up the instances that could not be planned or were refused, if the options allow going on
     /// without them. Returns whether there were any.
     fn drop_unplanned(&mut self, round: &mut Round<'_>) -> Result<bool, Error> {
         let failed = |at: &usize| {
@@ -198,14 +198,18 @@ impl<'r> Applier<'r> {
     }
 
     fn hold_back(&mut self, failed: &[usize]) {
-        for (at, unit) in self.run.units.iter().enumerate() {
-            let Some(&cause) = unit.ancestors.iter().find(|other| failed.contains(other)) else {
+        for (at, selected) in self.run.selection.iter().enumerate() {
+            let Some(&cause) = selected.ancestors.iter().find(|other| failed.contains(other))
+            else {
                 continue;
             };
             self.pending.remove(&at);
             if self.outcomes[at].status == Status::NotStarted {
                 self.outcomes[at].reason.get_or_insert_with(|| {
-                    format!("it comes after {}, which did not finish", self.run.units[cause].id())
+                    format!(
+                        "it comes after {}, which did not finish",
+                        self.run.selection[cause].id()
+                    )
                 });
             }
         }
@@ -289,7 +293,7 @@ fn apply_batch(round: &Round<'_>, batch: &Batch<'_>) -> Vec<(usize, RootOutcome)
 
     batch.members.iter().for_each(|&at| run.learn_outputs(at, None));
     let outcomes = batch.members.iter().zip(plans).zip(results).map(|((&at, plan), result)| {
-        let instance = run.units[at].instance;
+        let instance = run.selection[at].instance;
         let secrets = run.learn_mask(at, Some(&plan.slice));
         run.tools
             .emit(Event::RootFinished { root: instance.id.clone(), status: result.outcome.status });

@@ -36,7 +36,7 @@ impl Bound {
         Self::Exact(plan.slice.clone(), root.basis.clone())
     }
 
-    /// How a unit's plan goes beyond this bound, if it does.
+    /// How an instance's plan goes beyond this bound, if it does.
     pub(crate) fn check(
         &self,
         run: &Run<'_>,
@@ -47,7 +47,7 @@ impl Bound {
         if !plan.slice.has_work() {
             return None;
         }
-        let mask = hold(&run.units[at].secrets).mask.clone();
+        let mask = hold(&run.selection[at].secrets).mask.clone();
         let (found, basis) = match (self, &root.slice) {
             (Self::Exact(approved, basis), _) => (within(approved, &plan.slice), basis),
             (Self::Redacted(approved, basis), Some(later)) => {

@@ -7,7 +7,8 @@ use terrace_compose::{Assessment, Candidate, Group, Limits, Reason};
 use terrace_config::{Instance, InstanceId, Project};
 use terrace_engine::Env;
 
-use crate::runner::calls;
+use crate::calls;
+use crate::clients::spec_of;
 use crate::{Mode, Options, Run, Stateless, pool, stateless};
 
 /// What an engine and one large provider need, and what each further configuration adds.
@@ -91,7 +92,7 @@ impl Arrangement {
                 }
                 None => terrace_compose::assess(project, instance),
             };
-            assessment.alone.extend(reasons(instance, options).map(plain));
+            assessment.alone.extend(reasons(project, instance, options).map(plain));
             assessment
         });
         let candidates: Vec<_> = (instances.iter().zip(&assessments))
@@ -118,23 +119,24 @@ impl Arrangement {
 
 impl Run<'_> {
     pub(crate) fn group_of(&self, at: usize) -> &Group {
-        &self.groups[self.units[at].group].0
+        &self.groups[self.selection[at].group].0
     }
 
-    /// Cuts some units into the sorted sets that one engine plans, in the order of applying.
-    pub(crate) fn pieces(&self, units: &[usize]) -> Vec<Vec<usize>> {
+    /// Cuts some instances into the sorted sets that one engine plans, in the order of applying.
+    pub(crate) fn pieces(&self, picked: &[usize]) -> Vec<Vec<usize>> {
         let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        units.iter().for_each(|&at| groups.entry(self.units[at].group).or_default().push(at));
+        picked.iter().for_each(|&at| groups.entry(self.selection[at].group).or_default().push(at));
         let cut = |mut members: Vec<usize>| {
             // A new root shares an apply with its ancestors only if it shares their plan.
-            let joins = |&at: &usize| self.options.mode == Mode::Normal && self.units[at].is_new();
+            let joins =
+                |&at: &usize| self.options.mode == Mode::Normal && self.selection[at].is_new();
             if self.group_of(members[0]).provider_configurations > 0
-                || self.units[members[0]].is_stateless()
+                || self.selection[members[0]].is_stateless()
                 || members.iter().any(joins)
             {
                 return vec![members];
             }
-            members.sort_by_key(|&at| self.units[at].ancestors.len());
+            members.sort_by_key(|&at| self.selection[at].ancestors.len());
             let size = members.len().div_ceil(members.len().div_ceil(LIGHT_PIECE));
             let mut pieces: Vec<_> = members.chunks(size).map(<[usize]>::to_vec).collect();
             pieces.iter_mut().for_each(|piece| piece.sort_unstable());
@@ -160,9 +162,12 @@ pub(crate) fn trade_memory_for_time(env: &mut Env, options: &Options) {
 }
 
 /// Reasons to run alone that lie outside the configuration.
-fn reasons(instance: &Instance, options: &Options) -> impl Iterator<Item = String> {
-    let backend = match terrace_backends::support(&instance.backend.kind, &instance.backend.config)
-    {
+fn reasons(
+    project: &Project,
+    instance: &Instance,
+    options: &Options,
+) -> impl Iterator<Item = String> {
+    let backend = match spec_of(project, instance).support() {
         Support::Alone(why) => Some(why).filter(|_| instance.estate.is_none()),
         Support::Native | Support::ThroughEngine => None,
     };

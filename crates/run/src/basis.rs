@@ -44,11 +44,11 @@ pub fn basis(
 }
 
 impl Run<'_> {
-    /// The outputs of unselected roots that decide where a unit's changes go or what they run.
+    /// The outputs of unselected roots that decide where an instance's changes go or what they run.
     pub(crate) fn unseen_inputs(&self, at: usize) -> Vec<(String, serde_json::Value)> {
-        let mask = crate::pool::hold(&self.units[at].secrets).mask.clone();
+        let mask = crate::pool::hold(&self.selection[at].secrets).mask.clone();
         let mut inputs = Vec::new();
-        for (id, wanted) in terrace_compose::unseen_outputs(self.units[at].instance) {
+        for (id, wanted) in terrace_compose::unseen_outputs(self.selection[at].instance) {
             let state = self.stored(&id).filter(|_| self.position(&id).is_none());
             for (name, output) in state.map(|state| state.outputs()).unwrap_or_default() {
                 let text = output.value.to_string();

@@ -18,7 +18,7 @@ use crate::runner::MemberPlan;
 #[derive(Default)]
 pub(crate) struct Carried(BTreeMap<usize, (MemberPlan, Grounds)>);
 
-/// All that can change during a run, of what a unit's plan follows from.
+/// All that can change during a run, of what an instance's plan follows from.
 struct Grounds {
     own: Arc<State>,
     /// The outputs that each of its edges carries.
@@ -26,11 +26,11 @@ struct Grounds {
 }
 
 impl Carried {
-    /// Notes the plans that a round has made for `units`, before any of it is applied.
-    pub(crate) fn note(&mut self, round: &Round<'_>, units: &BTreeSet<usize>) {
+    /// Notes the plans that a round has made for `picked`, before any of it is applied.
+    pub(crate) fn note(&mut self, round: &Round<'_>, picked: &BTreeSet<usize>) {
         let run = round.run;
-        for &at in units.iter().filter(|&&at| round.verdict(at).is_some()) {
-            let edges = run.project.edges(run.units[at].id());
+        for &at in picked.iter().filter(|&&at| round.verdict(at).is_some()) {
+            let edges = run.project.edges(run.selection[at].id());
             let from_stored = edges.iter().all(|edge| round.pending_values(edge).is_none());
             let idle = round.plan_of(at).filter(|plan| plan.idle && from_stored);
             match idle.and_then(|plan| Some((Grounds::of(run, at)?, plan))) {
@@ -40,19 +40,19 @@ impl Carried {
         }
     }
 
-    /// The plans that still hold among `units`, which are sorted and whose states were just read.
+    /// The plans that still hold among `picked`, which are sorted and whose states were just read.
     pub(crate) fn still_holding(
         &self,
         round: &Round<'_>,
-        units: &[usize],
+        picked: &[usize],
     ) -> BTreeMap<usize, MemberPlan> {
         let mut holding = BTreeMap::new();
-        for &at in units.iter().filter(|&&at| round.verdict(at).is_none()) {
+        for &at in picked.iter().filter(|&&at| round.verdict(at).is_none()) {
             let Some((plan, then)) = self.0.get(&at) else { continue };
-            // An ancestor that is planned anew may yet change what this unit reads.
+            // An ancestor that is planned anew may yet change what this instance reads.
             let settled =
-                |other: &usize| holding.contains_key(other) || units.binary_search(other).is_err();
-            if round.run.units[at].ancestors.iter().all(settled)
+                |other: &usize| holding.contains_key(other) || picked.binary_search(other).is_err();
+            if round.run.selection[at].ancestors.iter().all(settled)
                 && Grounds::of(round.run, at)
                     .is_some_and(|now| now.read == then.read && now.own.same_content(&then.own))
             {
@@ -64,22 +64,22 @@ impl Carried {
 }
 
 impl Grounds {
-    /// `None` if the unit's plan could follow from anything else.
+    /// `None` if the instance's plan could follow from anything else.
     fn of(run: &Run<'_>, at: usize) -> Option<Self> {
-        let unit = &run.units[at];
-        let mut reads = unit.instance.reads.iter().flat_map(|read| &read.instances);
-        if unit.assessment.starts_providers()
-            || unit.assessment.reads_files
+        let selected = &run.selection[at];
+        let mut reads = selected.instance.reads.iter().flat_map(|read| &read.instances);
+        if selected.assessment.starts_providers()
+            || selected.assessment.reads_files
             || !reads.all(|read| matches!(read.target, Target::Instance(_)))
         {
             return None;
         }
-        let edges = run.project.edges(unit.id()).iter();
+        let edges = run.project.edges(selected.id()).iter();
         let read = edges.filter(|edge| edge.kind != EdgeKind::After).map(|edge| {
             let mut outputs = run.stored(&edge.to)?.outputs();
             outputs.retain(|name, _| edge.outputs.as_ref().is_none_or(|used| used.contains(name)));
             Some(outputs)
         });
-        Some(Self { own: unit.state()?, read: read.collect::<Option<_>>()? })
+        Some(Self { own: selected.state()?, read: read.collect::<Option<_>>()? })
     }
 }

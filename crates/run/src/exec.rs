@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use terrace_config::InstanceId;
 use terrace_config::eval::Value;
+use terrace_config::{InstanceId, LOCK_FILE};
 use terrace_engine::Env;
 
-use crate::runner::calls::{self, LOCK_FILE};
+use crate::calls;
 use crate::scratch::write_private;
 use crate::{Error, Run};
 
@@ -56,7 +56,7 @@ impl Run<'_> {
             .ok_or_else(|| Error::root(id, "there is no such root"))?;
         let mut env = calls::environment(&self.project.environment(instance));
         env.remove("TF_IN_AUTOMATION");
-        let engine = self.tools.engines.find(&instance.engine.program, &instance.dir, &env);
+        let engine = self.tools.engine_of(self.project, instance);
         let engine = engine.map_err(|error| Error::root(id, error))?;
         if instance.estate.is_some() {
             let admitted =

@@ -18,15 +18,15 @@ pub(crate) fn touches(edge: &Edge, outputs: &BTreeSet<String>) -> bool {
 }
 
 impl<'r> Round<'r> {
-    /// How a unit is wired into a composition of `members`, which are sorted.
+    /// How an instance is wired into a composition of `members`, which are sorted.
     pub(crate) fn part(&self, at: usize, members: &[usize]) -> Part {
         let run = self.run;
-        let unit = &run.units[at];
+        let selected = &run.selection[at];
         let together = |other: &usize| {
             run.options.mode == Mode::Normal && members.binary_search(other).is_ok()
         };
         let mut feeds = BTreeMap::new();
-        for edge in run.project.edges(unit.id()) {
+        for edge in run.project.edges(selected.id()) {
             if run.position(&edge.to).as_ref().is_some_and(together) {
                 feeds.insert(edge.to.clone(), Feed::Member);
             } else if let Some(plan) = self.pending_values(edge) {
@@ -40,9 +40,9 @@ impl<'r> Round<'r> {
                 feeds.entry(edge.to.clone()).or_insert_with(|| Feed::Stored(outputs()));
             }
         }
-        let gated = unit.assessment.gateable && unit.is_new();
+        let gated = selected.assessment.gateable && selected.is_new();
         let gate: Vec<_> =
-            unit.ancestors.iter().copied().filter(|other| gated && together(other)).collect();
+            selected.ancestors.iter().copied().filter(|other| gated && together(other)).collect();
         Part { at, feeds, gate: run.ids(&gate) }
     }
 
@@ -50,14 +50,14 @@ impl<'r> Round<'r> {
     pub(crate) fn pending_values(&self, edge: &Edge) -> Option<&MemberPlan> {
         let at = self.run.position(&edge.to).filter(|_| self.run.options.mode == Mode::Normal)?;
         let plan = self.plan_of(at)?;
-        let unborn = edge.kind != EdgeKind::After && self.run.units[at].is_unborn();
+        let unborn = edge.kind != EdgeKind::After && self.run.selection[at].is_unborn();
         (unborn || touches(edge, &plan.slice.changed_outputs())).then_some(plan)
     }
 
-    /// The error to give where a unit's plan failed for want of an output that its upstream
+    /// The error to give where an instance's plan failed for want of an output that its upstream
     /// removes. Applying the upstream would not put that right, so it is not deferred.
     pub(crate) fn removed_output(&self, at: usize, errors: &[Diagnostic]) -> Option<Diagnostic> {
-        let id = self.run.units[at].id();
+        let id = self.run.selection[at].id();
         self.run.project.edges(id).iter().find_map(|edge| {
             let slice = &self.pending_values(edge)?.slice;
             let kept = slice.planned_outputs();
@@ -78,10 +78,10 @@ impl<'r> Round<'r> {
         })
     }
 
-    /// The upstream outputs that change, among those that a unit reads.
+    /// The upstream outputs that change, among those that an instance reads.
     pub(crate) fn causes(&self, at: usize) -> BTreeSet<(InstanceId, String)> {
         let mut causes = BTreeSet::new();
-        for edge in self.run.project.edges(self.run.units[at].id()) {
+        for edge in self.run.project.edges(self.run.selection[at].id()) {
             let changed = self.pending_values(edge).map(|plan| plan.slice.changed_outputs());
             let read = |name: &String| edge.outputs.as_ref().is_none_or(|used| used.contains(name));
             causes.extend(
@@ -93,7 +93,7 @@ impl<'r> Round<'r> {
 }
 
 impl Run<'_> {
-    /// The stored outputs of an instance, for the variables of a unit that they feed.
+    /// The stored outputs of an instance, for the variables of an instance that they feed.
     pub(crate) fn stored_outputs(&self, at: usize, id: &InstanceId) -> BTreeMap<String, Output> {
         let Some(state) = self.stored(id) else { return BTreeMap::new() };
         let mut outputs = state.outputs();
@@ -105,7 +105,7 @@ impl Run<'_> {
                 .get(id)
                 .is_some_and(|source| source.tree.root().block("output", &[name]).is_some())
         };
-        let fed = self.units[at].instance.fed_inputs.values();
+        let fed = self.selection[at].instance.fed_inputs.values();
         for (_, name) in fed.filter(|(source, name)| source == id && current && declared(name)) {
             outputs
                 .entry(name.clone())
@@ -117,7 +117,7 @@ impl Run<'_> {
     /// Whether applying a plan changes anything that a reader could see. A first state does.
     pub(crate) fn is_changed(&self, at: usize, plan: &MemberPlan) -> bool {
         match self.options.mode {
-            Mode::Normal => plan.slice.has_work() || self.units[at].is_unborn(),
+            Mode::Normal => plan.slice.has_work() || self.selection[at].is_unborn(),
             Mode::Destroy => plan.slice.has_work(),
             Mode::RefreshOnly => !plan.slice.drift().is_empty(),
         }

@@ -41,7 +41,7 @@ pub struct GitChange {
 }
 
 #[derive(Clone)]
-struct Git {
+pub(crate) struct Git {
     dir: PathBuf,
     env: Env,
 }
@@ -49,8 +49,7 @@ struct Git {
 impl GitChange {
     /// Compares with `base`, or else with the default branch. It changes nothing and fetches nothing.
     pub fn since(project: &Project, base: Option<&str>) -> Result<Self, Error> {
-        let mut git = Git { dir: project.top.clone(), env: project.options().env.clone() };
-        git.env.insert("GIT_OPTIONAL_LOCKS".to_owned(), "0".to_owned());
+        let mut git = Git::new(&project.top, project.options().env.clone());
         git.dir = git.line(&["rev-parse", "--show-toplevel"])?.into();
         let (base, tip) = git.find_base(base)?;
         let shared = git.run(&["merge-base", &tip, "HEAD"], "")?;
@@ -105,6 +104,12 @@ impl GitChange {
 }
 
 impl Git {
+    /// Git in `dir`, taking no lock that it can do without.
+    pub(crate) fn new(dir: &Path, mut env: Env) -> Self {
+        env.insert("GIT_OPTIONAL_LOCKS".to_owned(), "0".to_owned());
+        Self { dir: dir.to_owned(), env }
+    }
+
     /// The base's name and commit.
     fn find_base(&self, named: Option<&str>) -> Result<(String, String), Error> {
         for name in named.map_or(USUAL_BASES.to_vec(), |name| vec![name]) {
@@ -150,7 +155,7 @@ impl Git {
         }
     }
 
-    fn line(&self, args: &[&str]) -> Result<String, Error> {
+    pub(crate) fn line(&self, args: &[&str]) -> Result<String, Error> {
         let text = self.succeed(args, "")?;
         Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
     }

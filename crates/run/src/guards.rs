@@ -8,16 +8,16 @@ use terrace_apply_output::Diagnostic;
 use terrace_engine::Command;
 use terrace_plan_slice::{Secrets, Slice};
 
+use crate::calls::problem;
 use crate::pool;
 use crate::round::Round;
-use crate::runner::calls::problem;
 use crate::scratch::{private_dir, write_private};
 use crate::{Error, Event, Mode, Run, Step, protect};
 
 /// How much of the end of a command's output is kept.
 const OUTPUT_BYTES: usize = 16 << 10;
 
-/// What the guards made of each unit's plan, by position.
+/// What the guards made of each instance's plan, by position.
 pub(crate) type Rulings = BTreeMap<usize, Ruling>;
 
 pub(crate) struct Ruling {
@@ -33,8 +33,9 @@ impl Round<'_> {
         let run = self.run;
         let waves = self.waves();
         let mut due = Vec::new();
-        for (at, unit) in run.units.iter().enumerate() {
-            let guarded = !unit.instance.protect.is_empty() || !unit.instance.after_plan.is_empty();
+        for (at, selected) in run.selection.iter().enumerate() {
+            let guarded =
+                !selected.instance.protect.is_empty() || !selected.instance.after_plan.is_empty();
             let slice = self.plan_of(at).map(|plan| &plan.slice);
             let mark = slice
                 .filter(|slice| guarded && slice.has_work())
@@ -49,7 +50,7 @@ impl Round<'_> {
         if due.is_empty() {
             return Ok(());
         }
-        for at in (0..run.units.len()).filter(|&at| self.verdict(at).is_some()) {
+        for at in (0..run.selection.len()).filter(|&at| self.verdict(at).is_some()) {
             run.learn_outputs(at, self.plan_of(at).map(|plan| &plan.slice));
         }
         let rulings = pool::map(&due, run.options.jobs, |&(at, mark)| {
@@ -61,7 +62,7 @@ impl Round<'_> {
         run.tools.go_on()
     }
 
-    /// Why the guards refuse a unit's plan. Empty if they do not.
+    /// Why the guards refuse an instance's plan. Empty if they do not.
     pub(crate) fn refusal(&self, at: usize) -> &[Diagnostic] {
         self.rulings.get(&at).map_or(&[], |ruling| &ruling.errors)
     }
@@ -69,16 +70,16 @@ impl Round<'_> {
 
 impl Run<'_> {
     fn after_plan(&self, at: usize, slice: &Slice, preview: bool) -> Vec<Diagnostic> {
-        let instance = self.units[at].instance;
+        let instance = self.selection[at].instance;
         let globs = if self.options.allow_protected { &[][..] } else { &instance.protect };
         let status = if preview { "preview" } else { "changes" };
         let failure = self.commands(at, "after_plan", &instance.after_plan, slice, status);
         protect::violation(globs, slice).into_iter().chain(failure).collect()
     }
 
-    /// Runs the commands for a unit that has been applied, and gives the error of one that fails.
+    /// Runs the commands for an instance that has been applied, and gives the error of one that fails.
     pub(crate) fn after_apply(&self, at: usize, slice: &Slice) -> Option<Diagnostic> {
-        self.commands(at, "after_apply", &self.units[at].instance.after_apply, slice, "applied")
+        self.commands(at, "after_apply", &self.selection[at].instance.after_apply, slice, "applied")
     }
 
     /// Runs commands in order, up to the first that fails.
@@ -93,7 +94,7 @@ impl Run<'_> {
         if commands.is_empty() {
             return None;
         }
-        let instance = self.units[at].instance;
+        let instance = self.selection[at].instance;
         let mask = self.output_mask(at, slice);
         let run = |file: &Path| {
             let input = slice.json().to_string().into_bytes();
@@ -138,7 +139,7 @@ impl Run<'_> {
     /// A command can print anything in the slice, which unlike a plan's text holds `credentials`.
     fn output_mask(&self, at: usize, slice: &Slice) -> impl Fn(&str) -> String {
         let known = self.learn_mask(at, Some(slice));
-        let inputs = self.units[at].instance.inputs.values().filter(|input| input.credential);
+        let inputs = self.selection[at].instance.inputs.values().filter(|input| input.credential);
         let mut credentials = Secrets::default();
         inputs.filter_map(|input| input.value.to_json()).for_each(|value| credentials.add(&value));
         move |text| credentials.mask(&known.mask(text))

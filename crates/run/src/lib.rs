@@ -5,23 +5,25 @@
 //! - No source file is edited; work happens under `.terrace`.
 //! - What leaves this crate holds no secret, unless its documentation says so.
 //!
-//! ```no_run
+//! ```
 //! use terrace_config::{Project, Selection};
 //! use terrace_run::{Interrupt, Options, Run, Tools};
 //!
-//! let cwd = std::env::current_dir()?;
-//! let env = std::env::vars().collect();
+//! # let repo = terrace_testkit::Repo::with(&[("app/main.tf", r#"resource "terraform_data" "it" {}"#)]);
+//! # let (cwd, env) = (repo.path().to_owned(), repo.env.clone());
+//! // `cwd` is in a repository of roots, and `env` has an engine on its PATH.
 //! let mut project = Project::load(&terrace_config::Options { cwd, env, ..Default::default() })?;
-//! let tools = Tools::new(&project.top, Interrupt::default(), Box::new(|event| eprintln!("{event:?}")))?;
+//! let tools = Tools::new(&project.top, Interrupt::default(), Box::new(|_event| {}))?;
 //! let ids = tools.select(&mut project, &Selection::default())?.into_keys().collect();
 //!
 //! let options = Options::default();
 //! let run = Run::new(&tools, &project, &ids, &options)?;
 //! let planned = run.plan()?;
-//! if planned.review().counts().destroy == 0 {
-//!     let applied = planned.apply(&mut |_outside| false);
-//!     assert!(applied.is_ok());
-//! }
+//! assert_eq!(planned.review().counts().add, 1);
+//!
+//! // Refuse any later wave that goes beyond this plan.
+//! let applied = planned.apply(&mut |_outside| false);
+//! assert!(applied.is_ok());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -29,13 +31,13 @@ mod apply;
 mod approval;
 mod arrange;
 mod basis;
+pub mod calls;
 mod carried;
 mod clients;
 mod error;
 mod event;
 mod exec;
 mod feeds;
-mod flags;
 mod git;
 mod guards;
 mod holder;
@@ -64,6 +66,7 @@ mod stock;
 mod store;
 mod stored;
 mod tools;
+mod waves;
 mod writer;
 
 pub use approval::Outside;
@@ -82,7 +85,7 @@ pub use planned::Planned;
 pub use recover::{Finding, LockFate, LockFinding, Recovery, Remedies, StateFate};
 pub use review::{Cause, PlanStatus, Review, RootReview};
 pub use run::Run;
-pub use runner::{MemberOutcome, MemberPlan, PlanFailure, Runner, calls};
+pub use runner::{MemberOutcome, MemberPlan, PlanFailure, Runner};
 pub use stateless::{Job, Relay, Stateless};
 pub use stock::Comparison;
 pub use stored::{CutMove, Destination, Listed, Migration, Move, MoveReview, Pushed, Transfer};

@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 use terrace_config::eval::quote;
 use terrace_config::{ModuleRequest, ModuleSource};
 
+use crate::calls;
 use crate::pool::hold;
-use crate::runner::calls;
 use crate::{Step, Tools};
 
 type Fetched = Result<PathBuf, String>;
@@ -40,9 +40,7 @@ impl<'a> Fetcher<'a> {
         let output =
             self.tools.step(Step::Fetch, &[], || get.run(&self.tools.interrupt)).map_err(text)?;
         if !output.success() {
-            let errors = calls::errors(&output);
-            let lines = errors.iter().map(|error| format!("{}: {}", error.summary, error.detail));
-            return Err(lines.collect::<Vec<_>>().join("\n"));
+            return Err(calls::lines(&calls::errors(&output)));
         }
         // Another run may have got there first, and then this run keeps its own copy.
         let moved = pinned && std::fs::rename(&dir, &kept).is_ok();

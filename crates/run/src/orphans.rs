@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use terrace_config::{Instance, InstanceId, Location, Project};
 use terrace_statefile::State;
 
-use crate::store::Store;
 use crate::{Error, GitChange, Options, Run, Tools, pool};
 
 /// A state that a root had before a change, that none has now, and that may still hold objects.
@@ -120,9 +119,7 @@ fn last_state(run: &Run<'_>, project: &Project, old: &Instance) -> Result<Option
     if let Some(path) = location.local_path() {
         return local_state(project, path).or_else(|| local_state(run.project, path)).transpose();
     }
-    let mut store = Store::new(run.client_of(old).map_err(|error| error.to_string())?);
-    store.refresh().map_err(|error| error.to_string())?;
-    Ok(store.seen.state.as_deref().cloned())
+    Ok(run.read_now(old).map_err(|error| error.to_string())?.as_deref().cloned())
 }
 
 fn local_state(project: &Project, path: &str) -> Option<Result<State, String>> {

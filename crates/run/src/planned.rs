@@ -19,7 +19,7 @@ pub struct Planned<'r> {
 impl Run<'_> {
     /// Plans every selected instance. A root that fails gets a status, and does not fail the run.
     pub fn plan(&self) -> Result<Planned<'_>, Error> {
-        let all: Vec<_> = (0..self.units.len()).collect();
+        let all: Vec<_> = (0..self.selection.len()).collect();
         let mut round = Round::plan(self, &all, &Carried::default())?;
         // A preview's `create_before_destroy` spreads upstream, and would misstate the first wave.
         round.isolate(&|round, at| {
@@ -35,7 +35,8 @@ impl Run<'_> {
             mode: self.options.mode,
             engine_args: self.options.engine_args.clone(),
             digest: review::digest(&roots, key),
-            unbound_secrets: key.is_none() && self.units.iter().any(|unit| hold(&unit.secrets).any),
+            unbound_secrets: key.is_none()
+                && self.selection.iter().any(|selected| hold(&selected.secrets).any),
             roots,
             orphans: Vec::new(),
         };
@@ -44,7 +45,7 @@ impl Run<'_> {
 
     /// The `-parallelism` among the arguments for `plan`, which holds for `apply` too.
     pub(crate) fn parallelism_flag(&self) -> Option<String> {
-        crate::runner::calls::parallelism(&self.options.engine_args)
+        crate::calls::parallelism(&self.options.engine_args)
             .map(|places| format!("-parallelism={places}"))
     }
 }

@@ -4,7 +4,7 @@ use terrace_address::InstanceAddress;
 use terrace_apply_output::Diagnostic;
 use terrace_plan_slice::Slice;
 
-use crate::runner::calls::problem;
+use crate::calls::problem;
 
 /// An error that names each protected object which the slice destroys or replaces, if there is one.
 pub(crate) fn violation(globs: &[String], slice: &Slice) -> Option<Diagnostic> {

@@ -3,26 +3,26 @@
 use terrace_apply_output::Diagnostic;
 use terrace_plan_digest::conceal;
 
+use crate::calls::problem;
 use crate::pool::{self, hold};
 use crate::round::{Round, Verdict};
 use crate::run::Use;
-use crate::runner::calls::problem;
 use crate::secrets::masked;
 use crate::{Cause, Mode, PlanStatus, RootReview};
 
 impl Round<'_> {
-    /// The review of each of `units`, in the same order.
-    pub(crate) fn review(&self, units: &[usize]) -> Vec<RootReview> {
-        units
+    /// The review of each of `picked`, in the same order.
+    pub(crate) fn review(&self, picked: &[usize]) -> Vec<RootReview> {
+        picked
             .iter()
             .for_each(|&at| self.run.learn_outputs(at, self.plan_of(at).map(|plan| &plan.slice)));
         let waves = self.waves();
         let deleted: Vec<_> = (0..waves.len()).map(|at| self.deleted_ids(at)).collect();
-        pool::map(units, self.run.options.jobs, |&at| self.review_one(at, waves[at], &deleted))
+        pool::map(picked, self.run.options.jobs, |&at| self.review_one(at, waves[at], &deleted))
     }
 
     fn review_one(&self, at: usize, wave: usize, deleted: &[Vec<(String, String)>]) -> RootReview {
-        let (run, unit) = (self.run, &self.run.units[at]);
+        let (run, selected) = (self.run, &self.run.selection[at]);
         let plan = self.plan_of(at);
         let secrets = run.learn_mask(at, plan.map(|plan| &plan.slice));
         let (status, reason, mut diagnostics) = match self.verdict(at) {
@@ -48,30 +48,30 @@ impl Round<'_> {
         };
         diagnostics.extend(self.dangling_ids(at, deleted));
 
-        let mut basis = crate::basis(unit.instance, run.options, run.engine(at).ok(), plan);
+        let mut basis = crate::basis(selected.instance, run.options, run.engine(at).ok(), plan);
         basis.inputs.extend(run.offer_inputs(at));
         basis.inputs.extend(run.unseen_inputs(at));
         let offers = run.review_offers(at, plan, &mut diagnostics);
 
-        let mut alone: Vec<_> = unit.assessment.alone.iter().map(ToString::to_string).collect();
+        let mut alone: Vec<_> = selected.assessment.alone.iter().map(ToString::to_string).collect();
         alone.extend(hold(&self.demoted).get(&at).cloned());
         let changed_outputs = plan.map(|plan| plan.slice.changed_outputs()).unwrap_or_default();
         let key = run.options.key.as_ref();
         RootReview {
-            id: unit.id().clone(),
-            path: unit.instance.path.clone(),
+            id: selected.id().clone(),
+            path: selected.instance.path.clone(),
             status,
             wave,
-            new: match plan.filter(|_| unit.is_stateless()) {
+            new: match plan.filter(|_| selected.is_stateless()) {
                 Some(plan) => {
                     let mut entries =
                         plan.slice.json()["resource_changes"].as_array().into_iter().flatten();
                     plan.slice.has_work()
                         && entries.all(|entry| entry["change"]["before"].is_null())
                 }
-                None => status != PlanStatus::Error && unit.is_unborn(),
+                None => status != PlanStatus::Error && selected.is_unborn(),
             },
-            depends_on: run.project.depends_on(unit.id()).into_iter().collect(),
+            depends_on: run.project.depends_on(selected.id()).into_iter().collect(),
             alone_because: (!alone.is_empty()).then(|| secrets.mask(&alone.join("; "))),
             reason,
             causes: self
@@ -82,7 +82,7 @@ impl Round<'_> {
             unselected_readers: if changed_outputs.is_empty() {
                 Vec::new()
             } else {
-                run.unselected_readers(unit.id(), Some(&changed_outputs))
+                run.unselected_readers(selected.id(), Some(&changed_outputs))
             },
             diagnostics: diagnostics
                 .iter()
@@ -102,21 +102,26 @@ impl Round<'_> {
             self.run.store_of(state).is_some_and(|store| hold(store).seen.mark.is_none())
         };
         let name = |state: &Use| match state {
-            Use::Selected(other) => self.run.units[*other].id().to_string(),
+            Use::Selected(other) => self.run.selection[*other].id().to_string(),
             Use::Watched(location) => location.to_string(),
         };
-        let missing: Vec<_> = self.run.units[at].uses.iter().filter(absent).map(name).collect();
-        let about_a_read = |error: &&mut Diagnostic| error.summary.contains("remote state");
-        if let Some(error) = errors.iter_mut().find(about_a_read).filter(|_| !missing.is_empty()) {
-            error.detail += &format!(
+        let missing: Vec<_> = self.run.selection[at].uses.iter().filter(absent).map(name).collect();
+        let about_a_read =
+            |error: &Diagnostic| error.error && error.summary.contains("remote state");
+        if let Some(first) = errors.iter().position(about_a_read).filter(|_| !missing.is_empty()) {
+            let mut explained = errors.remove(first);
+            explained.detail += &format!(
                 "\nNo state was found for {}. Apply what writes it first; --include-dependencies selects roots of this repository.",
                 missing.join(", ")
             );
+            // The engine reports one missing state twice.
+            errors.retain(|other| !about_a_read(other) || other.address != explained.address);
+            errors.insert(0, explained);
         }
         errors
     }
 
-    /// The address and id of each object that a unit's plan deletes.
+    /// The address and id of each object that an instance's plan deletes.
     fn deleted_ids(&self, at: usize) -> Vec<(String, String)> {
         let plan = self.plan_of(at).filter(|_| self.run.options.mode == Mode::Normal);
         let changes = plan.map(|plan| plan.slice.changes()).unwrap_or_default();
@@ -131,9 +136,10 @@ impl Round<'_> {
 
     /// A provider may refuse to delete an object that a descendant still uses.
     fn dangling_ids(&self, at: usize, deleted: &[Vec<(String, String)>]) -> Vec<Diagnostic> {
-        let unit = &self.run.units[at];
-        let Some(state) =
-            unit.state().filter(|_| unit.ancestors.iter().any(|&other| !deleted[other].is_empty()))
+        let selected = &self.run.selection[at];
+        let Some(state) = selected
+            .state()
+            .filter(|_| selected.ancestors.iter().any(|&other| !deleted[other].is_empty()))
         else {
             return Vec::new();
         };
@@ -141,14 +147,14 @@ impl Round<'_> {
         state.retain_resources(&mut |resource| resource.mode == terrace_address::Mode::Managed);
         state.set_outputs(Default::default());
         let text = String::from_utf8_lossy(&state.to_bytes()).into_owned();
-        let objects = unit
+        let objects = selected
             .ancestors
             .iter()
             .flat_map(|&other| deleted[other].iter().map(move |object| (other, object)));
         let held =
             objects.filter(|(_, (_, id))| !id.is_empty() && text.contains(&format!("\"{id}\"")));
         let warning = |(other, (address, _)): (usize, &(String, String))| {
-            let (upstream, id) = (self.run.units[other].id(), unit.id());
+            let (upstream, id) = (self.run.selection[other].id(), selected.id());
             let message = format!(
                 "{upstream} deletes {address}, whose id is in the state of {id}\n\
                  If it cannot be deleted while in use, first apply a change to {id} that stops using it."

@@ -1,11 +1,10 @@
-//! Planning some units against the states as they are now, and setting aside those that fail.
+//! Planning some instances against the states as they are now, and setting aside those that fail.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, OnceLock};
 
 use terrace_apply_output::Diagnostic;
-use terrace_compose::Standing;
-use terrace_plan_slice::{Action, Slice};
+use terrace_plan_slice::Slice;
 
 use crate::arrange::expected_bytes;
 use crate::carried::Carried;
@@ -14,7 +13,7 @@ use crate::pool::{self, Task, hold};
 use crate::runner::{Alone, Composed, MemberPlan, PlanFailure, Runner};
 use crate::{Error, Mode, Run};
 
-/// What planning made of one unit.
+/// What planning made of one instance.
 pub(crate) enum Verdict {
     /// `batch` is `None` where there is nothing for an engine to apply.
     Planned {
@@ -45,24 +44,24 @@ impl Drop for Batch<'_> {
 
 pub(crate) struct Round<'r> {
     pub(crate) run: &'r Run<'r>,
-    /// By position; empty for units outside the round.
-    verdicts: Vec<OnceLock<Verdict>>,
+    /// By position; empty for instances outside the round.
+    pub(crate) verdicts: Vec<OnceLock<Verdict>>,
     /// By number; `None` once some of its members have been planned again.
-    batches: Mutex<Vec<Option<Batch<'r>>>>,
-    /// Units of a group that were planned alone, and why.
+    pub(crate) batches: Mutex<Vec<Option<Batch<'r>>>>,
+    /// Instances of a group that were planned alone, and why.
     pub(crate) demoted: Mutex<BTreeMap<usize, String>>,
     pub(crate) rulings: Rulings,
 }
 
 impl<'r> Round<'r> {
-    /// Reads the states of `units`, which are sorted, and plans those whose `earlier` plan no
+    /// Reads the states of `picked`, which are sorted, and plans those whose `earlier` plan no
     /// longer holds.
     pub(crate) fn plan(
         run: &'r Run<'r>,
-        units: &[usize],
+        picked: &[usize],
         earlier: &Carried,
     ) -> Result<Self, Error> {
-        let verdicts = run.units.iter().map(|_| OnceLock::new()).collect();
+        let verdicts = run.selection.iter().map(|_| OnceLock::new()).collect();
         let round = Self {
             run,
             verdicts,
@@ -70,16 +69,16 @@ impl<'r> Round<'r> {
             demoted: Mutex::default(),
             rulings: Rulings::new(),
         };
-        for (at, errors) in run.read_states(units) {
+        for (at, errors) in run.read_states(picked) {
             round.decide(at, Verdict::Failed(errors));
         }
         if run.options.mode == Mode::Destroy {
             run.refuse_live_readers()?;
         }
-        for &at in units.iter().filter(|_| run.options.mode != Mode::Normal) {
+        for &at in picked.iter().filter(|_| run.options.mode != Mode::Normal) {
             // What an empty root reads may be gone already, so its plan could fail.
-            let unit = &run.units[at];
-            if !unit.is_stateless() && unit.state().is_none_or(|state| state.is_empty()) {
+            let selected = &run.selection[at];
+            if !selected.is_stateless() && selected.state().is_none_or(|state| state.is_empty()) {
                 let plan = MemberPlan {
                     slice: Slice::empty(),
                     text: String::new(),
@@ -90,11 +89,11 @@ impl<'r> Round<'r> {
                 round.decide(at, Verdict::Planned { plan, batch: None, gated: false });
             }
         }
-        for (at, plan) in earlier.still_holding(&round, units) {
+        for (at, plan) in earlier.still_holding(&round, picked) {
             round.decide(at, Verdict::Planned { plan, batch: None, gated: false });
         }
         let open: Vec<_> =
-            units.iter().copied().filter(|&at| round.verdict(at).is_none()).collect();
+            picked.iter().copied().filter(|&at| round.verdict(at).is_none()).collect();
         round.plan_groups(&open)?;
         Ok(round)
     }
@@ -110,7 +109,7 @@ impl<'r> Round<'r> {
         }
     }
 
-    /// Whether a unit's descendants must assume that applying it changes something.
+    /// Whether an instance's descendants must assume that applying it changes something.
     pub(crate) fn is_changed(&self, at: usize) -> bool {
         self.verdict(at).is_some()
             && self.plan_of(at).is_none_or(|plan| self.run.is_changed(at, plan))
@@ -120,14 +119,14 @@ impl<'r> Round<'r> {
         let _ = self.verdicts[at].set(verdict);
     }
 
-    fn plan_groups(&self, units: &[usize]) -> Result<(), Error> {
+    pub(crate) fn plan_groups(&self, picked: &[usize]) -> Result<(), Error> {
         let run = self.run;
-        let pieces = run.pieces(units);
+        let pieces = run.pieces(picked);
         let places: BTreeMap<usize, usize> = (pieces.iter().zip(0..))
             .flat_map(|(piece, number)| piece.iter().map(move |&at| (at, number)))
             .collect();
         let task = |(members, number): (&Vec<usize>, usize)| {
-            let ancestors = members.iter().flat_map(|&at| &run.units[at].ancestors);
+            let ancestors = members.iter().flat_map(|&at| &run.selection[at].ancestors);
             let earlier: BTreeSet<_> = ancestors
                 .filter_map(|at| places.get(at).copied())
                 .filter(|&other| other < number)
@@ -140,7 +139,7 @@ impl<'r> Round<'r> {
         let tasks: Vec<_> = pieces.iter().zip(0..).map(task).collect();
         pool::schedule(&tasks, run.options.jobs, run.options.memory, |number| {
             let members = &pieces[number];
-            if run.units[members[0]].is_stateless() {
+            if run.selection[members[0]].is_stateless() {
                 self.plan_stateless(members, run.group_of(members[0]).alone);
             } else if run.group_of(members[0]).alone {
                 members.iter().for_each(|&at| self.plan_alone(at));
@@ -151,17 +150,18 @@ impl<'r> Round<'r> {
         run.tools.go_on()
     }
 
-    /// Whether a unit is still to be planned. Defers it if an ancestor has no plan.
+    /// Whether an instance is still to be planned. Defers it if an ancestor has no plan.
     pub(crate) fn is_open(&self, at: usize) -> bool {
         let unplanned =
             |&&other: &&usize| self.verdict(other).is_some() && self.plan_of(other).is_none();
-        if let Some(&other) = self.run.units[at].ancestors.iter().find(unplanned) {
+        if let Some(&other) = self.run.selection[at].ancestors.iter().find(unplanned) {
             let state = if matches!(self.verdict(other), Some(Verdict::Failed(_))) {
                 "has an error"
             } else {
                 "is deferred"
             };
-            let reason = format!("it comes after {}, which {state}", self.run.units[other].id());
+            let reason =
+                format!("it comes after {}, which {state}", self.run.selection[other].id());
             self.decide(at, Verdict::Deferred { reason, diagnostics: Vec::new() });
         }
         self.verdict(at).is_none() && !self.run.tools.interrupt.requested()
@@ -171,7 +171,7 @@ impl<'r> Round<'r> {
         if !self.is_open(at) {
             return;
         }
-        let edges = self.run.project.edges(self.run.units[at].id());
+        let edges = self.run.project.edges(self.run.selection[at].id());
         if let Some(edge) = edges.iter().find(|edge| self.pending_values(edge).is_some()) {
             let reason =
                 format!("it runs alone, and reads outputs of {} that are not applied yet", edge.to);
@@ -229,7 +229,7 @@ impl<'r> Round<'r> {
         odd: &dyn Fn(&usize) -> bool,
         handle: &mut dyn FnMut(usize),
     ) {
-        let behind = |at: &usize| self.run.units[*at].ancestors.iter().any(odd);
+        let behind = |at: &usize| self.run.selection[*at].ancestors.iter().any(odd);
         let (later, now): (Vec<usize>, Vec<usize>) = members.iter().partition(|at| behind(at));
         let (first, rest): (Vec<_>, Vec<_>) = now.into_iter().partition(odd);
         self.plan_together(&rest);
@@ -237,9 +237,9 @@ impl<'r> Round<'r> {
         self.plan_together(&later);
     }
 
-    /// Why something that only a unit's state holds keeps it out of a group.
+    /// Why something that only an instance's state holds keeps it out of a group.
     fn unfit_state(&self, at: usize) -> Option<String> {
-        let state = self.run.units[at].state()?;
+        let state = self.run.selection[at].state()?;
         terrace_compose::assess_state(&state).first().map(ToString::to_string)
     }
 
@@ -275,9 +275,9 @@ impl<'r> Round<'r> {
         }
     }
 
-    /// Defers a unit whose plan failed, if applying an ancestor could put that right.
+    /// Defers an instance whose plan failed, if applying an ancestor could put that right.
     pub(crate) fn defer(&self, at: usize, errors: &[Diagnostic]) -> bool {
-        let ancestors = self.run.units[at].ancestors.iter().copied();
+        let ancestors = self.run.selection[at].ancestors.iter().copied();
         let changed: Vec<_> = ancestors
             .filter(|&other| self.run.options.mode == Mode::Normal && self.is_changed(other))
             .collect();
@@ -291,7 +291,7 @@ impl<'r> Round<'r> {
         };
         let reason = format!(
             "it cannot be planned before {} is applied{reads}",
-            self.run.units[nearest].id()
+            self.run.selection[nearest].id()
         );
         self.decide(at, Verdict::Deferred { reason, diagnostics: errors.to_vec() });
         true
@@ -313,141 +313,5 @@ impl<'r> Round<'r> {
         }
         batches.push(Some(batch));
         Ok(())
-    }
-
-    /// Each unit's wave, by position, counting this round's first as 1.
-    pub(crate) fn waves(&self) -> Vec<usize> {
-        let standings = self.run.units.iter().enumerate().map(|(at, unit)| {
-            let Some(verdict) = self.verdict(at) else { return Standing::default() };
-            let mut standing = Standing {
-                ancestors: &unit.ancestors,
-                changed: self.is_changed(at),
-                joined: unit.is_stateless(),
-                ..Standing::default()
-            };
-            if let Verdict::Planned { plan, batch, gated } = verdict {
-                let deletes = |change: &terrace_plan_slice::Change<'_>| {
-                    change.managed && (change.action.deletes() || change.action.replaces())
-                };
-                standing.deletes = plan.slice.changes().iter().any(deletes);
-                (standing.plan, standing.gated) = (*batch, *gated);
-                (standing.reads_files, standing.writes_files) =
-                    (unit.assessment.reads_files, unit.assessment.writes_files);
-            }
-            standing
-        });
-        terrace_compose::waves(&standings.collect::<Vec<_>>())
-    }
-
-    /// Plans the first wave again without previews, wherever a plan holds both and one of its
-    /// first-wave members is `worth` it. A plan that holds a preview is never applied, and nor
-    /// is one whose members are all idle.
-    pub(crate) fn isolate(&mut self, worth: &dyn Fn(&Self, usize) -> bool) -> Result<(), Error> {
-        loop {
-            let waves = self.waves();
-            let mut first: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-            for (at, wave) in waves.iter().enumerate() {
-                if let (Some(Verdict::Planned { batch: Some(batch), .. }), 1) =
-                    (self.verdict(at), wave)
-                {
-                    first.entry(*batch).or_default().push(at);
-                }
-            }
-            first.retain(|&number, members| {
-                let whole = hold(&self.batches)[number]
-                    .as_ref()
-                    .is_some_and(|batch| batch.members == *members);
-                if whole && !members.iter().all(|&at| self.is_idle(at)) {
-                    return false;
-                }
-                members.retain(|&at| !self.excuse(at));
-                if whole {
-                    hold(&self.batches)[number] = None;
-                }
-                members.iter().any(|&at| worth(self, at))
-            });
-            if first.is_empty() {
-                return Ok(());
-            }
-            first.keys().for_each(|&number| hold(&self.batches)[number] = None);
-            let mut again: Vec<_> = first.into_values().flatten().collect();
-            again.sort_unstable();
-            again.iter().for_each(|&at| drop(self.verdicts[at].take()));
-            self.plan_groups(&again)?;
-        }
-    }
-
-    /// Whether a unit needs no engine: it has nothing to apply or store, and nor will it have.
-    fn is_idle(&self, at: usize) -> bool {
-        self.plan_of(at).is_some_and(|plan| plan.idle)
-            && !self.run.units[at].ancestors.iter().any(|&other| self.is_changed(other))
-    }
-
-    /// Takes a unit out of its engine plan if it is idle, and says whether it is.
-    fn excuse(&mut self, at: usize) -> bool {
-        let idle = self.is_idle(at);
-        if let (true, Some(Verdict::Planned { batch, .. })) = (idle, self.verdicts[at].get_mut()) {
-            *batch = None;
-        }
-        idle
-    }
-
-    /// Has a unit whose plan was refused count as failed, and releases the engine plan that holds it.
-    pub(crate) fn withdraw(&mut self, at: usize) {
-        let Some(ruling) = self.rulings.remove(&at) else { return };
-        if let Some(Verdict::Planned { batch: Some(batch), .. }) = self.verdicts[at].take() {
-            hold(&self.batches)[batch] = None;
-        }
-        self.decide(at, Verdict::Failed(ruling.errors));
-    }
-
-    /// Plans again, wave by wave, each preview whose replacements a descendant's
-    /// `create_before_destroy` may have turned round. Its own wave will be planned without that one.
-    pub(crate) fn confine_previews(&mut self) -> Result<(), Error> {
-        let (run, waves) = (self.run, self.waves());
-        let batch_of = |at: usize| match self.verdict(at) {
-            Some(Verdict::Planned { batch, .. }) => *batch,
-            _ => None,
-        };
-        let creates_first = |at: usize| {
-            self.plan_of(at).is_some_and(|plan| {
-                plan.slice.changes().iter().any(|change| change.action == Action::CreateDelete)
-            })
-        };
-        let mut again: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
-        for (at, unit) in run.units.iter().enumerate() {
-            let mut files = unit
-                .instance
-                .tree
-                .nodes
-                .iter()
-                .filter_map(|node| node.module.as_ref())
-                .flat_map(|module| &module.files);
-            if run.options.mode == Mode::Normal
-                && files.any(|file| file.text().contains("create_before_destroy"))
-            {
-                let reached = |&&other: &&usize| {
-                    waves[other] > 1 && batch_of(other) == batch_of(at) && creates_first(other)
-                };
-                for &other in unit.ancestors.iter().filter(reached) {
-                    again.entry(waves[other]).or_default().insert(other);
-                }
-            }
-        }
-        for wave in again.into_values() {
-            wave.iter().for_each(|&at| drop(self.verdicts[at].take()));
-            self.plan_groups(&Vec::from_iter(wave))?;
-        }
-        Ok(())
-    }
-
-    /// Takes the plans that hold the first wave and nothing else. The others are released.
-    pub(crate) fn take_first_wave(&self) -> Vec<Batch<'r>> {
-        let waves = self.waves();
-        let batches = std::mem::take(&mut *hold(&self.batches)).into_iter().flatten();
-        let mut first: Vec<_> =
-            batches.filter(|batch| batch.members.iter().all(|&at| waves[at] == 1)).collect();
-        first.sort_by_key(|batch| batch.members.first().copied());
-        first
     }
 }

@@ -9,11 +9,11 @@ use terrace_config::{Instance, InstanceId, Location, Project};
 use terrace_engine::{Engine, Env};
 use terrace_statefile::State;
 
+use crate::calls::{self, problem};
 use crate::pool::hold;
-use crate::runner::calls::{self, problem};
 use crate::secrets::Known;
 use crate::store::Store;
-use crate::{Arrangement, Error, Mode, Options, Tools, stateless};
+use crate::{Arrangement, Error, Mode, Options, Tools, clients, stateless};
 
 /// One run over some instances of a project. Start with [`Run::plan`].
 pub struct Run<'a> {
@@ -21,10 +21,12 @@ pub struct Run<'a> {
     pub(crate) project: &'a Project,
     pub(crate) options: &'a Options,
     /// In the order of applying: upstream first, or last when destroying.
-    pub(crate) units: Vec<Unit<'a>>,
+    pub(crate) selection: Vec<Selected<'a>>,
     /// In the same order, each with the positions of its members.
     pub(crate) groups: Vec<(Group, Vec<usize>)>,
     positions: BTreeMap<&'a InstanceId, usize>,
+    /// How many states are worked on at a time.
+    pub(crate) requests: usize,
     /// States that are read but not selected.
     pub(crate) watched: BTreeMap<Location, Mutex<Store>>,
     /// The outputs of instances without a state, where they were needed.
@@ -34,7 +36,7 @@ pub struct Run<'a> {
 }
 
 /// One selected instance.
-pub(crate) struct Unit<'a> {
+pub(crate) struct Selected<'a> {
     pub(crate) instance: &'a Instance,
     pub(crate) assessment: Assessment,
     pub(crate) env: Env,
@@ -55,14 +57,14 @@ pub(crate) struct Means {
     pub(crate) store: Mutex<Store>,
 }
 
-/// A state that a unit reads.
+/// A state that an instance reads.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Use {
     Selected(usize),
     Watched(Location),
 }
 
-impl Unit<'_> {
+impl Selected<'_> {
     pub(crate) fn id(&self) -> &InstanceId {
         &self.instance.id
     }
@@ -100,12 +102,9 @@ impl<'a> Run<'a> {
         options: &'a Options,
     ) -> Result<Self, Error> {
         for instance in ids.iter().filter_map(|id| project.instances.get(id)) {
-            crate::flags::check(options, instance)?;
+            calls::check_flags(options, instance)?;
         }
-        let find = |instance: &Instance| {
-            let env = project.environment(instance);
-            tools.engines.find(&instance.engine.program, &instance.dir, &env)
-        };
+        let find = |instance: &Instance| tools.engine_of(project, instance);
         let engine_key = |instance: &Instance| {
             find(instance).map_or(String::new(), |engine| {
                 format!("{} {}", engine.path.display(), engine.version)
@@ -126,9 +125,9 @@ impl<'a> Run<'a> {
         if let Some(cycle) = cycle {
             return Err(Error::Cycle(cycle));
         }
-        let mut units: Vec<_> =
+        let mut selection: Vec<_> =
             (order.iter().filter_map(|id| project.instances.get(id)).zip(assessments))
-                .map(|(instance, assessment)| Unit {
+                .map(|(instance, assessment)| Selected {
                     instance,
                     assessment,
                     env: calls::environment(&project.environment(instance)),
@@ -141,11 +140,14 @@ impl<'a> Run<'a> {
                 })
                 .collect();
         if options.mode == Mode::Destroy {
-            units.reverse();
+            selection.reverse();
             groups.reverse();
         }
-        let positions: BTreeMap<_, _> =
-            units.iter().enumerate().map(|(at, unit)| (&unit.instance.id, at)).collect();
+        let positions: BTreeMap<_, _> = selection
+            .iter()
+            .enumerate()
+            .map(|(at, selected)| (&selected.instance.id, at))
+            .collect();
         let groups = groups.into_iter().map(|group| {
             let mut members: Vec<_> = group.members.iter().map(|id| positions[id]).collect();
             members.sort_unstable();
@@ -166,17 +168,18 @@ impl<'a> Run<'a> {
             tools,
             project,
             options,
-            units,
+            selection,
             groups,
             positions,
+            requests: clients::requests(project, ids, options.jobs),
             watched: BTreeMap::new(),
             recorded: Mutex::default(),
             keepers,
         };
         run.link();
-        for at in 0..run.units.len() {
-            let instance = run.units[at].instance;
-            run.units[at].means = if instance.problems.is_empty() {
+        for at in 0..run.selection.len() {
+            let instance = run.selection[at].instance;
+            run.selection[at].means = if instance.problems.is_empty() {
                 let engine = find(instance).map_err(|error| vec![problem(error)]);
                 engine.and_then(|engine| {
                     admit(instance)
@@ -202,8 +205,8 @@ impl<'a> Run<'a> {
     /// Only a version manager's shim turns a pin into a program, and there may be none.
     fn warn_of_unmet_pins(&self) {
         let mut warned = BTreeSet::new();
-        for (at, unit) in self.units.iter().enumerate() {
-            let choice = &unit.instance.engine;
+        for (at, selected) in self.selection.iter().enumerate() {
+            let choice = &selected.instance.engine;
             let pin = choice
                 .pinned_version
                 .as_deref()
@@ -214,43 +217,43 @@ impl<'a> Run<'a> {
             {
                 self.tools.warn(format!(
                     "{} is pinned to version {pin}, but its engine is {engine}; put a version manager's shims on PATH, or set `engine` in terrace.toml",
-                    unit.id()
+                    selected.id()
                 ));
             }
         }
     }
 
-    /// Fills in each unit's group, ancestors and upstream.
+    /// Fills in each instance's group, ancestors and upstream.
     fn link(&mut self) {
         for (group, (_, members)) in self.groups.iter().enumerate() {
-            members.iter().for_each(|&at| self.units[at].group = group);
+            members.iter().for_each(|&at| self.selection[at].group = group);
         }
         let all: BTreeMap<_, _> = self.project.instances.keys().zip(0usize..).collect();
         let parents = |id: &&InstanceId| {
             self.project.edges(id).iter().filter_map(|edge| all.get(&edge.to).copied()).collect()
         };
         let parents: Vec<Vec<usize>> = all.keys().map(parents).collect();
-        let selected: Vec<_> = all.keys().map(|id| self.position(id)).collect();
-        for at in 0..self.units.len() {
+        let places: Vec<_> = all.keys().map(|id| self.position(id)).collect();
+        for at in 0..self.selection.len() {
             // Order also passes through instances that are not selected.
             let mut reached = vec![false; parents.len()];
-            let mut open = parents[all[self.units[at].id()]].clone();
+            let mut open = parents[all[self.selection[at].id()]].clone();
             let mut upstream = Vec::new();
             while let Some(next) = open.pop() {
                 if !std::mem::replace(&mut reached[next], true) {
-                    upstream.extend(selected[next].filter(|&other| other != at));
+                    upstream.extend(places[next].filter(|&other| other != at));
                     open.extend(&parents[next]);
                 }
             }
             upstream.sort_unstable();
             for &other in &upstream {
                 match self.options.mode {
-                    Mode::Normal if other < at => self.units[at].ancestors.push(other),
-                    Mode::Destroy if other > at => self.units[other].ancestors.push(at),
+                    Mode::Normal if other < at => self.selection[at].ancestors.push(other),
+                    Mode::Destroy if other > at => self.selection[other].ancestors.push(at),
                     _ => {}
                 }
             }
-            self.units[at].upstream = upstream;
+            self.selection[at].upstream = upstream;
         }
     }
 
@@ -259,14 +262,16 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn ids(&self, positions: &[usize]) -> Vec<InstanceId> {
-        positions.iter().map(|&at| self.units[at].id().clone()).collect()
+        positions.iter().map(|&at| self.selection[at].id().clone()).collect()
     }
 
-    /// The engine of a unit that can be planned.
+    /// The engine of an instance that can be planned.
     pub(crate) fn engine(&self, at: usize) -> Result<&Engine, Error> {
-        let unit = &self.units[at];
-        let means =
-            unit.means.as_ref().map_err(|_| Error::root(unit.id(), "it cannot be planned"))?;
+        let selected = &self.selection[at];
+        let means = selected
+            .means
+            .as_ref()
+            .map_err(|_| Error::root(selected.id(), "it cannot be planned"))?;
         Ok(&means.engine)
     }
 }

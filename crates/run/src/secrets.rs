@@ -9,7 +9,6 @@ use terrace_config::InstanceId;
 use terrace_plan_slice::{Secrets, Slice};
 
 use crate::pool::hold;
-use crate::store::Store;
 use crate::{Event, Run};
 
 /// Parts of the names of backend settings that hold secrets.
@@ -19,7 +18,7 @@ const SECRET_SETTINGS: &str = "secret password token credentials conn_str privat
 /// Local servers take stand-ins such as `test`, and masking those would garble every plan.
 const SHORTEST_SECRET_SETTING: usize = 8;
 
-/// What is known about one unit's secrets. It only grows.
+/// What is known about one instance's secrets. It only grows.
 #[derive(Default)]
 pub(crate) struct Known {
     /// The values that its sensitive outputs have had or will have.
@@ -33,13 +32,13 @@ pub(crate) struct Known {
 }
 
 impl Run<'_> {
-    /// Notes the sensitive outputs in a unit's state and plan.
+    /// Notes the sensitive outputs in an instance's state and plan.
     pub(crate) fn learn_outputs(&self, at: usize, slice: Option<&Slice>) {
-        let unit = &self.units[at];
-        let stored = unit.state().map(|state| state.outputs()).unwrap_or_default();
+        let selected = &self.selection[at];
+        let stored = selected.state().map(|state| state.outputs()).unwrap_or_default();
         let mut planned = slice.map(Slice::planned_outputs).unwrap_or_default();
         planned.retain(|_, output| output.sensitive);
-        let mut known = hold(&unit.secrets);
+        let mut known = hold(&selected.secrets);
         known.unforeseen = planned.values().any(|output| has_unknown(&output.unknown));
         known.outputs.extend(
             stored.into_values().filter(|output| output.sensitive).map(|output| output.value),
@@ -47,16 +46,16 @@ impl Run<'_> {
         known.outputs.extend(planned.into_values().map(|output| output.value));
     }
 
-    /// Works out what to mask for a unit, once the outputs of its upstream are noted.
+    /// Works out what to mask for an instance, once the outputs of its upstream are noted.
     pub(crate) fn learn_mask(&self, at: usize, slice: Option<&Slice>) -> Arc<Secrets> {
-        let unit = &self.units[at];
-        let instance = unit.instance;
+        let selected = &self.selection[at];
+        let instance = selected.instance;
         let marked = instance.inputs.values().filter(|input| input.sensitive || input.ephemeral);
         let mut values: Vec<_> = marked.filter_map(|input| input.value.to_json()).collect();
         // A reader's state and plan hold these in clear, and so may those of its own readers.
-        for other in unit.upstream.iter().copied().chain([at]) {
-            values.extend(hold(&self.units[other].secrets).outputs.iter().cloned());
-            let states = self.units[other]
+        for other in selected.upstream.iter().copied().chain([at]) {
+            values.extend(hold(&self.selection[other].secrets).outputs.iter().cloned());
+            let states = self.selection[other]
                 .uses
                 .iter()
                 .filter_map(|state| hold(self.store_of(state)?).seen.state.clone());
@@ -67,7 +66,7 @@ impl Run<'_> {
                     .map(|output| output.value),
             );
         }
-        values.extend(self.distant_secrets(unit.id()));
+        values.extend(self.distant_secrets(selected.id()));
         let any = !values.is_empty();
         values.extend(secret_settings(&instance.backend.config));
         for read in instance.reads.iter().flat_map(|read| &read.instances) {
@@ -94,7 +93,7 @@ impl Run<'_> {
             find_replaced(&secrets, before, after, &mut replaced);
         }
         replaced.into_iter().for_each(|value| secrets.add(value));
-        let mut known = hold(&unit.secrets);
+        let mut known = hold(&selected.secrets);
         (known.mask, known.any) = (Arc::new(secrets), any);
         known.mask.clone()
     }
@@ -103,9 +102,8 @@ impl Run<'_> {
     /// A root in between may have passed one on unmarked.
     pub(crate) fn distant_secrets(&self, id: &InstanceId) -> Vec<Value> {
         let read = |id: &InstanceId| {
-            let mut store = Store::new(self.client_of(self.project.instances.get(id)?).ok()?);
-            store.refresh().ok()?;
-            let outputs = store.seen.state?.outputs().into_values();
+            let outputs =
+                self.read_now(self.project.instances.get(id)?).ok()??.outputs().into_values();
             Some(outputs.filter(|output| output.sensitive).map(|output| output.value).collect())
         };
         let (mut values, mut reached) = (Vec::new(), BTreeSet::from([id]));
@@ -125,28 +123,28 @@ impl Run<'_> {
         values
     }
 
-    /// Tells the observer of an engine's event about a unit.
+    /// Tells the observer of an engine's event about an instance.
     pub(crate) fn relay(&self, at: usize, event: &EngineEvent) {
-        let unit = &self.units[at];
+        let selected = &self.selection[at];
         let (address, message) = match event {
             EngineEvent::Started { address, action } => (address, verbs(action).0.to_owned()),
             EngineEvent::Completed { address, action, .. } => (address, verbs(action).1.to_owned()),
             EngineEvent::Errored { address, .. } => (address, "failed".to_owned()),
             // A secret made in this very apply cannot be recognised yet.
             EngineEvent::Provisioner { address, .. }
-                if unit
+                if selected
                     .upstream
                     .iter()
-                    .any(|&other| hold(&self.units[other].secrets).unforeseen) =>
+                    .any(|&other| hold(&self.selection[other].secrets).unforeseen) =>
             {
                 (address, "(output hidden: it could hold a new sensitive value)".to_owned())
             }
             EngineEvent::Provisioner { address, line } => (address, format!("| {line}")),
             _ => return,
         };
-        let mask = hold(&unit.secrets).mask.clone();
+        let mask = hold(&selected.secrets).mask.clone();
         self.tools.emit(Event::Resource {
-            root: unit.id().clone(),
+            root: selected.id().clone(),
             address: mask.mask(address),
             message: mask.mask(&message),
         });

@@ -88,8 +88,7 @@ pub(crate) fn admit<'r>(
     let hook = options.stateless.as_deref();
     let hook =
         hook.ok_or("it is a choudoufu estate, and this program has no runner for estates")?;
-    let env = project.environment(instance);
-    let engine = tools.engines.find(&instance.engine.program, &instance.dir, &env);
+    let engine = tools.engine_of(project, instance);
     let job =
         Job::of(tools, project, options, instance, engine.map_err(|error| error.to_string())?);
     let alone = hook.admit(&job)?;
@@ -110,14 +109,15 @@ impl Run<'_> {
         })
     }
 
-    /// Reads the outputs that planning these units needs: those that feed a variable, and those
-    /// that cross from one plan into another. Returns the units for which that failed.
-    pub(crate) fn read_records(&self, units: &[usize]) -> Vec<(usize, Vec<Diagnostic>)> {
+    /// Reads the outputs that planning these instances needs: those that feed a variable, and those
+    /// that cross from one plan into another. Returns the instances for which that failed.
+    pub(crate) fn read_records(&self, picked: &[usize]) -> Vec<(usize, Vec<Diagnostic>)> {
         let mut needs: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        for &at in units.iter().filter(|&&at| self.units[at].means.is_ok()) {
-            let unit = &self.units[at];
-            let fed = unit.instance.fed_inputs.values().map(|(id, _)| id);
-            let own = (unit.is_stateless() && self.is_read_across_plans(at)).then_some(unit.id());
+        for &at in picked.iter().filter(|&&at| self.selection[at].means.is_ok()) {
+            let selected = &self.selection[at];
+            let fed = selected.instance.fed_inputs.values().map(|(id, _)| id);
+            let own =
+                (selected.is_stateless() && self.is_read_across_plans(at)).then_some(selected.id());
             fed.chain(own).for_each(|id| needs.entry(id).or_default().push(at));
         }
         let sources = needs.keys().filter_map(|id| self.project.instances.get(*id));
@@ -142,15 +142,15 @@ impl Run<'_> {
 
     /// A plan of several cannot tell which outputs change, and a reader elsewhere must know.
     fn is_read_across_plans(&self, at: usize) -> bool {
-        let unit = &self.units[at];
+        let selected = &self.selection[at];
         let reads = |reader: usize| {
-            let mut edges = self.project.edges(self.units[reader].id()).iter();
-            edges.any(|edge| edge.to == *unit.id() && edge.kind != EdgeKind::After)
+            let mut edges = self.project.edges(self.selection[reader].id()).iter();
+            edges.any(|edge| edge.to == *selected.id() && edge.kind != EdgeKind::After)
         };
-        let readers = self.project.dependents(unit.id());
+        let readers = self.project.dependents(selected.id());
         let mut readers = readers.iter().filter_map(|id| self.position(id));
-        !self.groups[unit.group].0.alone
-            && readers.any(|reader| self.units[reader].group != unit.group && reads(reader))
+        !self.groups[selected.group].0.alone
+            && readers.any(|reader| self.selection[reader].group != selected.group && reads(reader))
     }
 
     fn job(&self, members: &[usize], alone: bool) -> Result<Job<'_>, Error> {
@@ -158,7 +158,7 @@ impl Run<'_> {
             self.tools,
             self.project,
             self.options,
-            self.units[members[0]].instance,
+            self.selection[members[0]].instance,
             self.engine(members[0])?.clone(),
         );
         for (variable, (source, name)) in &job.members[0].fed_inputs {
@@ -169,11 +169,11 @@ impl Run<'_> {
             job.fed.insert(variable.clone(), output.value);
         }
         let recorded = |(member, &at): (usize, &usize)| {
-            Some((member, hold(&self.recorded).get(self.units[at].id())?.outputs()))
+            Some((member, hold(&self.recorded).get(self.selection[at].id())?.outputs()))
         };
         let positions = members.to_vec();
         Ok(Job {
-            members: members.iter().map(|&at| self.units[at].instance).collect(),
+            members: members.iter().map(|&at| self.selection[at].instance).collect(),
             alone,
             recorded: members.iter().enumerate().filter_map(recorded).collect(),
             relay: Box::new(move |member, event| self.relay(positions[member], event)),
@@ -183,12 +183,12 @@ impl Run<'_> {
 }
 
 impl<'r> Round<'r> {
-    /// Plans units that have no state, which are sorted: in one plan, or one of them alone.
+    /// Plans instances that have no state, which are sorted: in one plan, or one of them alone.
     pub(crate) fn plan_stateless(&self, members: &[usize], alone: bool) {
         let run = self.run;
         let mut open = Vec::new();
         for at in members.iter().copied().filter(|&at| self.is_open(at)) {
-            let mut edges = run.project.edges(run.units[at].id()).iter();
+            let mut edges = run.project.edges(run.selection[at].id()).iter();
             match edges.find(|edge| self.pending_values(edge).is_some()) {
                 Some(edge) => {
                     let reason = format!(
@@ -203,7 +203,7 @@ impl<'r> Round<'r> {
         let (Some(hook), false) = (run.options.stateless.as_deref(), open.is_empty()) else {
             return;
         };
-        let instances: Vec<_> = open.iter().map(|&at| run.units[at].instance).collect();
+        let instances: Vec<_> = open.iter().map(|&at| run.selection[at].instance).collect();
         // Grouping weighed each against all that are selected, and this plan may hold fewer.
         let obstacle = |(&at, instance): (&usize, &&Instance)| {
             Some((at, hook.obstacles(run.project, instance, &instances).first()?.to_string()))
@@ -211,7 +211,7 @@ impl<'r> Round<'r> {
         let together = open.iter().zip(&instances).filter(|_| !alone);
         if let Some((odd, why)) = together.filter_map(obstacle).next() {
             hold(&self.demoted).insert(odd, why);
-            let after = |at: &usize| run.units[*at].ancestors.contains(&odd);
+            let after = |at: &usize| run.selection[*at].ancestors.contains(&odd);
             let (later, rest): (Vec<_>, Vec<_>) =
                 open.into_iter().filter(|&at| at != odd).partition(after);
             self.plan_stateless(&rest, false);
@@ -238,7 +238,7 @@ impl<'r> Round<'r> {
         let culprits: BTreeSet<_> = failure
             .blamed
             .keys()
-            .map(|&member| self.run.units[open[member]].id().as_str())
+            .map(|&member| self.run.selection[open[member]].id().as_str())
             .collect();
         let culprits = Vec::from_iter(culprits).join(", ");
         for (member, &at) in open.iter().enumerate() {

@@ -10,10 +10,10 @@ use terrace_engine::Kind;
 use terrace_statefile::State;
 use terrace_statemgr::LockInfo;
 
+use crate::calls::problem;
 use crate::holder::Holder;
 use crate::pool::{self, hold};
 use crate::run::Use;
-use crate::runner::calls::problem;
 use crate::store::{Store, StoreError};
 use crate::{Error, Run, Step};
 
@@ -21,9 +21,9 @@ const TOFU_REGISTRY: &str = "registry.opentofu.org/";
 const TERRAFORM_REGISTRY: &str = "registry.terraform.io/";
 
 impl Run<'_> {
-    /// Reads these units' states, and those that they use. Returns why some cannot be planned.
-    pub(crate) fn read_states(&self, units: &[usize]) -> BTreeMap<usize, Vec<Diagnostic>> {
-        let own: BTreeSet<_> = units.iter().copied().collect();
+    /// Reads these instances' states, and those that they use. Returns why some cannot be planned.
+    pub(crate) fn read_states(&self, picked: &[usize]) -> BTreeMap<usize, Vec<Diagnostic>> {
+        let own: BTreeSet<_> = picked.iter().copied().collect();
         let read = |state: &Use| match state {
             Use::Selected(at) if own.contains(at) => {
                 self.read_own(*at).err().map(|errors| (*at, errors))
@@ -34,17 +34,17 @@ impl Run<'_> {
                 None
             }
         };
-        let states = self.states_of(units);
+        let states = self.states_of(picked);
         let failures = self
             .tools
-            .step(Step::Read, &self.ids(units), || pool::map(&states, self.requests(), read));
-        failures.into_iter().flatten().chain(self.read_records(units)).collect()
+            .step(Step::Read, &self.ids(picked), || pool::map(&states, self.requests, read));
+        failures.into_iter().flatten().chain(self.read_records(picked)).collect()
     }
 
     fn read_own(&self, at: usize) -> Result<(), Vec<Diagnostic>> {
-        let unit = &self.units[at];
-        let means = unit.means.as_ref().map_err(Vec::clone)?;
-        if unit.is_stateless() {
+        let selected = &self.selection[at];
+        let means = selected.means.as_ref().map_err(Vec::clone)?;
+        if selected.is_stateless() {
             return Ok(());
         }
         let mut store = hold(&means.store);
@@ -52,10 +52,10 @@ impl Run<'_> {
             let read = store.refresh();
             read.and(store.unlock().inspect_err(|_| self.tools.scratch.leaves_a_lock()))
         });
-        read.map_err(|error| vec![problem(explain(unit.instance, &error))])?;
+        read.map_err(|error| vec![problem(explain(selected.instance, &error))])?;
         let doubt = match &store.seen.state {
-            Some(state) => other_engine(unit.instance, means.engine.kind, state),
-            None => unmigrated(unit.instance),
+            Some(state) => other_engine(selected.instance, means.engine.kind, state),
+            None => unmigrated(selected.instance),
         };
         doubt.map_or(Ok(()), |doubt| Err(vec![problem(doubt)]))
     }
@@ -82,46 +82,42 @@ impl Run<'_> {
     pub(crate) fn refuse_unsettled(&self) -> Result<(), Error> {
         self.refuse_cut_moves()?;
         let unsettled = crate::journal::unsettled(&self.project.top)?;
-        let blocked = self.units.iter().filter(|unit| {
-            let location = &unit.instance.backend.location;
+        let blocked = self.selection.iter().filter(|selected| {
+            let location = &selected.instance.backend.location;
             unsettled.iter().any(|member| match member.location {
                 Some(_) if location.is_some() => member.location == *location,
-                _ => member.id == *unit.id(),
+                _ => member.id == *selected.id(),
             })
         });
-        let blocked: Vec<_> = blocked.map(|unit| unit.id().clone()).collect();
+        let blocked: Vec<_> = blocked.map(|selected| selected.id().clone()).collect();
         if blocked.is_empty() { Ok(()) } else { Err(Error::Unsettled(blocked)) }
     }
 
-    /// Locks the units' states, all or none.
-    pub(crate) fn lock_all(&self, units: &[usize]) -> Result<(), Error> {
+    /// Locks the instances' states, all or none.
+    pub(crate) fn lock_all(&self, picked: &[usize]) -> Result<(), Error> {
         // Every run takes locks in one order, so two that wait for each other cannot deadlock.
-        let mut order = units.to_vec();
-        order.sort_by_key(|&at| &self.units[at].instance.backend.location);
+        let mut order = picked.to_vec();
+        order.sort_by_key(|&at| &self.selection[at].instance.backend.location);
         let take = |&at: &usize| {
-            let unit = &self.units[at];
-            let Some(store) = unit.store() else { return Ok(()) };
+            let selected = &self.selection[at];
+            let Some(store) = selected.store() else { return Ok(()) };
             let locked = self.lock(&mut hold(store), "OperationTypeApply");
-            locked.map_err(|error| Error::root(unit.id(), explain(unit.instance, &error)))
+            locked.map_err(|error| Error::root(selected.id(), explain(selected.instance, &error)))
         };
-        order.iter().try_for_each(take).inspect_err(|_| self.unlock_all(units))
+        order.iter().try_for_each(take).inspect_err(|_| self.unlock_all(picked))
     }
 
-    pub(crate) fn unlock_all(&self, units: &[usize]) {
-        pool::map(units, self.requests(), |&at| {
-            let unit = &self.units[at];
-            if let Some(Err(error)) = unit.store().map(|store| hold(store).unlock()) {
-                let id = unit.id();
-                self.tools.scratch.leaves_a_lock();
-                self.tools.warn(format!(
-                    "{id}: its lock was not released: {error}. Run `terrace recover`."
-                ));
+    pub(crate) fn unlock_all(&self, picked: &[usize]) {
+        pool::map(picked, self.requests, |&at| {
+            let selected = &self.selection[at];
+            if let Some(store) = selected.store() {
+                self.tools.unlock(selected.id(), &mut hold(store));
             }
         });
     }
 
-    /// Fails if a state that these units have or use is not the one that they were planned with.
-    pub(crate) fn confirm(&self, units: &[usize]) -> Result<(), Error> {
+    /// Fails if a state that these instances have or use is not the one that they were planned with.
+    pub(crate) fn confirm(&self, picked: &[usize]) -> Result<(), Error> {
         // The run whose lock this one waited for may have been killed.
         self.refuse_unsettled()?;
         let stale = |state: &Use| {
@@ -129,7 +125,7 @@ impl Run<'_> {
             let mut store = hold(store);
             match (store.is_current(), state) {
                 (Ok(true), _) => Ok(None),
-                (Ok(false), Use::Selected(at)) => Ok(Some(self.units[*at].id().to_string())),
+                (Ok(false), Use::Selected(at)) => Ok(Some(self.selection[*at].id().to_string())),
                 (Ok(false), Use::Watched(location)) => Ok(Some(location.to_string())),
                 // It could not be read for the plan either, so the engine alone has access.
                 (Err(_), Use::Watched(_)) if store.seen.mark.is_none() => Ok(None),
@@ -137,24 +133,24 @@ impl Run<'_> {
                     Err(Error::root(&location.to_string().into(), error))
                 }
                 (Err(error), Use::Selected(at)) => {
-                    let unit = &self.units[*at];
-                    Err(Error::root(unit.id(), explain(unit.instance, &error)))
+                    let selected = &self.selection[*at];
+                    Err(Error::root(selected.id(), explain(selected.instance, &error)))
                 }
             }
         };
-        let stale = pool::map(&self.states_of(units), self.requests(), stale);
+        let stale = pool::map(&self.states_of(picked), self.requests, stale);
         let stale: Vec<_> =
             stale.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
         if stale.is_empty() { Ok(()) } else { Err(Error::Stale(stale)) }
     }
 
-    /// The last seen state of an instance that some unit reads.
+    /// The last seen state of an instance that some instance reads.
     pub(crate) fn stored(&self, id: &InstanceId) -> Option<Arc<State>> {
         if let Some(recorded) = hold(&self.recorded).get(id) {
             return Some(recorded.clone());
         }
         let store = match self.position(id) {
-            Some(at) => self.units[at].store(),
+            Some(at) => self.selection[at].store(),
             None => self.watched.get(self.project.instances.get(id)?.backend.location.as_ref()?),
         };
         hold(store?).seen.state.clone()
@@ -162,45 +158,31 @@ impl Run<'_> {
 
     pub(crate) fn store_of(&self, state: &Use) -> Option<&Mutex<Store>> {
         match state {
-            Use::Selected(at) => self.units[*at].store(),
+            Use::Selected(at) => self.selection[*at].store(),
             Use::Watched(location) => self.watched.get(location),
         }
     }
 
-    fn states_of(&self, units: &[usize]) -> Vec<Use> {
-        let used = units.iter().flat_map(|&at| self.units[at].uses.iter().cloned());
-        let all: BTreeSet<_> = units.iter().map(|&at| Use::Selected(at)).chain(used).collect();
+    fn states_of(&self, picked: &[usize]) -> Vec<Use> {
+        let used = picked.iter().flat_map(|&at| self.selection[at].uses.iter().cloned());
+        let all: BTreeSet<_> = picked.iter().map(|&at| Use::Selected(at)).chain(used).collect();
         all.into_iter().collect()
-    }
-
-    /// How many states are worked on at a time. Each client that is an engine counts as a job.
-    pub(crate) fn requests(&self) -> usize {
-        let native = |instance: &Instance| {
-            let support =
-                terrace_backends::support(&instance.backend.kind, &instance.backend.config);
-            !instance.encrypted && matches!(support, terrace_backends::Support::Native)
-        };
-        if self.units.iter().all(|unit| native(unit.instance)) {
-            pool::REQUESTS
-        } else {
-            self.options.jobs
-        }
     }
 
     /// Refuses to destroy a root while a reader that is not selected still has objects.
     pub(crate) fn refuse_live_readers(&self) -> Result<(), Error> {
-        for unit in self.units.iter().filter(|unit| {
-            unit.is_stateless() || unit.state().is_some_and(|state| !state.is_empty())
+        for selected in self.selection.iter().filter(|selected| {
+            selected.is_stateless() || selected.state().is_some_and(|state| !state.is_empty())
         }) {
             let mut readers = Vec::new();
-            let reads_it = |read: &ReadInstance| matches!(&read.target, Target::LastApplied(id) if id == unit.id());
+            let reads_it = |read: &ReadInstance| matches!(&read.target, Target::LastApplied(id) if id == selected.id());
             let lagging = self.project.instances.values().filter(|other| {
                 let used = other.reads.iter().filter(|read| read.referenced);
                 self.position(&other.id).is_none()
                     && used.flat_map(|read| &read.instances).any(reads_it)
             });
             let lagging = lagging.map(|other| other.id.clone());
-            for id in self.unselected_readers(unit.id(), None).into_iter().chain(lagging) {
+            for id in self.unselected_readers(selected.id(), None).into_iter().chain(lagging) {
                 // Only a plan could tell whether an estate still has objects.
                 if self.project.instances[&id].estate.is_some() {
                     readers.push(id);
@@ -210,7 +192,10 @@ impl Run<'_> {
                 store.refresh().map_err(|error| {
                     Error::root(
                         &id,
-                        format!("it reads {}, and its state cannot be read: {error}", unit.id()),
+                        format!(
+                            "it reads {}, and its state cannot be read: {error}",
+                            selected.id()
+                        ),
                     )
                 })?;
                 if store.seen.state.is_some_and(|state| !state.is_empty()) {
@@ -218,7 +203,7 @@ impl Run<'_> {
                 }
             }
             if !readers.is_empty() {
-                return Err(Error::StillRead { root: unit.id().clone(), readers });
+                return Err(Error::StillRead { root: selected.id().clone(), readers });
             }
         }
         Ok(())

@@ -32,15 +32,9 @@ impl Run<'_> {
             if instance.estate.is_some() {
                 return self.recorded_outputs(instance);
             }
-            if instance.backend.location.is_none() {
-                return Err(Error::root(
-                    &instance.id,
-                    "where its state lives is not known; `terrace list` says why",
-                ));
-            }
-            let mut store = crate::store::Store::new(self.client_of(instance)?);
-            store.refresh().map_err(|error| Error::root(&instance.id, error))?;
-            let mut outputs = store.seen.state.map(|state| state.outputs()).unwrap_or_default();
+            crate::clients::require_location(instance)?;
+            let mut outputs =
+                self.read_now(instance)?.map(|state| state.outputs()).unwrap_or_default();
             let mut secrets = terrace_plan_slice::Secrets::default();
             self.distant_secrets(&instance.id).iter().for_each(|value| secrets.add(value));
             for output in outputs.values_mut() {
@@ -53,7 +47,7 @@ impl Run<'_> {
 
     /// Plans every instance composed and then with the stock engine, and compares the two.
     pub fn verify(&self) -> Result<Vec<(InstanceId, Comparison)>, Error> {
-        let all: Vec<_> = (0..self.units.len()).collect();
+        let all: Vec<_> = (0..self.selection.len()).collect();
         let composed = Round::plan(self, &all, &Default::default())?;
         let reviews = composed.review(&all);
         let compare = |&at: &usize| {
@@ -74,7 +68,7 @@ impl Run<'_> {
             if let Some(why) = &review.alone_because {
                 return Comparison::Skipped(format!("it runs alone: {why}"));
             }
-            if self.units[at].is_stateless() {
+            if self.selection[at].is_stateless() {
                 return Comparison::Skipped(
                     "it is an estate, which its engine composes".to_owned(),
                 );
@@ -86,7 +80,7 @@ impl Run<'_> {
                     edge.to
                 ));
             }
-            let mask = hold(&self.units[at].secrets).mask.clone();
+            let mask = hold(&self.selection[at].secrets).mask.clone();
             let mut stock = crate::runner::Alone::new(self, at);
             let planned = crate::Runner::plan(&mut stock);
             crate::Runner::release(&mut stock);

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use terrace_backends::Backends;
-use terrace_config::{InstanceId, Project, Selection};
-use terrace_engine::{Engines, Interrupt};
+use terrace_config::{Instance, InstanceId, Project, Selection};
+use terrace_engine::{Engine, Engines, Interrupt};
 
 use crate::modules::Fetcher;
 use crate::scratch::Scratch;
+use crate::store::Store;
 use crate::{Error, Event, Observer, Step};
 
 /// Engines, backend connections and a private directory under `.terrace`, removed on drop.
@@ -91,6 +92,23 @@ impl Tools {
     /// Has a file put back as it is now when these tools are dropped. Returns whether it exists.
     pub fn restore_later(&self, path: &Path) -> Result<bool, Error> {
         self.scratch.borrow(path)
+    }
+
+    /// The engine of an instance.
+    pub(crate) fn engine_of(
+        &self,
+        project: &Project,
+        instance: &Instance,
+    ) -> Result<Engine, terrace_engine::Error> {
+        self.engines.find(&instance.engine.program, &instance.dir, &project.environment(instance))
+    }
+
+    /// Releases a state's lock, or warns that it stays.
+    pub(crate) fn unlock(&self, id: &InstanceId, store: &mut Store) {
+        if let Err(error) = store.unlock() {
+            self.scratch.leaves_a_lock();
+            self.warn(format!("{id}: its lock was not released: {error}. Run `terrace recover`."));
+        }
     }
 
     pub(crate) fn emit(&self, event: Event) {

@@ -10,36 +10,29 @@ use terrace_crossmodel::{
 use terrace_statefile::State;
 
 use super::code::{self, instance_name};
+use crate::calls::problem;
 use crate::round::Round;
-use crate::runner::calls::problem;
-use crate::store::Store;
 use crate::{Error, Mode, RootOutcome, Run};
 
 impl Run<'_> {
-    /// Asks again whom these units break, since a consumer may have joined after the plan.
-    pub(crate) fn refuse_breaks(&self, round: &Round<'_>, units: &[usize]) -> Result<(), Error> {
-        for &at in units.iter().filter(|_| !self.options.allow_breaking) {
+    /// Asks again whom these instances break, since a consumer may have joined after the plan.
+    pub(crate) fn refuse_breaks(&self, round: &Round<'_>, picked: &[usize]) -> Result<(), Error> {
+        for &at in picked.iter().filter(|_| !self.options.allow_breaking) {
             let impacts = round.plan_of(at).map_or(Ok(Vec::new()), |plan| self.impacts(at, plan));
             impacts
                 .and_then(|impacts| Impact::refuse_breaks(&impacts))
-                .map_err(|why| Error::root(self.units[at].id(), why))?;
+                .map_err(|why| Error::root(self.selection[at].id(), why))?;
         }
         Ok(())
     }
 
-    /// Makes the units' offers and relations, and puts them in scope: all of them, or none.
-    pub(crate) fn start_offers(&self, units: &[usize]) -> Result<Vec<(usize, Started)>, Error> {
-        let stateless =
-            |at: &&usize| self.units[**at].is_stateless() && self.offer_part(**at).is_some();
-        if let Some(&at) = units.iter().find(stateless) {
-            let why = "it is an estate, and only a root with a state can make or use offers";
-            return Err(Error::root(self.units[at].id(), why));
-        }
+    /// Makes the instances' offers and relations, and puts them in scope: all of them, or none.
+    pub(crate) fn start_offers(&self, picked: &[usize]) -> Result<Vec<(usize, Started)>, Error> {
         let (mut all, mut source) = (Vec::new(), None);
-        for &at in units {
+        for &at in picked {
             let Some((participant, part)) = self.offer_part(at) else { continue };
-            let source =
-                source.get_or_insert_with(|| code::source(self.project, self.units[at].instance));
+            let source = source
+                .get_or_insert_with(|| code::source(self.project, self.selection[at].instance));
             let root = RootCode { source: source.clone(), ..part.root.clone() };
             let started = match self.options.mode {
                 Mode::Destroy => participant.start_destroy(&root, &part.instance),
@@ -59,14 +52,14 @@ impl Run<'_> {
                         let _ =
                             participant.finish(started, Applied::NotStarted, Overrides::default());
                     }
-                    return Err(Error::root(self.units[at].id(), error));
+                    return Err(Error::root(self.selection[at].id(), error));
                 }
             }
         }
         Ok(all)
     }
 
-    /// Records receipts and publishes. A unit for which that fails gets an error.
+    /// Records receipts and publishes. An instance for which that fails gets an error.
     pub(crate) fn finish_offers(
         &self,
         started: Vec<(usize, Started)>,
@@ -74,7 +67,7 @@ impl Run<'_> {
     ) {
         for (at, started) in started {
             let Some((participant, part)) = self.offer_part(at) else { continue };
-            let (outcome, state) = (&mut outcomes[at], self.units[at].state());
+            let (outcome, state) = (&mut outcomes[at], self.selection[at].state());
             let applied = match outcome.status {
                 Status::NotStarted if !outcome.unconfirmed => Applied::NotStarted,
                 _ if !outcome.is_ok() => Applied::Failed,
@@ -111,15 +104,8 @@ impl Run<'_> {
         overrides: Overrides,
     ) -> Result<Vec<Impact>, Error> {
         let id = &instance.id;
-        if instance.backend.location.is_none() {
-            return Err(Error::root(
-                id,
-                "where its state lives is not known; `terrace list` says why",
-            ));
-        }
-        let mut store = Store::new(self.client_of(instance)?);
-        store.refresh().map_err(|error| Error::root(id, error))?;
-        let Some(state) = store.seen.state else {
+        crate::clients::require_location(instance)?;
+        let Some(state) = self.read_now(instance)? else {
             self.tools
                 .warn(format!("{id} has no state yet, so there is nothing to publish; apply it"));
             return Ok(Vec::new());

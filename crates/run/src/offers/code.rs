@@ -1,11 +1,11 @@
 //! What a registry is told about a root.
 
-use std::process::{Command, Stdio};
-
 use terrace_config::{Instance, Project};
 use terrace_crossmodel::{
     AppName, Error, ErrorKind, InstanceName, RepoPath, Result, RootCode, Shape, SourceUrl,
 };
+
+use crate::git::Git;
 
 /// The root that `[roots.NAME]` names, without its commit.
 pub fn root_code(project: &Project, name: &AppName) -> Result<RootCode> {
@@ -33,12 +33,8 @@ pub fn instance_name(instance: &Instance) -> Result<InstanceName> {
 
 /// The commit that an instance's code is at; `None` outside Git.
 pub(super) fn source(project: &Project, instance: &Instance) -> Option<SourceUrl> {
-    let git = |args: &[&str]| {
-        let mut git = Command::new("git");
-        git.env_clear().envs(project.environment(instance)).env("GIT_OPTIONAL_LOCKS", "0");
-        let output = git.args(args).current_dir(&project.top).stdin(Stdio::null()).output().ok()?;
-        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
-    };
+    let git = Git::new(&project.top, project.environment(instance));
+    let git = |args: &[&str]| git.line(args).ok();
     let commit = git(&["rev-parse", "--verify", "HEAD"])?;
     let dirty = git(&["status", "--porcelain", "--untracked-files=no"])
         .is_none_or(|changes| !changes.is_empty());

@@ -125,10 +125,8 @@ impl Part {
         name: &AppName,
         purpose: Purpose,
     ) -> model::Result<Self> {
-        let provides =
-            participant.declaration().roots.get(name).is_some_and(|root| !root.provides.is_empty());
-        if provides && instance.estate.is_some() {
-            let why = "an estate has no state to publish from, so it can require but not provide";
+        if instance.estate.is_some() {
+            let why = "it is an estate, and only a root with a state can make or use offers";
             return Err(model::Error::new(model::ErrorKind::NotValid, why));
         }
         let (root, instance) = (root_code(project, name)?, instance_name(instance)?);
@@ -147,6 +145,6 @@ impl Part {
 impl Run<'_> {
     fn offer_part(&self, at: usize) -> Option<(&Participant, &Part)> {
         let offers = self.tools.offers.as_ref()?;
-        Some((&offers.participant, offers.parts.get(self.units[at].id())?))
+        Some((&offers.participant, offers.parts.get(self.selection[at].id())?))
     }
 }

@@ -10,8 +10,8 @@ use terrace_crossmodel::{
 };
 use terrace_plan_slice::PlannedOutput;
 
+use crate::calls::problem;
 use crate::runner::MemberPlan;
-use crate::runner::calls::problem;
 use crate::{Error, Mode, Outside, Review, RootReview, Run};
 
 /// Starts the names of the inputs that stand for offers. No variable has such a name.
@@ -87,7 +87,7 @@ impl OfferReview {
 }
 
 impl Run<'_> {
-    /// Further inputs for a unit's basis. They bind the revisions of secrets, which the variables
+    /// Further inputs for an instance's basis. They bind the revisions of secrets, which the variables
     /// cannot without a key, and what is offered. A relation's id would differ after its first apply.
     pub(crate) fn offer_inputs(&self, at: usize) -> Vec<(String, Json)> {
         let Some((participant, part)) = self.offer_part(at) else { return Vec::new() };
@@ -121,7 +121,8 @@ impl Run<'_> {
         let declared = participant.declaration().roots.get(&part.root.name);
         let has_clients = declared
             .is_some_and(|root| root.provides.keys().any(|name| part.feed.pins.contains_key(name)));
-        if has_clients && !self.units[at].is_new() && matches!(participant.project(), Ok(None)) {
+        if has_clients && !self.selection[at].is_new() && matches!(participant.project(), Ok(None))
+        {
             warn("the registry does not know this project, so it has no connections\nIf it should have some, check --registry.".into());
         }
         let related = declared
@@ -137,11 +138,11 @@ impl Run<'_> {
         OfferReview { pins: part.feed.pins.clone(), impacts, relates }
     }
 
-    /// Asks the registry whom a unit's plan affects.
+    /// Asks the registry whom an instance's plan affects.
     pub(super) fn impacts(&self, at: usize, plan: &MemberPlan) -> model::Result<Vec<Impact>> {
         let part = self.offer_part(at).filter(|_| self.options.mode != Mode::RefreshOnly);
         let Some((participant, part)) = part else { return Ok(Vec::new()) };
-        let stored = self.units[at].state().map(|state| state.outputs()).unwrap_or_default();
+        let stored = self.selection[at].state().map(|state| state.outputs()).unwrap_or_default();
         let kept = |(name, it): (&String, &terrace_statefile::Output)| {
             let output = PlannedOutput {
                 value: it.value.clone(),

@@ -12,9 +12,10 @@ use terrace_config::module::{Module, configuration_files};
 use terrace_config::syntax::File;
 use terrace_plan_slice::Slice;
 
-use super::calls::{self, Cache, Evidence, VarFile};
+use super::evidence::Evidence;
 use super::in_place::InPlace;
 use super::{MemberOutcome, MemberPlan, PlanFailure, Runner};
+use crate::calls::{self, Cache, VarFile};
 use crate::holder::Process;
 use crate::journal::{self, ERRORED, Entry, Files, Journal, Stored, Work};
 use crate::pool::hold;
@@ -33,7 +34,7 @@ impl<'r> Alone<'r> {
     }
 
     fn prepare(&self) -> Result<InPlace, Error> {
-        let instance = self.run.units[self.at].instance;
+        let instance = self.run.selection[self.at].instance;
         let mut place = InPlace::new(self.run, instance, self.run.engine(self.at)?)?;
         for (variable, (source, name)) in &instance.fed_inputs {
             let output = self.run.stored_outputs(self.at, source).remove(name);
@@ -64,19 +65,20 @@ impl<'r> Alone<'r> {
     }
 
     fn plan_in(&self, place: &InPlace, files: &Path) -> Result<MemberPlan, Vec<Diagnostic>> {
-        let (run, unit) = (self.run, &self.run.units[self.at]);
+        let (run, selected) = (self.run, &self.run.selection[self.at]);
         let (tools, ids) = (run.tools, run.ids(&[self.at]));
         let _exclusive = self.exclusive(place).map_err(calls::failed)?;
         let values = VarFile::write(files, &place.values).map_err(calls::failed)?;
-        let cache = Cache::new(tools, &unit.env, &unit.instance.dir).map_err(calls::failed)?;
+        let cache =
+            Cache::new(tools, &selected.env, &selected.instance.dir).map_err(calls::failed)?;
         tools.step(Step::Init, &ids, || place.init(&cache, &tools.interrupt, &values))?;
-        let providers = calls::selected_providers(&unit.instance.dir);
+        let providers = calls::selected_providers(&selected.instance.dir);
 
         let file = files.join("plan").display().to_string();
         let mut args = vec!["plan".to_owned()];
         args.extend(self.locking());
         args.extend(
-            calls::passed_on(&unit.instance.engine_args.plan)
+            calls::passed_on(&selected.instance.engine_args.plan)
                 .chain(calls::passed_on(&run.options.engine_args)),
         );
         args.extend(
@@ -96,12 +98,12 @@ impl<'r> Alone<'r> {
             .chain([file]);
         let plan =
             tools.step(Step::Show, &ids, || calls::show(&tools.interrupt, place.command(args)))?;
-        if let Some(dir) = edited(unit.instance) {
+        if let Some(dir) = edited(selected.instance) {
             return Err(calls::failed(format!(
                 "{dir} was edited while terrace ran\nRun the command again."
             )));
         }
-        let slice = calls::without_credentials(unit.instance, plan.into_whole());
+        let slice = calls::without_credentials(selected.instance, plan.into_whole());
         let text = terrace_plan_slice::whole_text(&output.stdout, &slice);
         let warnings =
             calls::warnings(&output).into_iter().map(|warning| self.placed(warning)).collect();
@@ -110,7 +112,7 @@ impl<'r> Alone<'r> {
 
     /// Names a diagnostic's file from the top, as all others are.
     fn placed(&self, mut diagnostic: Diagnostic) -> Diagnostic {
-        let root = Path::new(&self.run.units[self.at].instance.path);
+        let root = Path::new(&self.run.selection[self.at].instance.path);
         diagnostic.file =
             diagnostic.file.map(|file| calls::file_from(root, &file).display().to_string());
         diagnostic
@@ -118,12 +120,13 @@ impl<'r> Alone<'r> {
 
     /// The engine saves this state itself. The journal is for when it cannot, or terrace dies.
     fn journal(&self, place: &InPlace, errored_before: Option<String>) -> Result<Journal, Error> {
-        let unit = &self.run.units[self.at];
-        let path = unit.instance.path.clone();
+        let selected = &self.run.selection[self.at];
+        let path = selected.instance.path.clone();
         let shared = self.run.project.instances.values().filter(|it| it.path == path).count() > 1;
-        let seen = unit.store().map(|store| hold(store).seen.clone()).unwrap_or_default();
-        let location = unit.instance.backend.location.clone();
-        let member = journal::Member { id: unit.id().clone(), location, base: Stored::of(&seen) };
+        let seen = selected.store().map(|store| hold(store).seen.clone()).unwrap_or_default();
+        let location = selected.instance.backend.location.clone();
+        let member =
+            journal::Member { id: selected.id().clone(), location, base: Stored::of(&seen) };
         let work = Work::Alone { path, errored_before, shared };
         Journal::create(Arc::new(Files), &place.dir, work, vec![member])
     }
@@ -134,8 +137,8 @@ impl<'r> Alone<'r> {
         files: &Path,
         slice: &Slice,
     ) -> Result<MemberOutcome, Error> {
-        let (run, unit) = (self.run, &self.run.units[self.at]);
-        let instance = unit.instance;
+        let (run, selected) = (self.run, &self.run.selection[self.at]);
+        let instance = selected.instance;
         // The plan file holds the values, but for ephemeral ones and those that decrypt it.
         let mut again = String::new();
         for (name, input) in instance.inputs.iter().filter(|(_, input)| input.ephemeral) {
@@ -184,8 +187,8 @@ impl<'r> Alone<'r> {
         if !matches!(exit, Exit::Success) && !events.iter().any(is_error) {
             events.extend(calls::errors(&output).into_iter().map(Event::Diagnostic));
         }
-        let read = unit.store().is_some_and(|store| hold(store).refresh().is_ok());
-        let state = unit
+        let read = selected.store().is_some_and(|store| hold(store).refresh().is_ok());
+        let state = selected
             .state()
             .map(|state| (*state).clone())
             .unwrap_or_else(terrace_statefile::State::empty);
@@ -204,7 +207,8 @@ impl<'r> Alone<'r> {
         let unsaved = if failed && rescued().is_some_and(|now| Some(now) != rescued_before) {
             let _ = std::fs::set_permissions(&rescue, std::fs::Permissions::from_mode(0o600));
             Some(format!("its state was not saved. It is kept in {}", rescue.display()))
-        } else if matches!(exit, Exit::Killed) && !journal.missing(unit.id(), &state).is_empty() {
+        } else if matches!(exit, Exit::Killed) && !journal.missing(selected.id(), &state).is_empty()
+        {
             Some("the engine was killed before it saved all that it had created".to_owned())
         } else {
             journal.close();

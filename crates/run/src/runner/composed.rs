@@ -11,12 +11,12 @@ use terrace_engine::{Command, Engine, Output};
 use terrace_plan_slice::{Member, SharedProvider, Slice};
 use terrace_statefile::State;
 
-use super::calls::{self, Cache, VarFile};
 use super::inits::{self, Kept};
 use super::server::Server;
 use super::{MemberOutcome, MemberPlan, PlanFailure, Runner, ticks};
 use crate::arrange::trade_memory_for_time;
-use crate::run::Unit;
+use crate::calls::{self, Cache, VarFile};
+use crate::run::Selected;
 use crate::{Error, Mode, Run, Step};
 
 const QUIET: [&str; 3] = ["-input=false", "-no-color", "-lock=false"];
@@ -66,7 +66,7 @@ impl<'r> Composed<'r> {
         let root = dir.join("root");
         crate::scratch::make_dir(&root)?;
         let spec = |part: Part| MemberSpec {
-            instance: run.units[part.at].instance,
+            instance: run.selection[part.at].instance,
             feeds: part.feeds,
             gate: part.gate,
         };
@@ -82,8 +82,9 @@ impl<'r> Composed<'r> {
         };
         let composition = terrace_compose::compose(&root, &specs).map_err(blame)?;
 
-        let stored =
-            |&at: &usize| Some((run.units[at].id().clone(), (*run.units[at].state()?).clone()));
+        let stored = |&at: &usize| {
+            Some((run.selection[at].id().clone(), (*run.selection[at].state()?).clone()))
+        };
         let before = members.iter().filter_map(stored).collect();
         let engine = run.engine(members[0])?;
         let mut merged = composition.states.merge(&before).map_err(blame)?;
@@ -91,7 +92,7 @@ impl<'r> Composed<'r> {
         merged.set_serial(1);
         merged.set_terraform_version(&engine.version.to_string());
 
-        let assessments = || members.iter().map(|&at| &run.units[at].assessment);
+        let assessments = || members.iter().map(|&at| &run.selection[at].assessment);
         let engine_only = !assessments().any(|it| it.starts_providers() || it.provisions);
         // By itself a root is saved as often as in a stock run, a lost delete loses nothing, and
         // the engine's own operations are never long.
@@ -163,7 +164,7 @@ impl Generated<'_> {
 
     pub(super) fn command(&self, server: &Server, args: Vec<String>) -> Command {
         let mut command =
-            self.engine.command(&self.root(), &self.run.units[self.members[0]].env, args);
+            self.engine.command(&self.root(), &self.run.selection[self.members[0]].env, args);
         command.env.insert("TF_HTTP_ADDRESS".to_owned(), server.address.clone());
         command.env.insert("TF_DATA_DIR".to_owned(), self.data.display().to_string());
         // Other programs would inherit these.
@@ -176,7 +177,7 @@ impl Generated<'_> {
     fn plan(&mut self, ids: &[InstanceId]) -> Result<Vec<MemberPlan>, Vec<Diagnostic>> {
         let server = Server::start(self.merged.clone(), None).map_err(calls::failed)?;
         let kept = Kept::of(self);
-        let lock_file = self.root().join(calls::LOCK_FILE);
+        let lock_file = self.root().join(terrace_config::LOCK_FILE);
         let merged_lock = std::fs::read(&lock_file).unwrap_or_default();
         if let Some((kept, data)) =
             kept.as_ref().and_then(|kept| Some((kept, kept.take(&self.root())?)))
@@ -197,8 +198,8 @@ impl Generated<'_> {
     }
 
     /// Members share their environment, and so the arguments that come from it.
-    fn first(&self) -> &Unit<'_> {
-        &self.run.units[self.members[0]]
+    fn first(&self) -> &Selected<'_> {
+        &self.run.selection[self.members[0]]
     }
 
     fn init(&self, server: &Server, ids: &[InstanceId]) -> Result<Output, Vec<Diagnostic>> {
@@ -249,7 +250,7 @@ impl Generated<'_> {
     ) -> Result<BTreeMap<String, Slice>, Vec<Diagnostic>> {
         let (run, tools) = (self.run, self.run.tools);
         let guarded = |&at: &usize| {
-            let instance = run.units[at].instance;
+            let instance = run.selection[at].instance;
             !instance.after_plan.is_empty() || !instance.after_apply.is_empty()
         };
         if output.success() && !run.options.whole_slices && !self.members.iter().any(guarded) {
@@ -281,10 +282,10 @@ impl Generated<'_> {
             .into_iter()
             .for_each(|warning| tools.warn(format!("the engine warns: {}", warning.summary)));
 
-        let selected = calls::selected_providers(&self.root());
+        let versions = calls::selected_providers(&self.root());
         let idle = self.idle_members(&slices);
         let plans = self.composition.members.iter().enumerate().map(|(at, member)| {
-            let mut providers = selected.clone();
+            let mut providers = versions.clone();
             providers.retain(|source, _| member.provider_sources.contains(source));
             let slice = slices.remove(&member.name);
             Ok(MemberPlan {
@@ -306,7 +307,7 @@ impl Generated<'_> {
             inner: inner.clone(),
         };
         let members = self.composition.members.iter().zip(&self.members).map(|(member, &at)| {
-            let instance = self.run.units[at].instance;
+            let instance = self.run.selection[at].instance;
             let mut variables = instance.variables();
             variables
                 .retain(|name, _| !instance.inputs.get(name).is_some_and(|input| input.credential));
@@ -317,59 +318,5 @@ impl Generated<'_> {
             }
         });
         members.collect()
-    }
-
-    /// Gives each diagnostic to the members that it is about, in their own addresses and files.
-    pub(super) fn attribute(
-        &self,
-        diagnostics: Vec<Diagnostic>,
-    ) -> (BTreeMap<usize, Vec<Diagnostic>>, Vec<Diagnostic>) {
-        let (mut blamed, mut general) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-        for diagnostic in diagnostics {
-            let address = diagnostic.address.as_deref();
-            let owner = address
-                .and_then(terrace_address::owner)
-                .and_then(|name| self.by_name.get(name))
-                .copied();
-            let places =
-                diagnostic.file.as_ref().map(|file| self.composition.locate(file, diagnostic.line));
-            let position = |id: &InstanceId| {
-                self.composition.members.iter().position(|member| member.id == *id)
-            };
-            let mut found: Vec<_> = (places.into_iter().flatten())
-                .filter_map(|place| Some((position(&place.member)?, Some(place))))
-                .filter(|(member, _)| owner.is_none_or(|owner| owner == *member))
-                .collect();
-            if found.is_empty() {
-                found.extend(owner.map(|owner| (owner, None)));
-            }
-            for (member, place) in &found {
-                let mut own = Diagnostic {
-                    address: owner
-                        .and(address)
-                        .and_then(terrace_address::strip_owner)
-                        .map(str::to_owned),
-                    file: place.as_ref().map(|place| place.file.clone()),
-                    line: place.as_ref().and_then(|place| place.line),
-                    detail: diagnostic.detail.replace(
-                        &format!("module.{}.", self.composition.members[*member].name),
-                        "",
-                    ),
-                    ..diagnostic.clone()
-                };
-                if place.as_ref().is_some_and(|place| place.guard) {
-                    own.summary =
-                        "A provider's settings depend on a value that is not known yet".to_owned();
-                    own.detail =
-                        "The provider is not started until that value is applied.".to_owned();
-                    own.address = None;
-                }
-                blamed.entry(*member).or_default().push(own);
-            }
-            if found.is_empty() {
-                general.push(Diagnostic { file: None, line: None, ..diagnostic });
-            }
-        }
-        (blamed, general)
     }
 }

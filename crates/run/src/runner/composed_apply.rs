@@ -11,11 +11,12 @@ use terrace_config::InstanceId;
 use terrace_engine::Output;
 use terrace_statefile::State;
 
-use super::calls::{self, Evidence, VarFile};
 use super::composed::Generated;
+use super::evidence::Evidence;
 use super::server::Server;
 use super::ticks::Pacer;
 use super::{MemberOutcome, MemberPlan};
+use crate::calls::{self, VarFile};
 use crate::holder::Process;
 use crate::journal::{self, ERRORED, Entry, Files, Journal, Stored, Work};
 use crate::pool::{self, hold};
@@ -44,9 +45,13 @@ impl Generated<'_> {
             .copied()
             .zip(plans)
             .partition(|(at, plan)| run.is_changed(*at, plan));
-        let targets: Vec<_> = (working.iter().map(|(at, _)| &run.units[*at]))
-            .filter_map(|unit| {
-                Some(Target { id: unit.id(), store: unit.store()?, depth: unit.ancestors.len() })
+        let targets: Vec<_> = (working.iter().map(|(at, _)| &run.selection[*at]))
+            .filter_map(|selected| {
+                Some(Target {
+                    id: selected.id(),
+                    store: selected.store()?,
+                    depth: selected.ancestors.len(),
+                })
             })
             .collect();
         let listed = targets.iter().map(|target| journal::Member {
@@ -70,7 +75,7 @@ impl Generated<'_> {
             targets,
             journal: &journal,
             pauses: &BACKOFF,
-            width: run.requests(),
+            width: run.requests,
             snapshots: 0,
             shares,
             behind: false,
@@ -101,8 +106,8 @@ impl Generated<'_> {
             let unsaved = writer.finish(exit, &|id| {
                 if whole.contains(id) { Share::Whole } else { Share::Resources }
             });
-            pool::map(&quiet, run.requests(), |(at, _)| {
-                let id = run.units[*at].id();
+            pool::map(&quiet, run.requests, |(at, _)| {
+                let id = run.selection[*at].id();
                 let share = writer.shares.as_ref().ok().and_then(|shares| shares.get(id));
                 share.filter(|_| whole.contains(id)).map(|state| self.touch_up(*at, state))
             });
@@ -130,7 +135,7 @@ impl Generated<'_> {
         writer: &mut Writer<'_>,
     ) -> Result<(Output, Heard), Error> {
         let run = self.run;
-        let first = &run.units[self.members[0]];
+        let first = &run.selection[self.members[0]];
         let counts = plans.iter().map(|plan| plan.slice.counts());
         let operations = counts.map(|counts| counts.add + counts.change + counts.destroy).sum();
         let pacer = self.ticks.then(|| Pacer::open(&self.root(), operations)).transpose();
@@ -231,18 +236,18 @@ impl Generated<'_> {
         let (mut outcomes, mut whole) = (Vec::new(), BTreeSet::new());
         let mut finished = BTreeMap::new();
         for ((&at, plan), events) in self.members.iter().zip(plans).zip(events) {
-            let unit = &self.run.units[at];
+            let selected = &self.run.selection[at];
             // A constant output moves on even behind a failure, where a stock run would not start.
             let behind =
-                unit.ancestors.iter().any(|ancestor| finished.get(ancestor) == Some(&false));
+                selected.ancestors.iter().any(|ancestor| finished.get(ancestor) == Some(&false));
             let mut trusted =
                 matches!(exit, Exit::Success) || matches!(exit, Exit::Failure) && !behind;
-            let share = writer.shares.as_ref().ok().and_then(|shares| shares.get(unit.id()));
+            let share = writer.shares.as_ref().ok().and_then(|shares| shares.get(selected.id()));
             let evidence = share.map(|share| {
                 let mut state = share.clone();
                 if !trusted {
                     state.set_outputs(
-                        self.before.get(unit.id()).map(State::outputs).unwrap_or_default(),
+                        self.before.get(selected.id()).map(State::outputs).unwrap_or_default(),
                     );
                 }
                 Evidence::of(&state)
@@ -251,7 +256,7 @@ impl Generated<'_> {
             let outcome = terrace_apply_output::outcome(&plan.slice, events, exit, evidence);
             trusted &= outcome.status != Status::NotStarted;
             finished.insert(at, matches!(outcome.status, Status::Applied | Status::NoChanges));
-            whole.extend(trusted.then(|| unit.id().clone()));
+            whole.extend(trusted.then(|| selected.id().clone()));
             outcomes.push(outcome);
         }
         (outcomes, whole)
@@ -259,8 +264,8 @@ impl Generated<'_> {
 
     /// Stores what refreshing changed in a member with no work. Nothing is lost if this fails.
     fn touch_up(&self, at: usize, state: &State) {
-        let unit = &self.run.units[at];
-        let Some(mut store) = unit.store().map(hold) else { return };
+        let selected = &self.run.selection[at];
+        let Some(mut store) = selected.store().map(hold) else { return };
         if store.seen.state.as_ref().is_some_and(|stored| same_state(stored, state)) {
             return;
         }
@@ -274,23 +279,24 @@ impl Generated<'_> {
         if let Err(error) = saved {
             self.run.tools.warn(format!(
                 "{}: it has no changes, and its refreshed state was not stored: {error}",
-                unit.id()
+                selected.id()
             ));
         }
     }
 }
 
 impl crate::Run<'_> {
-    /// Logs an event of a unit if it is a finished change. `recover` prints from the log.
+    /// Logs an event of an instance if it is a finished change. `recover` prints from the log.
     pub(super) fn note_completion(&self, journal: &Journal, at: usize, event: &Event) {
-        let unit = &self.units[at];
+        let selected = &self.selection[at];
         if let Event::Completed { address, action, id } = event
             && matches!(action, Operation::Create | Operation::Update | Operation::Delete)
-            && !unit.instance.encrypted
+            && !selected.instance.encrypted
         {
-            let mask = hold(&unit.secrets).mask.clone();
+            let mask = hold(&selected.secrets).mask.clone();
             let id = id.clone().filter(|id| mask.mask(id) == *id);
-            let (root, address, action) = (unit.id().clone(), address.clone(), action.to_string());
+            let (root, address, action) =
+                (selected.id().clone(), address.clone(), action.to_string());
             journal.record(Entry::Completed { root, address, action, id });
         }
     }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use terrace_apply_output::Diagnostic;
-use terrace_config::Instance;
+use terrace_config::{Instance, LOCK_FILE};
 use terrace_engine::{Command, Engine, Env, Interrupt};
 use terrace_statemgr::{Client, Locker};
 
-use super::calls::{self, LOCK_FILE, VarFile};
+use crate::calls::{self, VarFile};
 use crate::loans::Loans;
 use crate::scratch::private_dir;
 use crate::{Error, Run};
@@ -129,11 +129,9 @@ impl Puller {
 
 impl Client for Puller {
     fn get(&mut self) -> Result<Option<Vec<u8>>, terrace_statemgr::Error> {
-        let text = self.pull().map_err(|errors| {
-            let lines: Vec<_> =
-                errors.iter().map(|error| format!("{}: {}", error.summary, error.detail)).collect();
-            terrace_statemgr::Error::Unavailable(lines.join("\n"))
-        })?;
+        let text = self
+            .pull()
+            .map_err(|errors| terrace_statemgr::Error::Unavailable(calls::lines(&errors)))?;
         // With no state the engine prints nothing, or one that was never written.
         let unwritten = |state: terrace_statefile::State| state.serial() == 0 && state.is_empty();
         let absent = text.trim().is_empty()

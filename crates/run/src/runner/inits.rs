@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 use terrace_apply_output::Diagnostic;
+use terrace_config::LOCK_FILE;
 
-use super::calls::LOCK_FILE;
 use super::composed::Generated;
 
 /// A provider that no lock file pins is looked up again after this long.
@@ -25,7 +25,7 @@ impl Kept {
     /// `None` where the user asked `init` for something, such as `-upgrade`.
     pub(super) fn of(generated: &Generated<'_>) -> Option<Self> {
         let run = generated.run;
-        let first = &run.units[generated.members[0]];
+        let first = &run.selection[generated.members[0]];
         if !first.instance.engine_args.init.is_empty() {
             return None;
         }
@@ -42,7 +42,7 @@ impl Kept {
             let needed: std::collections::BTreeSet<_> =
                 member.provider_sources.iter().chain(stored.iter().flatten()).collect();
             let _ = write!(key, "\n{} {needed:?}", member.name);
-            for node in &run.units[at].instance.tree.nodes {
+            for node in &run.selection[at].instance.tree.nodes {
                 let required =
                     node.module.iter().flat_map(|module| module.required_providers.values());
                 let versions: Vec<_> = required.map(|required| &required.version).collect();

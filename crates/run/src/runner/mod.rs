@@ -1,9 +1,10 @@
 //! The ways in which one engine plans and applies some instances.
 
 mod alone;
-pub mod calls;
+mod attribution;
 mod composed;
 mod composed_apply;
+mod evidence;
 mod in_place;
 mod inits;
 mod refreshed;
@@ -19,7 +20,7 @@ pub(crate) use alone::Alone;
 pub(crate) use composed::{Composed, Part};
 pub(crate) use in_place::Puller;
 
-use crate::Error;
+use crate::{Error, calls};
 
 /// Plans some instances with one engine, and applies that very plan at most once.
 ///

@@ -4,6 +4,7 @@ use terrace_backends::{Spec, Support};
 use terrace_config::syntax::Block;
 use terrace_config::{Instance, InstanceId};
 
+use crate::clients::{require_location, spec_of};
 use crate::store::Store;
 use crate::{Error, Run, Tools, journal};
 
@@ -16,11 +17,7 @@ pub(super) struct Held<'a> {
 
 impl Drop for Held<'_> {
     fn drop(&mut self) {
-        if let Err(error) = self.store.unlock() {
-            let id = &self.id;
-            self.tools
-                .warn(format!("{id}: its lock was not released: {error}. Run `terrace recover`."));
-        }
+        self.tools.unlock(&self.id, &mut self.store);
     }
 }
 
@@ -32,9 +29,7 @@ impl<'a> Run<'a> {
         if instance.estate.is_some() {
             return Err(Error::root(id, "it is an estate, and has no state"));
         }
-        let unknown =
-            || Error::root(id, "where its state lives is not known; `terrace list` says why");
-        instance.backend.location.as_ref().map(|_| instance).ok_or_else(unknown)
+        require_location(instance).map(|()| instance)
     }
 
     /// Fails if the state lacks what a dead run has left for `recover`.
@@ -46,18 +41,8 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    pub(super) fn own_spec(&self, instance: &Instance) -> Spec {
-        Spec {
-            kind: instance.backend.kind.clone(),
-            config: instance.backend.config.clone(),
-            workspace: instance.workspace.clone(),
-            dir: instance.dir.clone(),
-            env: self.project.environment(instance),
-        }
-    }
-
     pub(super) fn own_store(&self, instance: &Instance) -> Result<Store, Error> {
-        self.store_at(instance, self.own_spec(instance))
+        self.store_at(instance, spec_of(self.project, instance))
     }
 
     /// A store that can write and lock, and that encrypts as the instance does.
@@ -70,8 +55,7 @@ impl<'a> Run<'a> {
             }
             Support::Native if !instance.encrypted => backends.open(&spec),
             _ => {
-                let engine =
-                    self.tools.engines.find(&instance.engine.program, &instance.dir, &spec.env);
+                let engine = self.tools.engine_of(self.project, instance);
                 let engine = engine.map_err(|error| Error::root(id, error))?;
                 let mut body =
                     instance.tree.root().encryption.as_ref().map(|it| body(instance, it));

@@ -9,6 +9,7 @@ use terrace_statefile::State;
 use terrace_statemgr::{Force, check_import};
 
 use super::put_and_confirm;
+use crate::clients::spec_of;
 use crate::store::Store;
 use crate::{Error, Run};
 
@@ -71,7 +72,7 @@ impl Run<'_> {
         };
         let instances: Vec<_> = ids.iter().map(|id| self.located(id)).collect::<Result<_, _>>()?;
         let mut taken: Vec<_> =
-            instances.iter().map(|it| (place(&self.own_spec(it)), &it.id)).collect();
+            instances.iter().map(|it| (place(&spec_of(self.project, it)), &it.id)).collect();
         let mut migrations = Vec::new();
         for instance in instances {
             self.tools.go_on()?;
@@ -120,7 +121,7 @@ impl Run<'_> {
                 *text = parts.collect::<Vec<_>>().join(&instance.path);
             }
         }
-        Spec { kind: to.kind.clone(), config, ..self.own_spec(instance) }
+        Spec { kind: to.kind.clone(), config, ..spec_of(self.project, instance) }
     }
 }
 

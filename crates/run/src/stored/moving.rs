@@ -147,11 +147,12 @@ impl<'a> Run<'a> {
     /// Fails if a selected state is part of a cut move: an apply could destroy what both hold.
     pub(crate) fn refuse_cut_moves(&self) -> Result<(), Error> {
         for Record { what, places, .. } in records(&self.project.top)? {
-            let mut units = self.units.iter();
-            if let Some(unit) = units.find(|unit| places.contains(&unit.instance.backend.location))
+            let mut picked = self.selection.iter();
+            if let Some(selected) =
+                picked.find(|selected| places.contains(&selected.instance.backend.location))
             {
                 let why = format!("the move of {what} is unfinished; run `terrace recover` first");
-                return Err(Error::root(unit.id(), why));
+                return Err(Error::root(selected.id(), why));
             }
         }
         Ok(())
@@ -182,9 +183,7 @@ impl<'a> Run<'a> {
 
     fn check_engine(&self, destination: &Instance, moving: &State) -> Result<(), Error> {
         let is_terraform = || {
-            let env = self.project.environment(destination);
-            let engine =
-                self.tools.engines.find(&destination.engine.program, &destination.dir, &env);
+            let engine = self.tools.engine_of(self.project, destination);
             engine.is_ok_and(|engine| engine.kind == Kind::Terraform)
         };
         if moving.has_instance_providers() && is_terraform() {

@@ -1,0 +1,148 @@
+//! Which of a round's plans make up its first wave, and can be applied as they are.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use terrace_compose::Standing;
+use terrace_plan_slice::Action;
+
+use crate::pool::hold;
+use crate::round::{Batch, Round, Verdict};
+use crate::{Error, Mode};
+
+impl<'r> Round<'r> {
+    /// Each instance's wave, by position, counting this round's first as 1.
+    pub(crate) fn waves(&self) -> Vec<usize> {
+        let standings = self.run.selection.iter().enumerate().map(|(at, selected)| {
+            let Some(verdict) = self.verdict(at) else { return Standing::default() };
+            let mut standing = Standing {
+                ancestors: &selected.ancestors,
+                changed: self.is_changed(at),
+                joined: selected.is_stateless(),
+                ..Standing::default()
+            };
+            if let Verdict::Planned { plan, batch, gated } = verdict {
+                let deletes = |change: &terrace_plan_slice::Change<'_>| {
+                    change.managed && (change.action.deletes() || change.action.replaces())
+                };
+                standing.deletes = plan.slice.changes().iter().any(deletes);
+                (standing.plan, standing.gated) = (*batch, *gated);
+                (standing.reads_files, standing.writes_files) =
+                    (selected.assessment.reads_files, selected.assessment.writes_files);
+            }
+            standing
+        });
+        terrace_compose::waves(&standings.collect::<Vec<_>>())
+    }
+
+    /// Plans the first wave again without previews, wherever a plan holds both and one of its
+    /// first-wave members is `worth` it. A plan that holds a preview is never applied, and nor
+    /// is one whose members are all idle.
+    pub(crate) fn isolate(&mut self, worth: &dyn Fn(&Self, usize) -> bool) -> Result<(), Error> {
+        loop {
+            let waves = self.waves();
+            let mut first: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+            for (at, wave) in waves.iter().enumerate() {
+                if let (Some(Verdict::Planned { batch: Some(batch), .. }), 1) =
+                    (self.verdict(at), wave)
+                {
+                    first.entry(*batch).or_default().push(at);
+                }
+            }
+            first.retain(|&number, members| {
+                let whole = hold(&self.batches)[number]
+                    .as_ref()
+                    .is_some_and(|batch| batch.members == *members);
+                if whole && !members.iter().all(|&at| self.is_idle(at)) {
+                    return false;
+                }
+                members.retain(|&at| !self.excuse(at));
+                if whole {
+                    hold(&self.batches)[number] = None;
+                }
+                members.iter().any(|&at| worth(self, at))
+            });
+            if first.is_empty() {
+                return Ok(());
+            }
+            first.keys().for_each(|&number| hold(&self.batches)[number] = None);
+            let mut again: Vec<_> = first.into_values().flatten().collect();
+            again.sort_unstable();
+            again.iter().for_each(|&at| drop(self.verdicts[at].take()));
+            self.plan_groups(&again)?;
+        }
+    }
+
+    /// Whether an instance needs no engine: it has nothing to apply or store, and nor will it have.
+    fn is_idle(&self, at: usize) -> bool {
+        self.plan_of(at).is_some_and(|plan| plan.idle)
+            && !self.run.selection[at].ancestors.iter().any(|&other| self.is_changed(other))
+    }
+
+    /// Takes an instance out of its engine plan if it is idle, and says whether it is.
+    fn excuse(&mut self, at: usize) -> bool {
+        let idle = self.is_idle(at);
+        if let (true, Some(Verdict::Planned { batch, .. })) = (idle, self.verdicts[at].get_mut()) {
+            *batch = None;
+        }
+        idle
+    }
+
+    /// Has an instance whose plan was refused count as failed, and releases the engine plan that holds it.
+    pub(crate) fn withdraw(&mut self, at: usize) {
+        let Some(ruling) = self.rulings.remove(&at) else { return };
+        if let Some(Verdict::Planned { batch: Some(batch), .. }) = self.verdicts[at].take() {
+            hold(&self.batches)[batch] = None;
+        }
+        self.decide(at, Verdict::Failed(ruling.errors));
+    }
+
+    /// Plans again, wave by wave, each preview whose replacements a descendant's
+    /// `create_before_destroy` may have turned round. Its own wave will be planned without that one.
+    pub(crate) fn confine_previews(&mut self) -> Result<(), Error> {
+        let (run, waves) = (self.run, self.waves());
+        let batch_of = |at: usize| match self.verdict(at) {
+            Some(Verdict::Planned { batch, .. }) => *batch,
+            _ => None,
+        };
+        let creates_first = |at: usize| {
+            self.plan_of(at).is_some_and(|plan| {
+                plan.slice.changes().iter().any(|change| change.action == Action::CreateDelete)
+            })
+        };
+        let mut again: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
+        for (at, selected) in run.selection.iter().enumerate() {
+            let mut files = selected
+                .instance
+                .tree
+                .nodes
+                .iter()
+                .filter_map(|node| node.module.as_ref())
+                .flat_map(|module| &module.files);
+            if run.options.mode == Mode::Normal
+                && files.any(|file| file.text().contains("create_before_destroy"))
+            {
+                let reached = |&&other: &&usize| {
+                    waves[other] > 1 && batch_of(other) == batch_of(at) && creates_first(other)
+                };
+                for &other in selected.ancestors.iter().filter(reached) {
+                    again.entry(waves[other]).or_default().insert(other);
+                }
+            }
+        }
+        for wave in again.into_values() {
+            wave.iter().for_each(|&at| drop(self.verdicts[at].take()));
+            self.plan_groups(&Vec::from_iter(wave))?;
+        }
+        Ok(())
+    }
+
+    /// Takes the plans that hold the first wave and nothing else. The others are released.
+    pub(crate) fn take_first_wave(&self) -> Vec<Batch<'r>> {
+        let waves = self.waves();
+        let batches = std::mem::take(&mut *hold(&self.batches)).into_iter().flatten();
+        let mut first: Vec<_> =
+            batches.filter(|batch| batch.members.iter().all(|&at| waves[at] == 1)).collect();
+        first.sort_by_key(|batch| batch.members.first().copied());
+        first
+    }
+}
