@@ -175,8 +175,8 @@ impl<'r> Applier<'r> {
         self.run.refuse_unsettled()
     }
 
-    /// Gives up the instances that could not be planned or were refused, if the options allow going on
-    /// without them. Returns whether there were any.
+    /// Gives up the instances that could not be planned or were refused, if the options allow
+    /// going on without them. Returns whether there were any.
     fn drop_unplanned(&mut self, round: &mut Round<'_>) -> Result<bool, Error> {
         let failed = |at: &usize| {
             matches!(round.verdict(*at), Some(Verdict::Failed(_))) || !round.refusal(*at).is_empty()

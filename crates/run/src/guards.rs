@@ -77,7 +77,7 @@ impl Run<'_> {
         protect::violation(globs, slice).into_iter().chain(failure).collect()
     }
 
-    /// Runs the commands for an instance that has been applied, and gives the error of one that fails.
+    /// Runs the commands for an applied instance, and gives the error of one that fails.
     pub(crate) fn after_apply(&self, at: usize, slice: &Slice) -> Option<Diagnostic> {
         self.commands(at, "after_apply", &self.selection[at].instance.after_apply, slice, "applied")
     }

@@ -108,15 +108,18 @@ impl Round<'_> {
         let missing: Vec<_> = self.run.selection[at].uses.iter().filter(absent).map(name).collect();
         let about_a_read =
             |error: &Diagnostic| error.error && error.summary.contains("remote state");
-        if let Some(first) = errors.iter().position(about_a_read).filter(|_| !missing.is_empty()) {
-            let mut explained = errors.remove(first);
-            explained.detail += &format!(
+        // OpenTofu reports it twice, the first time without a place.
+        if errors.iter().any(|error| about_a_read(error) && error.file.is_some()) {
+            errors.retain(|error| {
+                !about_a_read(error) || error.file.is_some() || !error.detail.is_empty()
+            });
+        }
+        let error = errors.iter_mut().find(|error| about_a_read(error));
+        if let Some(error) = error.filter(|_| !missing.is_empty()) {
+            error.detail += &format!(
                 "\nNo state was found for {}. Apply what writes it first; --include-dependencies selects roots of this repository.",
                 missing.join(", ")
             );
-            // The engine reports one missing state twice.
-            errors.retain(|other| !about_a_read(other) || other.address != explained.address);
-            errors.insert(0, explained);
         }
         errors
     }

@@ -87,7 +87,7 @@ impl<'r> Round<'r> {
         idle
     }
 
-    /// Has an instance whose plan was refused count as failed, and releases the engine plan that holds it.
+    /// Has an instance whose plan was refused count as failed, and releases its engine plan.
     pub(crate) fn withdraw(&mut self, at: usize) {
         let Some(ruling) = self.rulings.remove(&at) else { return };
         if let Some(Verdict::Planned { batch: Some(batch), .. }) = self.verdicts[at].take() {

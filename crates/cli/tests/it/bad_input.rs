@@ -155,4 +155,5 @@ fn a_state_outside_the_repository_that_is_missing_is_named() {
         &plan["roots"].to_string(),
         &["No state was found for", "elsewhere/terraform.tfstate"],
     );
+    assert_eq!(crate::harness::root(&plan, "d")["diagnostics"].as_array().unwrap().len(), 1);
 }

@@ -288,3 +288,18 @@ fn an_interrupt_keeps_what_was_done_and_leaves_nothing_behind() {
     site.expect(0, "recover --auto-approve");
     assert_eq!(column(&site.json(0, "plan"), "status"), "a=no-changes b=changes");
 }
+
+#[test]
+fn an_estate_that_takes_part_in_an_offer_is_refused_when_it_is_planned() {
+    let (mut site, _engine) = site(&[("a", &estate("a", &[], "\"one\""))]);
+    site.write(
+        "terrace.toml",
+        "[project]\nname = \"acme/one\"\n[roots.a.provides.net]\ninterface = \"net\"\noutputs = [\"value\"]\n",
+    );
+    let registry = site.path().join("registry.db").display().to_string();
+    site.env.insert("TERRACE_REGISTRY".to_owned(), registry);
+    assert_mentions(
+        &site.expect(1, "plan").stderr,
+        &["it is an estate, and only a root with a state"],
+    );
+}

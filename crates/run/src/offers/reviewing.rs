@@ -87,8 +87,9 @@ impl OfferReview {
 }
 
 impl Run<'_> {
-    /// Further inputs for an instance's basis. They bind the revisions of secrets, which the variables
-    /// cannot without a key, and what is offered. A relation's id would differ after its first apply.
+    /// Further inputs for an instance's basis. They bind the revisions of secrets, which the
+    /// variables cannot without a key, and what is offered. A relation's id would differ after its
+    /// first apply.
     pub(crate) fn offer_inputs(&self, at: usize) -> Vec<(String, Json)> {
         let Some((participant, part)) = self.offer_part(at) else { return Vec::new() };
         let declaration = participant.declaration();
