@@ -18,7 +18,7 @@ words! {
 
 impl OfferAccess {
     /// What is left when this level is revoked.
-    pub fn below(self) -> Option<Self> {
+    pub(crate) fn below(self) -> Option<Self> {
         match self {
             Self::Read => None,
             Self::Consume => Some(Self::Read),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,26 +28,9 @@ impl Timestamp {
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (days, second) = (self.0 / 86_400_000, self.0 / 1000 % 86_400);
-        // The calendar repeats every 400 years, which bounds the loop.
-        let (mut year, mut day) = (1970 + days / 146_097 * 400, days % 146_097);
-        let leap = |y: u64| {
-            u64::from(y.is_multiple_of(4) && (!y.is_multiple_of(100) || y.is_multiple_of(400)))
-        };
-        while day >= 365 + leap(year) {
-            day -= 365 + leap(year);
-            year += 1;
-        }
-        let mut month = 1;
-        for length in [31, 28 + leap(year), 31, 30, 31, 30, 31, 31, 30, 31, 30] {
-            if day < length {
-                break;
-            }
-            day -= length;
-            month += 1;
-        }
-        let (hour, minute) = (second / 3600, second / 60 % 60);
-        write!(f, "{year}-{month:02}-{:02}T{hour:02}:{minute:02}:{:02}Z", day + 1, second % 60)
+        // RFC 3339 has no year after 9999.
+        let since_1970 = Duration::from_millis(self.0).min(Duration::from_secs(253_402_300_799));
+        humantime::format_rfc3339_seconds(UNIX_EPOCH + since_1970).fmt(f)
     }
 }
 

@@ -56,7 +56,7 @@ pub struct Requirement {
 
 impl Requirement {
     /// What it binds and requests.
-    pub fn binding(&self) -> Binding {
+    pub(crate) fn binding(&self) -> Binding {
         Binding { inputs: self.inputs.clone(), requests: self.requests.clone() }
     }
 }
@@ -71,31 +71,20 @@ impl DeclaredRoot {
 
     /// The variables that relations feed, for one instance.
     pub fn fed_variables(&self, instance: &str) -> Vec<&Key> {
-        let publishes = |provider: &&Provider| {
-            provider.instance.as_ref().is_none_or(|name| name.as_str() == instance)
-        };
-        let connections = self
-            .provides
-            .values()
-            .filter(publishes)
-            .filter_map(|provider| provider.connections.as_ref());
-        self.related()
-            .flat_map(|(_, requirement, _)| requirement.inputs.keys())
-            .chain(connections)
-            .collect()
+        self.fed(|provider| provider.is_published_by(instance))
+    }
+
+    fn fed(&self, counts: impl Fn(&&Provider) -> bool) -> Vec<&Key> {
+        let inputs = self.related().flat_map(|(_, requirement, _)| requirement.inputs.keys());
+        let providers = self.provides.values().filter(counts);
+        inputs.chain(providers.filter_map(|provider| provider.connections.as_ref())).collect()
     }
 
     fn check(&self, name: &AppName, project: &Declaration) -> Result<()> {
         name.check_unreserved()?;
         ensure!(!project.saas.contains_key(name), NotValid, "{name} names both a root and a saas");
-        let connections =
-            self.provides.values().filter_map(|provider| provider.connections.as_ref());
         let mut fed = BTreeSet::new();
-        for variable in self
-            .related()
-            .flat_map(|(_, requirement, _)| requirement.inputs.keys())
-            .chain(connections)
-        {
+        for variable in self.fed(|_| true) {
             ensure!(
                 fed.insert(variable),
                 NotValid,
@@ -145,7 +134,7 @@ impl Declaration {
     }
 
     /// The full URL behind an alias.
-    pub fn url_of(&self, alias: &AppName) -> Result<OfferUrl> {
+    pub(crate) fn url_of(&self, alias: &AppName) -> Result<OfferUrl> {
         let url = self
             .saas
             .get(alias)

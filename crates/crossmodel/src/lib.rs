@@ -10,6 +10,17 @@
 //! - An output that no offer lists never leaves the client. A secret is in no error, event or
 //!   `Debug` output, and the consuming half never stores one.
 //!
+//! The types are named after Juju's cross-model relations, whose interfaces the traits follow:
+//!
+//! | Here | In terrace |
+//! |---|---|
+//! | controller | A registry |
+//! | model | A project: the repository that one `terrace.toml` describes |
+//! | application, unit | A root, and one instance of it |
+//! | remote application, stand-in | The far side: a *saas* for the consumer, a *proxy* for the producer |
+//! | settings | The provider's published values, or the requirer's bindings and requests |
+//! | in scope | A unit whose state may hold objects built from a relation |
+//!
 //! | To | Use |
 //! |---|---|
 //! | take part in a plan or an apply | [`Participant`] |
@@ -80,7 +91,7 @@ pub use clock::*;
 pub use declaration::*;
 pub use error::{Error, ErrorKind, Result, found};
 pub use impact::*;
-pub use macaroon::{MACAROON_LIFETIME, Macaroon};
+pub use macaroon::Macaroon;
 pub use messages::*;
 pub use module::*;
 pub use names::*;

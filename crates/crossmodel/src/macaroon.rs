@@ -11,7 +11,7 @@ use sha2::Sha256;
 use crate::{ModelUuid, OfferUuid, RelationKey, Result, Timestamp, Token, UserName};
 
 /// How long a macaroon lasts before it must be refreshed.
-pub const MACAROON_LIFETIME: Duration = Duration::from_secs(180);
+pub(crate) const MACAROON_LIFETIME: Duration = Duration::from_secs(180);
 
 const MAX_CAVEATS: usize = 64;
 

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use crate::error::listed;
 use crate::{
     AppName, Binding, Endpoint, EndpointName, InstanceName, Interface, Key, Result, Role, SpaceId,
-    SpaceName, Spaces,
+    SpaceName, Spaces, without_credentials,
 };
 
 /// A root as its project declares it. It holds no values.
@@ -43,6 +43,13 @@ pub struct Provider {
     pub connections: Option<Key>,
 }
 
+impl Provider {
+    /// Whether this instance of its root is the one that publishes.
+    pub fn is_published_by(&self, instance: &str) -> bool {
+        self.instance.as_ref().is_none_or(|name| name.as_str() == instance)
+    }
+}
+
 /// A named set of variables.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
@@ -68,7 +75,7 @@ pub struct Shape {
 
 impl RootSpec {
     /// Its endpoints of both roles, sorted by name.
-    pub fn endpoints(&self) -> Vec<Endpoint> {
+    pub(crate) fn endpoints(&self) -> Vec<Endpoint> {
         let provided = self.provides.iter().map(|(name, e)| (name, Role::Provider, &e.interface));
         let required = self.requires.iter().map(|(name, e)| (name, Role::Requirer, &e.interface));
         let mut endpoints: Vec<_> = provided
@@ -85,12 +92,12 @@ impl RootSpec {
     }
 
     /// The instance that publishes a provider endpoint.
-    pub fn publisher(&self, endpoint: &EndpointName) -> Option<&InstanceName> {
+    pub(crate) fn publisher(&self, endpoint: &EndpointName) -> Option<&InstanceName> {
         self.provides.get(endpoint)?.instance.as_ref().or(self.instances.first())
     }
 
     /// Checks it against itself.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let root = &self.name;
         root.check_unreserved()?;
         ensure!(!self.instances.is_empty(), NotValid, "{root} has no instance");
@@ -123,7 +130,11 @@ impl RootSpec {
     }
 
     /// Checks that each key is offered, each variable declared, and each secret kept sensitive.
-    pub fn check_binding(&self, binding: &Binding, offered: &BTreeMap<Key, Shape>) -> Result<()> {
+    pub(crate) fn check_binding(
+        &self,
+        binding: &Binding,
+        offered: &BTreeMap<Key, Shape>,
+    ) -> Result<()> {
         for (variable, key) in &binding.inputs {
             let target = self.variable(variable)?;
             let source = offered.get(key).ok_or_else(|| {
@@ -196,10 +207,7 @@ pub struct SourceUrl {
 impl SourceUrl {
     /// Drops the user, password and query of `remote`, any of which may be a credential.
     pub fn new(remote: &str, commit: &str, dirty: bool) -> Self {
-        let (scheme, rest) = remote.split_at(remote.find("://").map_or(0, |at| at + 3));
-        let rest = rest.rsplit('@').next().unwrap_or(rest);
-        let rest = rest.split(['?', '#']).next().unwrap_or(rest);
-        Self { remote: format!("{scheme}{rest}"), commit: commit.to_owned(), dirty }
+        Self { remote: without_credentials(remote), commit: commit.to_owned(), dirty }
     }
 }
 

@@ -56,7 +56,11 @@ pub struct ModelConfig {
 
 impl ModelConfig {
     /// The first that is set of a relation's `via`, its endpoint's space and the project's default.
-    pub fn egress<'a>(&'a self, via: &'a Networks, space: Option<&SpaceName>) -> &'a Networks {
+    pub(crate) fn egress<'a>(
+        &'a self,
+        via: &'a Networks,
+        space: Option<&SpaceName>,
+    ) -> &'a Networks {
         match space.and_then(|name| self.spaces.get(name)) {
             _ if !via.is_empty() => via,
             Some(space) => &space.networks,

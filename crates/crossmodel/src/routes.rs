@@ -17,6 +17,7 @@ use crate::*;
 
 /// A call that a registry takes.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Route {
     /// Its name, which is also that of its method on [`Registry`].
     pub name: &'static str,
@@ -125,7 +126,7 @@ routes! {
     Write projects::add_project(name: ProjectName) -> ProjectInfo, Need::Registry(RegistryAccess::AddProject);
     /// Renames a project. Its uuid, offers and relations stay.
     Write projects::rename_project(model: ModelUuid, name: ProjectName) -> (), admin(model);
-    /// Removes a project. Without force, any relation makes it `InUse`.
+    /// See [`Project::remove_project`], which also tells the producers.
     Write removal::remove_project(model: ModelUuid, force: bool) -> Outcome, admin(model);
     /// Sets a user's level in a project, or takes it away.
     Write grants::set_role(model: ModelUuid, user: UserName, level: Option<ProjectAccess>) -> Outcome, admin(model);
@@ -146,7 +147,7 @@ routes! {
     Write roots::declare_root(model: ModelUuid, spec: RootSpec) -> (), writer(model);
     /// Starts a destroyed root's life afresh, because it is about to be applied.
     Write applying::revive_root(model: ModelUuid, name: AppName) -> (), writer(model);
-    /// Removes a root and its offers. Without force, any relation makes it `InUse`.
+    /// See [`Project::remove_root`], which also tells the producers.
     Write removal::remove_root(model: ModelUuid, name: AppName, force: bool) -> Outcome, admin(model);
     /// Puts a unit in scope of the relations that it is about to use.
     Write applying::begin_apply(model: ModelUuid, unit: UnitName, work: Work) -> Begun, writer(model);
@@ -195,9 +196,9 @@ routes! {
     /// A macaroon with a new expiry, for its user or a writer of the consuming project.
     Write offering::refresh(macaroon: Macaroon, consumer: ModelUuid) -> Answer<Macaroon>, LOGIN;
     /// Creates the offering half of a relation. Repeating it changes nothing.
-    Write offering::register(registration: Registration) -> Answer<Registered>, writer(registration.consumer);
+    Write registering::register(registration: Registration) -> Answer<Registered>, writer(registration.consumer);
     /// Takes in the state of a consuming half, and answers with that of the offering half.
-    Write offering::exchange(message: SyncMessage, secrets: bool) -> Answer<SyncReply>, LOGIN;
+    Write exchanging::exchange(message: SyncMessage, secrets: bool) -> Answer<SyncReply>, LOGIN;
     /// What a consuming half has to send; a registration in any case if `register` is set.
     Write consuming::prepare_sync(model: ModelUuid, id: RelationId, register: bool) -> Outgoing, writer(model);
     /// Stores what the offering side answered.

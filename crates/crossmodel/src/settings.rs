@@ -7,7 +7,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::{Error, Generation, Key, ModelUuid, Networks, Result, Revision, Token, UnitName};
+use crate::{
+    Error, Generation, Key, ModelUuid, Networks, Result, Revision, Shape, Token, UnitName,
+};
 
 /// What one side of a relation has written.
 pub type Settings = BTreeMap<String, Setting>;
@@ -44,6 +46,10 @@ impl Setting {
         ty
     }
 
+    pub(crate) fn shape(&self) -> Shape {
+        Shape { ty: Some(self.ty().clone()), sensitive: self.secret().is_some() }
+    }
+
     /// The secret, if this refers to one.
     pub fn secret(&self) -> Option<&SecretUri> {
         match self {
@@ -77,10 +83,10 @@ impl fmt::Debug for Value {
 }
 
 /// The most bytes of JSON in one side's settings, or in the outputs of one endpoint.
-pub const MAX_SETTINGS_BYTES: usize = 1 << 20;
+pub(crate) const MAX_SETTINGS_BYTES: usize = 1 << 20;
 
 /// The deepest nesting of a value or a type. JSON parsers stop at 128, envelopes included.
-pub const MAX_DEPTH: usize = 100;
+pub(crate) const MAX_DEPTH: usize = 100;
 
 /// Refuses values that could be stored but not sent or read back.
 pub(crate) fn check_size<'a>(values: impl IntoIterator<Item = (&'a str, &'a Json)>) -> Result<()> {

@@ -13,6 +13,7 @@ use crate::{
 /// Any entity, as the target of a permission or the holder of a token.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Tag {
     /// A registry.
     Controller(ControllerUuid),
@@ -125,7 +126,7 @@ pub struct Endpoint {
 impl Endpoint {
     /// Puts the requirer first. Anything but a requirer and a provider of one interface is
     /// `NotValid`.
-    pub fn pair(endpoints: [Self; 2]) -> Result<[Self; 2]> {
+    pub(crate) fn pair(endpoints: [Self; 2]) -> Result<[Self; 2]> {
         let [a, b] = endpoints;
         ensure!(a.role != b.role, NotValid, "{a} and {b} are not a requirer and a provider");
         ensure!(

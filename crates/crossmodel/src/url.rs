@@ -1,4 +1,4 @@
-//! How people name projects and offers.
+//! How people name projects and offers, and what of any other URL may be shown.
 
 use std::fmt;
 use std::str::FromStr;
@@ -44,8 +44,10 @@ impl OfferUrl {
     pub fn project_name(&self) -> Result<ProjectName> {
         ensure!(self.registry.is_none(), NotValid, "{self}: both projects must use one registry");
         ensure!(self.endpoint.is_none(), NotValid, "{self}: name the offer without an endpoint");
-        let owner =
-            self.owner.clone().ok_or_else(|| error!(NotValid, "{self}: name the owner too"))?;
+        let owner = self
+            .owner
+            .clone()
+            .ok_or_else(|| error!(NotValid, "{self}: name the owner too, as in owner/{self}"))?;
         Ok(ProjectName { owner, name: self.project.clone() })
     }
 }
@@ -155,3 +157,14 @@ impl fmt::Display for ProjectName {
 }
 
 as_text!(ProjectName);
+
+/// A URL of any scheme, less its user, password, query and fragment.
+pub fn without_credentials(url: &str) -> String {
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
+    // A password may hold `?`, and a query `@`. Where both occur, neither can be told apart.
+    let place = match (rest.find(['?', '#']), rest.rfind('@')) {
+        (Some(query), Some(at)) if query < at => "...",
+        (query, at) => &rest[at.map_or(0, |at| at + 1)..query.unwrap_or(rest.len())],
+    };
+    format!("{scheme}{place}")
+}

@@ -28,6 +28,7 @@ pub struct ProjectInfo {
 /// Both ends of everything that a project takes part in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct ProjectStatus {
     /// The project.
     pub project: ProjectInfo,
@@ -44,6 +45,7 @@ pub struct ProjectStatus {
 /// A root.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct RootInfo {
     /// What it declares.
     pub spec: RootSpec,
@@ -80,6 +82,7 @@ pub struct OfferSpec {
 /// An offer, as one user sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Offer {
     /// Its identity.
     pub uuid: OfferUuid,
@@ -117,6 +120,7 @@ impl Offer {
 /// One endpoint of an offer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct OfferedEndpoint {
     /// The interface that it speaks.
     pub interface: Interface,
@@ -162,6 +166,7 @@ pub enum RemoteKind {
 /// A saas or a proxy.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct RemoteInfo {
     /// Its identity.
     pub id: RemoteId,
@@ -186,6 +191,7 @@ pub struct RemoteInfo {
 /// One half of a relation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct RelationInfo {
     /// Its id in this project.
     pub id: RelationId,
@@ -229,6 +235,7 @@ impl RelationInfo {
 /// A unit in scope.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Member {
     /// What it has applied.
     pub receipt: Receipt,
@@ -243,6 +250,7 @@ pub struct Member {
 /// Who made a relation to an offer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct ConnectionInfo {
     /// The offering half.
     pub relation: RelationId,
@@ -268,6 +276,7 @@ pub struct Connections {
 /// A read of values by someone who has no relation for them yet.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct LoggedRead {
     /// When.
     pub at: Timestamp,
@@ -282,6 +291,7 @@ pub struct LoggedRead {
 /// A user and their bearer tokens.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct UserInfo {
     /// The name.
     pub name: UserName,

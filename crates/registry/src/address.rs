@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use terrace_crossmodel::store::{Cipher, Store};
-use terrace_crossmodel::{Clock, Registry, Result, Service, UserName};
+use terrace_crossmodel::{Clock, Registry, Result, Service, UserName, without_credentials};
 
 use crate::http::client::HttpTransport;
 use crate::sql::{SqlStore, postgres, sqlite};
@@ -14,6 +14,7 @@ use crate::{Keys, SystemClock, invalid};
 
 /// Where a registry is. `Display` and `Debug` leave out credentials.
 #[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Address {
     /// A SQLite file.
     File(PathBuf),
@@ -124,17 +125,10 @@ impl Address {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let url = match self {
-            Self::File(path) => return path.display().fmt(f),
-            Self::Postgres(url) | Self::Http(url) => url,
-        };
-        let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
-        // A password may hold `?`, and a query `@`. Where both occur, neither can be told apart.
-        let place = match (rest.find('?'), rest.rfind('@')) {
-            (Some(query), Some(at)) if query < at => "...",
-            (query, at) => &rest[at.map_or(0, |at| at + 1)..query.unwrap_or(rest.len())],
-        };
-        write!(f, "{scheme}://{place}")
+        match self {
+            Self::File(path) => path.display().fmt(f),
+            Self::Postgres(url) | Self::Http(url) => f.write_str(&without_credentials(url)),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{anyhow, bail};
-use terrace_crossmodel::{ModelInfo, Outcome, ProjectAccess, ProjectName, Removal};
+use terrace_crossmodel::{ModelInfo, Outcome, ProjectAccess, ProjectName};
 use terrace_report::{json, text};
 
 use super::Desk;
@@ -59,23 +59,11 @@ pub(crate) fn run(global: &Global, args: &Admin) -> anyhow::Result<Exit> {
             registry.rename_project(named(from)?.model_uuid(), name)?;
             desk.done(&nothing, &format!("{from} is now {name}. Its relations go on; its consumers should edit their `url`."))
         }
-        AdminVerb::RemoveRoot { root, force } => desk.done(
-            &registry.remove_root(desk.project()?.model_uuid(), root, force)?,
-            &format!("Removed {root}."),
-        ),
+        AdminVerb::RemoveRoot { root, force } => {
+            desk.done(&desk.project()?.remove_root(root, *force)?, &format!("Removed {root}."))
+        }
         AdminVerb::RemoveProject { name, force } => {
-            let project = named(name)?;
-            // Only an admin gets past this, and a writer must not get as far as the goodbyes.
-            if let Err(refusal) = registry.remove_project(project.model_uuid(), false) {
-                if !force || refusal.kind != terrace_crossmodel::ErrorKind::InUse {
-                    return Err(refusal.into());
-                }
-                for saas in project.status()?.saas {
-                    super::warn(&project.remove_saas(&saas.name, Removal::NOW)?.warnings);
-                }
-                super::warn(&registry.remove_project(project.model_uuid(), true)?.warnings);
-            }
-            desk.done(&nothing, &format!("Removed {name}."))
+            desk.done(&named(name)?.remove_project(*force)?, &format!("Removed {name}."))
         }
         AdminVerb::Reencrypt => desk
             .done(&nothing, &format!("Revisions of secrets encrypted: {}.", registry.reencrypt()?)),

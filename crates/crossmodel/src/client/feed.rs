@@ -2,12 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use crate::error::{found, listed};
-use crate::routes::encode;
 use crate::*;
 
 /// What one instance gets from its relations.
@@ -19,55 +16,6 @@ pub struct Feed {
     pub pins: BTreeMap<EndpointName, Pin>,
     /// What the user should know.
     pub warnings: Vec<String>,
-}
-
-/// Identifies the values that one endpoint was planned with. It holds no secret, nor a hash of one.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-pub struct Pin {
-    /// The relation and the generation; `None` if the values were read without a relation.
-    pub relation: Option<(RelationId, Generation)>,
-    /// A hash of the plain values and the secrets' revisions, or of the `connections` value.
-    pub content: String,
-}
-
-impl Pin {
-    fn of(relation: Option<(RelationId, Generation)>, content: &impl Serialize) -> Result<Self> {
-        Ok(Self { relation, content: hex::encode(Sha256::digest(encode(content)?)) })
-    }
-
-    pub(super) fn of_delivery(relation: Option<RelationId>, delivery: &Delivery) -> Result<Self> {
-        Self::of(
-            relation.map(|id| (id, delivery.generation)),
-            &(&delivery.settings, &delivery.revisions),
-        )
-    }
-
-    pub(super) fn of_connections(connections: &Connections) -> Result<Self> {
-        Self::of(None, &connections.value)
-    }
-
-    /// Fails with `Stale` unless a plan made with `planned` may be applied with `now`.
-    pub fn check(
-        planned: &BTreeMap<EndpointName, Self>,
-        now: &BTreeMap<EndpointName, Self>,
-    ) -> Result<()> {
-        // The apply that follows a first plan makes the relation, so gaining one is no change.
-        let holds = |then: &Self, now: &Self| {
-            then.content == now.content
-                && (then.relation.is_none() || then.relation == now.relation)
-        };
-        let changed = planned
-            .iter()
-            .filter(|(name, then)| !now.get(name.as_str()).is_some_and(|now| holds(then, now)));
-        let changed = listed(changed.map(|(name, _)| name));
-        ensure!(
-            changed.is_empty(),
-            Stale,
-            "the values or the relation of the endpoint {changed} changed after the plan; plan again"
-        );
-        Ok(())
-    }
 }
 
 /// What the values are for.
@@ -145,12 +93,10 @@ impl Participant {
     pub fn feed(&self, root: &RootCode, instance: &InstanceName, purpose: Purpose) -> Result<Feed> {
         let (spec, declared) = (self.spec(root)?, self.declared(&root.name));
         let project = self.project()?;
-        let relations = project
-            .iter()
-            .map(|p| self.registry.consuming_relations(p.model_uuid()))
-            .next()
-            .transpose()?;
-        let relations = relations.unwrap_or_default();
+        let relations = match &project {
+            Some(project) => self.registry.consuming_relations(project.model_uuid())?,
+            None => Vec::new(),
+        };
         let mut feed = Feed::default();
         for (endpoint, requirement, from) in declared.related() {
             let relation =
@@ -317,7 +263,7 @@ fn values(spec: &RootSpec, binding: &Binding, delivery: &Delivery) -> Result<BTr
                 "the producer has published no value for {key}, which feeds var.{variable}"
             )
         })?;
-        shapes.insert(key.clone(), Shape { ty: None, sensitive: setting.secret().is_some() });
+        shapes.insert(key.clone(), setting.shape());
         values.extend(
             plain(setting)
                 .or_else(|| delivery.secrets.get(key).cloned())
@@ -350,7 +296,9 @@ fn last_delivered(
             match settings.get(key.as_str()).and_then(plain) {
                 _ if feed.values.contains_key(variable) => {}
                 Some(value) => drop(feed.values.insert(variable.clone(), value)),
-                None => feed.warnings.push(format!("the registry has no value to give for var.{variable} of {root}; supply your own")),
+                None => feed.warnings.push(format!(
+                    "the registry has no value to give for var.{variable} of {root}; supply your own"
+                )),
             }
         }
     }

@@ -9,11 +9,15 @@ use crate::{Clock, ErrorKind, ProjectName, Result, Route};
 mod feed;
 mod handles;
 mod participant;
+mod pin;
 mod project;
+mod publish;
+mod remove;
 mod sync;
 
-pub use feed::{Feed, Pin, Purpose};
+pub use feed::{Feed, Purpose};
 pub use participant::{Applied, Participant, RootCode, Started};
+pub use pin::Pin;
 pub use project::Project;
 
 /// Carries calls to a registry on behalf of one user.

@@ -139,7 +139,7 @@ pub fn every_caveat_must_hold(w: &mut World) {
     };
     refused(Expired, with(narrowed).unwrap().delivery);
 
-    w.clock.sleep(MACAROON_LIFETIME);
+    w.clock.sleep(macaroon::MACAROON_LIFETIME);
     refused(Expired, with(good.clone()).unwrap().delivery);
     refused(Expired, shop.check_offer(&of_offer));
     refused(Denied, with(good.restricted("user guest")));

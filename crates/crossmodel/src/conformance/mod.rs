@@ -45,6 +45,7 @@ macro_rules! conformance_tests {
                 a_break_is_withheld_until_it_is_allowed
                 an_older_state_is_stale
                 one_instance_publishes
+                each_endpoint_has_its_own_limit
                 egress_is_the_first_that_is_set
                 ingress_is_held_to_the_allow_list
                 an_entry_belongs_to_one_project
@@ -67,6 +68,7 @@ macro_rules! conformance_tests {
                 an_unacknowledged_removal_is_retried
                 a_consumers_deadline_holds_on_both_sides
                 a_crash_at_any_call_converges
+                a_removed_consumer_says_goodbye
             }
             watching {
                 an_offers_name_is_watched_for_good
@@ -120,9 +122,8 @@ mod memory {
                 .connect(user.clone())
         }
 
-        fn restart(&mut self) {
-            *self = Self(self.0.clone(), self.1.clone());
-        }
+        // Each client opens a service of its own, so nothing but the store lasts.
+        fn restart(&mut self) {}
     }
 
     conformance_tests!(|clock| Memory(MemoryStore::default(), clock));

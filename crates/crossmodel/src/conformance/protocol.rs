@@ -143,3 +143,21 @@ pub fn a_crash_at_any_call_converges(w: &mut World) {
         }
     }
 }
+
+/// Forcing a consumer's root or project away ends its connection too, if the caller is an admin.
+pub fn a_removed_consumer_says_goodbye(w: &mut World) {
+    let removals: [fn(&Project, bool) -> Result<Outcome>; 2] =
+        [|shop, force| shop.remove_root(&n("api"), force), Project::remove_project];
+    w.offered();
+    for remove in removals {
+        w.apply_api("eu").unwrap();
+        let (shop, writer) = (w.shop(), Some(ProjectAccess::Write));
+        shop.registry().set_role(shop.model_uuid(), user("guest"), writer).unwrap();
+        refused(Denied, remove(&w.shop_as("guest"), true));
+        refused(InUse, remove(&shop, false));
+        assert_eq!(w.offering().life, Life::Alive);
+
+        assert_eq!(remove(&shop, true).unwrap().warnings.len(), 1, "only the eviction");
+        assert_eq!(w.net().connections(w.offer()).unwrap(), []);
+    }
+}

@@ -266,6 +266,21 @@ pub fn one_instance_publishes(w: &mut World) {
     assert_eq!(w.plan_api().unwrap().values["vpc_id"].value, "vpc-1");
 }
 
+/// The limit on size holds for each endpoint by itself.
+pub fn each_endpoint_has_its_own_limit(w: &mut World) {
+    let twin = json!({ "interface": "dns", "outputs": ["records"] });
+    let provides = &mut w.network.roots.get_mut("core").unwrap().provides;
+    provides.insert(n("twin"), serde_json::from_value(twin).unwrap());
+    w.network.offers.get_mut("platform").unwrap().endpoints.insert(n("twin"));
+    let half = json!("x".repeat(MAX_SETTINGS_BYTES / 2));
+    for name in ["zone", "records"] {
+        w.output(name, half.clone(), json!("string"));
+    }
+    w.apply_core();
+    w.output("vpc_id", half, json!("string"));
+    says(&refused(NotValid, w.apply_core_with(Overrides::default())), "exceed 1 MiB");
+}
+
 /// Egress comes from `via`, then the space, then the project.
 pub fn egress_is_the_first_that_is_set(w: &mut World) {
     w.offered();

@@ -1,7 +1,7 @@
 //! Connections, and the `connections` variable that a producer builds its firewall from.
 
 use super::records::*;
-use super::{Cx, offers, relations, scopes};
+use super::{Cx, offers, relations, remotes, roots, scopes};
 use crate::error::listed;
 use crate::*;
 
@@ -18,11 +18,7 @@ pub(crate) fn offer_connections(cx: &mut Cx, offer: OfferUuid) -> Result<Vec<Con
 
 /// The offering halves of one offer.
 pub(super) fn halves(cx: &mut Cx, offer: &OfferRow) -> Result<Vec<Half>> {
-    let mut halves = cx.find::<Half>(&[
-        ("model", &offer.model),
-        ("root", &offer.root),
-        ("side", &Side::Offering),
-    ])?;
+    let mut halves = roots::halves(cx, offer.model, &offer.root, Side::Offering)?;
     halves.retain(|half| half.offer == offer.offer);
     Ok(halves)
 }
@@ -34,8 +30,7 @@ pub(super) fn of_endpoint(
     root: &AppName,
     endpoint: &EndpointName,
 ) -> Result<Vec<Half>> {
-    let mut halves =
-        cx.find::<Half>(&[("model", &model), ("root", root), ("side", &Side::Offering)])?;
+    let mut halves = roots::halves(cx, model, root, Side::Offering)?;
     halves.retain(|half| half.endpoints[1].name == *endpoint);
     Ok(halves)
 }
@@ -130,7 +125,7 @@ pub(crate) fn connections(
 pub(super) fn claim(cx: &mut Cx, half: &Half, project: ModelUuid, consumer: &String) -> Result<()> {
     for other in cx.find::<Connection>(&[("model", &half.model), ("consumer", consumer)])? {
         let other = relations::load(cx, half.model, other.relation)?;
-        let owner = super::remotes::load(cx, half.model, &other.remote)?.source.uuid;
+        let owner = remotes::load(cx, half.model, &other.remote)?.source.uuid;
         let offer = offers::load(cx, other.offer)?.name;
         ensure!(
             owner == project || other.endpoints[1] != half.endpoints[1],

@@ -144,8 +144,7 @@ pub(crate) fn grant(
     level: OfferAccess,
 ) -> Result<Outcome> {
     users::load(cx, &user)?;
-    let row = offers::load(cx, offer)?;
-    ensure!(row.life == Life::Alive, NotAlive, "the offer {} is being removed", row.name);
+    offers::load(cx, offer)?.check_alive()?;
     if offer_access(cx, offer, user.clone())? < Some(level) {
         cx.put(&Grant { offer, user, level })?;
     }

@@ -12,6 +12,13 @@ pub(super) fn missing(which: impl std::fmt::Display) -> Error {
     error!(NotFound, "there is no offer {which}, or you have not been granted access to it")
 }
 
+impl OfferRow {
+    pub(super) fn check_alive(&self) -> Result<()> {
+        ensure!(self.life == Life::Alive, NotAlive, "the offer {} is being removed", self.name);
+        Ok(())
+    }
+}
+
 pub(super) fn load(cx: &mut Cx, offer: OfferUuid) -> Result<OfferRow> {
     cx.get(&[&offer])?.ok_or_else(|| missing(offer))
 }
@@ -41,12 +48,7 @@ pub(super) fn endpoint(
     let provider = provider
         .ok_or_else(|| error!(NotValid, "the offer {} has no endpoint {name}", offer.name))?;
     let settings = publishing::published(cx, offer.model, &root.name, name)?.settings;
-    let shape = |key: &Key| match settings.get(key.as_str()) {
-        Some(setting) => {
-            Shape { ty: Some(setting.ty().clone()), sensitive: setting.secret().is_some() }
-        }
-        None => Shape::default(),
-    };
+    let shape = |key: &Key| settings.get(key.as_str()).map(Setting::shape).unwrap_or_default();
     let keys = provider.outputs.iter().map(|key| (key.clone(), shape(key))).collect();
     Ok(OfferedEndpoint { interface: provider.interface.clone(), keys })
 }
@@ -151,11 +153,7 @@ pub(crate) fn save_offer(
     if old.as_ref() == Some(&new) {
         return info(cx, &new);
     }
-    ensure!(
-        old.as_ref().is_none_or(|old| old.life == Life::Alive),
-        NotAlive,
-        "the offer {name} is being removed"
-    );
+    old.iter().try_for_each(OfferRow::check_alive)?;
     grants::require_project(cx, model, ProjectAccess::Admin)?;
     ensure!(root.life == Life::Alive, NotAlive, "{} is destroyed; apply it first", root.name);
     ensure!(!new.endpoints.is_empty(), NotValid, "the offer {name} has no endpoint");

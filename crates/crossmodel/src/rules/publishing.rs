@@ -155,22 +155,7 @@ pub(crate) fn publish(
     if !publication.overrides.breaking {
         Impact::refuse_breaks(&impacts)?;
     }
-    let mut outputs = BTreeMap::new();
-    for (key, setting) in
-        cx.list::<Published>(&[&model, &root.name])?.into_iter().flat_map(|row| row.settings)
-    {
-        outputs.insert(
-            key.parse()?,
-            Shape { ty: Some(setting.ty().clone()), sensitive: setting.secret().is_some() },
-        );
-    }
-    let description = offers.iter().map(|offer| &offer.description).find(|text| !text.is_empty());
-    let meta = ModuleMeta {
-        description: description.cloned().unwrap_or_default(),
-        endpoints: root.spec.endpoints(),
-        variables: root.spec.variables.clone(),
-        outputs,
-    };
+    let meta = module_meta(cx, &root, &offers)?;
     // Settling relations may have changed the root's status.
     root = roots::load(cx, model, &root.name)?;
     root.module =
@@ -192,6 +177,19 @@ pub(crate) fn publish(
         roots::restate(cx, model, &root.name)?;
     }
     Ok((impacts, cx.done()?))
+}
+
+fn module_meta(cx: &mut Cx, root: &Root, offers: &[OfferRow]) -> Result<ModuleMeta> {
+    let published = cx.list::<Published>(&[&root.model, &root.name])?;
+    let outputs = published.iter().flat_map(|row| &row.settings);
+    let outputs = outputs.map(|(key, setting)| Ok((key.parse()?, setting.shape())));
+    let description = offers.iter().map(|offer| &offer.description).find(|text| !text.is_empty());
+    Ok(ModuleMeta {
+        description: description.cloned().unwrap_or_default(),
+        endpoints: root.spec.endpoints(),
+        variables: root.spec.variables.clone(),
+        outputs: outputs.collect::<Result<_>>()?,
+    })
 }
 
 fn publish_endpoint(

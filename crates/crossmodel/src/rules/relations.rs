@@ -171,8 +171,8 @@ pub(super) fn new_half(cx: &mut Cx, model: ModelUuid, endpoints: [Endpoint; 2]) 
         let offer = offers::load(cx, remote.offer)?;
         let offered = offer.root == root.name && offer.endpoints.contains(&local.name);
         ensure!(offered, NotValid, "{local} is not part of the offer {}", offer.name);
-        ensure!(offer.life == Life::Alive, NotAlive, "the offer {} is being removed", offer.name);
-    } else if let Some(other) = roots::halves(cx, &root, side)?
+        offer.check_alive()?;
+    } else if let Some(other) = roots::halves(cx, model, &root.name, side)?
         .iter()
         .find(|other| other.life == Life::Alive && other.endpoints[0].name == local.name)
     {
@@ -222,11 +222,7 @@ pub(crate) fn set_relation_status(
 pub(super) fn suspend(cx: &mut Cx, mut half: Half, reason: &str) -> Result<()> {
     let reason = one_line(reason);
     let status = match half.status.status {
-        settled @ (RelationStatus::Suspended | RelationStatus::Broken)
-            if half.suspended.is_some() =>
-        {
-            settled
-        }
+        RelationStatus::Suspended if half.suspended.is_some() => RelationStatus::Suspended,
         RelationStatus::Broken => RelationStatus::Broken,
         _ => RelationStatus::Suspending,
     };

@@ -68,13 +68,7 @@ pub(super) fn add(cx: &mut Cx, model: ModelUuid, new: NewRemote) -> Result<Remot
     let version = match &kind {
         RemoteKind::Proxy { version, .. } => {
             ensure!(name.is_proxy(), NotValid, "a proxy is named `remote-<token>`, not {name}");
-            let offer = offers::own(cx, model, offer)?;
-            ensure!(
-                offer.life == Life::Alive,
-                NotAlive,
-                "the offer {} is being removed",
-                offer.name
-            );
+            offers::own(cx, model, offer)?.check_alive()?;
             *version
         }
         RemoteKind::Saas { url, .. } => {

@@ -16,8 +16,13 @@ pub(super) fn unit(cx: &mut Cx, model: ModelUuid, name: &UnitName) -> Result<Ins
         .ok_or_else(|| error!(NotFound, "the registry knows no instance {name} in this project"))
 }
 
-pub(super) fn halves(cx: &mut Cx, root: &Root, side: Side) -> Result<Vec<Half>> {
-    cx.find(&[("model", &root.model), ("root", &root.name), ("side", &side)])
+pub(super) fn halves(
+    cx: &mut Cx,
+    model: ModelUuid,
+    root: &AppName,
+    side: Side,
+) -> Result<Vec<Half>> {
+    cx.find(&[("model", &model), ("root", root), ("side", &side)])
 }
 
 pub(super) fn info(cx: &mut Cx, root: Root) -> Result<RootInfo> {
@@ -83,7 +88,7 @@ pub(crate) fn declare_root(cx: &mut Cx, model: ModelUuid, spec: RootSpec) -> Res
             cx.delete::<Instance>(&[&model, &name, &dropped.instance])?;
         }
     }
-    for half in halves(cx, &root, Side::Offering)? {
+    for half in halves(cx, model, &root.name, Side::Offering)? {
         scopes::settle(cx, &half)?;
     }
     restate(cx, model, &name)
@@ -111,7 +116,7 @@ pub(super) fn restate(cx: &mut Cx, model: ModelUuid, name: &AppName) -> Result<(
     let relations = if root.spec.requires.is_empty() {
         Vec::new()
     } else {
-        halves(cx, &root, Side::Consuming)?
+        halves(cx, model, &root.name, Side::Consuming)?
     };
     let unmet = root.spec.requires.keys().find(|endpoint| {
         let working = |half: &&Half| half.life == Life::Alive && half.suspended.is_none();

@@ -11,6 +11,12 @@ fn context(row: &SecretValue) -> String {
     format!("{} {}", SecretUri { model: row.model, id: row.secret.clone() }, row.revision)
 }
 
+const NO_KEY: &str = "no key is set; set TERRACE_REGISTRY_KEY where the database is opened";
+
+fn no_key() -> Error {
+    error!(Denied, "this registry encrypts its secrets, and {NO_KEY}")
+}
+
 fn seal(cx: &mut Cx, mut row: SecretValue, value: &Value) -> Result<()> {
     let controller = users::controller(cx)?;
     (row.text, row.encrypted) = (encode(value)?, cx.cipher.is_some());
@@ -19,11 +25,8 @@ fn seal(cx: &mut Cx, mut row: SecretValue, value: &Value) -> Result<()> {
             row.text = cipher.seal(&context(&row), &row.text)?;
             cx.put(&Controller { encrypted: true, ..controller })?;
         }
-        None => ensure!(
-            !controller.encrypted,
-            Denied,
-            "this registry encrypts its secrets, and no key is set"
-        ),
+        None if controller.encrypted => return Err(no_key()),
+        None => {}
     }
     cx.put(&row).map(drop)
 }
@@ -31,10 +34,7 @@ fn seal(cx: &mut Cx, mut row: SecretValue, value: &Value) -> Result<()> {
 fn open(cx: &Cx, row: &SecretValue) -> Result<Value> {
     let text = match cx.cipher {
         _ if !row.encrypted => row.text.clone(),
-        Some(cipher) => cipher.open(&context(row), &row.text)?,
-        None => {
-            return Err(error!(Denied, "this registry encrypts its secrets, and no key is set"));
-        }
+        cipher => cipher.ok_or_else(no_key)?.open(&context(row), &row.text)?,
     };
     serde_json::from_str(&text).map_err(|_| error!(NotValid, "a stored secret cannot be read"))
 }
@@ -71,7 +71,7 @@ pub(super) fn write(
 }
 
 pub(crate) fn reencrypt(cx: &mut Cx) -> Result<usize> {
-    ensure!(cx.cipher.is_some(), NotValid, "no key is set");
+    ensure!(cx.cipher.is_some(), NotValid, "{NO_KEY}");
     let rows = cx.list::<SecretValue>(&[])?;
     for row in &rows {
         let value = open(cx, row)?;

@@ -57,6 +57,7 @@ fn a_network_has_no_host_bits_and_lies_wholly_inside() {
 fn a_source_holds_no_credential() {
     for (remote, shown) in [
         ("https://me:p@ss@host/a.git?token=x", "https://host/a.git"),
+        ("https://host/a.git?token=x@y", "https://..."),
         ("git@host:a/b.git", "host:a/b.git"),
         ("", "a local repository"),
     ] {
@@ -73,6 +74,7 @@ fn times_print_in_utc() {
         (0, "1970-01-01T00:00:00Z"),
         (951_868_799, "2000-02-29T23:59:59Z"),
         (4_133_980_799, "2100-12-31T23:59:59Z"),
+        (u64::MAX / 1000, "9999-12-31T23:59:59Z"),
     ] {
         assert_eq!(Timestamp(seconds * 1000).to_string(), text);
     }

@@ -33,7 +33,7 @@ impl From<Error> for Refusal {
             NotValid => StatusCode::BAD_REQUEST,
             Denied | Forbidden | Expired | Suspended => StatusCode::FORBIDDEN,
             AlreadyExists | NotAlive | InUse | Stale | Conflict => StatusCode::CONFLICT,
-            Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::SERVICE_UNAVAILABLE,
         };
         Self(status, error)
     }

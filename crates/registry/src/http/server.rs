@@ -61,6 +61,7 @@ impl Default for Limits {
 
 /// One answered request. It holds nothing that the client wrote.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Logged {
     /// Who asked, if their token was good.
     pub user: Option<UserName>,
