@@ -1,7 +1,7 @@
 //! `terrace serve` as a child process.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use terrace_testkit::Repo;
 
@@ -14,14 +14,19 @@ pub(crate) struct Served {
 impl Served {
     /// Starts it in `repo`, with its log in `serve.log`, and waits until it listens.
     pub(crate) fn start(repo: &Repo, args: &[&str]) -> Self {
+        let mut command = repo.command(env!("CARGO_BIN_EXE_terrace"), ".");
+        command.arg("serve").args(args);
+        Self::spawn(repo, command)
+    }
+
+    /// The same for any command that becomes `terrace serve`.
+    pub(crate) fn spawn(repo: &Repo, mut command: Command) -> Self {
         let log = std::fs::File::options()
             .create(true)
             .append(true)
             .open(repo.path().join("serve.log"))
             .unwrap();
-        let mut command = repo.command(env!("CARGO_BIN_EXE_terrace"), ".");
-        let mut child =
-            command.arg("serve").args(args).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
         let served = Self { child, url: line.trim().rsplit(' ').next().unwrap().to_owned() };

@@ -59,9 +59,7 @@ impl Desk<'_> {
             bench.project.instances.values().filter(|instance| instance.path == root.path.0)
         {
             let own = terrace_run::instance_name(instance)?;
-            if provides.values().any(|provider| {
-                provider.instance.as_ref().is_none_or(|publisher| *publisher == own)
-            }) {
+            if provides.values().any(|provider| provider.is_published_by(own.as_str())) {
                 changes.impacts.extend(run.publish(&participant, &root, instance, overrides)?);
             }
         }
@@ -177,6 +175,7 @@ impl Desk<'_> {
         self.unbind(&mut edit, |root, endpoint, from| {
             (root, endpoint, &from.application)
                 == (&requirer.application, &requirer.name, &provider.application)
+                && from.endpoint.as_ref().is_none_or(|name| *name == provider.name)
         })?;
         let result = project.remove_relation(id, removal);
         // An admin of the offer who has no role in the project may not ask about what is gone.

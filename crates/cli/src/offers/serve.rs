@@ -1,6 +1,6 @@
 //! `serve`.
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use terrace_crossmodel::Clock;
 use terrace_registry::{Limits, Server, ServerOptions, SystemClock};
@@ -13,7 +13,8 @@ use crate::{Exit, console};
 pub(crate) fn run(global: &Global, args: &Serve) -> anyhow::Result<Exit> {
     let (address, credentials) = super::address(global)?;
     let service = address.open(&credentials)?;
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    // A handler for SIGHUP would undo `nohup`.
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
     let limits = Limits {
         request_bytes: usize::from(args.max_request) << 20,
         calls_per_second: args.rate,

@@ -56,6 +56,30 @@ fn the_verbs_edit_the_file_and_keep_its_layout() {
 }
 
 #[test]
+fn removing_a_relation_spares_a_from_that_names_its_successor() {
+    let Pair { network, shop, home: _home } = Pair::new(Engine::Tofu, None);
+    network.expect(0, "offers publish core");
+    shop.expect(0, "offers relate api:net platform:net");
+    edit(&shop, "terrace.toml", "platform:net", "platform:next");
+    shop.expect(0, "offers remove-relation 1");
+    assert_mentions(&shop.read("terrace.toml"), &["from = \"platform:next\""]);
+}
+
+#[test]
+fn a_server_under_nohup_outlives_its_terminal() {
+    let home = Pair::new(Engine::Tofu, None).home;
+    let mut command = home.command("nohup", ".");
+    command.args([crate::harness::TERRACE, "serve", "--listen", "127.0.0.1:0"]);
+    let server = served::Served::spawn(&home, command);
+    let pid = rustix::process::Pid::from_child(&server.child);
+    rustix::process::kill_process(pid, rustix::process::Signal::HUP).unwrap();
+
+    let mut client = Site::of(Engine::Tofu, Repo::new());
+    set(&mut client, "TERRACE_REGISTRY_TOKEN", &home.expect(0, "registry token admin").stdout);
+    client.expect(0, &format!("registry whoami --registry {}", server.url));
+}
+
+#[test]
 fn users_roles_and_projects_are_managed() {
     let Pair { network, mut shop, home } = Pair::new(Engine::Tofu, None);
     network.expect(0, "offers publish core");
