@@ -11,6 +11,11 @@ use terrace_crossmodel::{
 use crate::spelling;
 
 #[derive(Args)]
+#[command(
+    after_help = "A root offers chosen outputs under [offers] in terrace.toml, and publishes \
+    them to a registry when it is applied. Another project consumes the offer, and relates a root \
+    to it to get the values as variables. Both name the same --registry."
+)]
 pub(crate) struct Offers {
     #[command(subcommand)]
     pub(super) verb: Option<Verb>,
@@ -21,9 +26,9 @@ pub(crate) struct Offers {
 
 #[derive(Subcommand)]
 pub(super) enum Verb {
-    /// List this project's offers and their connections [default]
+    /// List this project's offers and their consumers [default]
     List,
-    /// Show both ends of this project's relations
+    /// Show what this project offers and consumes, and who is behind
     Status,
     /// Search the offers that you may read
     #[command(alias = "find-offers")]
@@ -40,87 +45,100 @@ pub(super) enum Verb {
         /// The offer, as owner/project.offer
         url: OfferUrl,
     },
-    /// Create or update an offer, here and in terrace.toml
+    /// Create or update an offer (edits terrace.toml)
     Offer {
-        /// A root and some of the endpoints that it provides
+        /// Endpoints that terrace.toml has as [roots.ROOT.provides.ENDPOINT]
         #[arg(value_name = "ROOT:ENDPOINT[,ENDPOINT]")]
         endpoints: String,
         /// The offer's name [default: the root's]
         name: Option<OfferName>,
     },
-    /// Publish a root's outputs from its state, as after a run of the stock engine
+    /// Publish a root's offered outputs from its current state
+    #[command(after_help = "`terrace apply` publishes by itself. Use this after running tofu or \
+        terraform directly, or when an apply could not publish.")]
     Publish {
-        /// Its name under [roots]
+        /// The root's name under [roots] in terrace.toml
         root: AppName,
-        /// Publish although consumers break
+        /// Publish even if the change breaks a consumer
         #[arg(long)]
         allow_breaking: bool,
-        /// Accept a state of another lineage
+        /// Accept a state of another lineage than the last one published
         #[arg(long)]
         force: bool,
     },
     /// Raise a user's access to an offer
     Grant(Change),
-    /// Take a level of access away, which may suspend connections
+    /// Take a level of access away
+    #[command(after_help = "The user keeps the level below it. One who loses `consume` has their \
+        connections suspended.")]
     Revoke(Change),
-    /// Add a saas for an offer, here and in terrace.toml
+    /// Give an offer an alias in this project (edits terrace.toml)
+    #[command(after_help = "An offer under its alias is called a saas. Use `terrace offers \
+        relate` next.")]
     Consume {
         /// The offer, as owner/project.offer
         url: OfferUrl,
-        /// Its name in this project [default: the offer's]
+        /// Its alias in this project [default: the offer's name]
         alias: Option<AppName>,
     },
-    /// Relate a root to a saas, here and in terrace.toml
+    /// Feed a root's variables from an offer (edits terrace.toml)
+    #[command(after_help = "terrace.toml must have [roots.ROOT.requires.ENDPOINT], with its \
+        `interface` and `inputs`. This sets its `from`, and tells the producer. The values \
+        arrive with the root's next apply.")]
     Relate {
-        /// The requirer
-        #[arg(value_name = "ROOT:ENDPOINT")]
+        /// The consuming root, and its endpoint if it requires several
+        #[arg(value_name = "ROOT[:ENDPOINT]")]
         requirer: EndpointRef,
-        /// The saas, or the URL of an offer to consume
-        #[arg(value_name = "ALIAS[:ENDPOINT]")]
+        /// The offer's alias or its owner/project.offer, and its endpoint if several fit
+        #[arg(value_name = "OFFER[:ENDPOINT]")]
         provider: String,
-        /// The networks that the root's traffic comes from
+        /// The networks that the root's traffic comes from, with commas between them
         #[arg(long, value_name = "CIDR", value_delimiter = ',')]
         via: Vec<Cidr>,
     },
-    /// Stop delivering values over a connection
+    /// Stop delivering values to one consumer
     Suspend {
-        /// Its id in `terrace offers list`
+        /// The connection's ID in `terrace offers list`
         id: u64,
         /// The reason, which the consumer sees
-        #[arg(long, default_value = "")]
-        message: String,
+        #[arg(long, value_name = "TEXT")]
+        message: Option<String>,
     },
-    /// Deliver values over a suspended connection again
+    /// Deliver values to a suspended consumer again
     Resume {
-        /// Its id in `terrace offers list`
+        /// The connection's ID in `terrace offers list`
         id: u64,
     },
-    /// Remove a relation, once no instance uses it
+    /// End a relation (edits terrace.toml)
+    #[command(after_help = "It is gone once each instance that uses it has been destroyed, or \
+        applied without it.")]
     RemoveRelation {
-        /// Its id in `terrace offers status`
+        /// The relation's ID in `terrace offers status`
         id: u64,
         #[command(flatten)]
         force: Force,
     },
-    /// Remove a saas and its relations
+    /// Stop consuming an offer (edits terrace.toml)
+    #[command(after_help = "Its relations are gone once each instance that uses them has been \
+        destroyed, or applied without them.")]
     RemoveSaas {
-        /// Its name in this project
+        /// The offer's alias in this project
         alias: AppName,
         #[command(flatten)]
         force: Force,
     },
-    /// Remove an offer that has no connections
+    /// Remove an offer that nobody uses (edits terrace.toml)
     RemoveOffer {
         /// The offer, as owner/project.offer
         url: OfferUrl,
         #[command(flatten)]
         force: Force,
     },
-    /// Exchange news with the producers now
+    /// Fetch the producers' news, and send them this project's
     Sync,
-    /// Print this project's status, or an offer, each time it changes
+    /// Print this project's status, or an offer, at each change
     Watch {
-        /// An offer, which need not exist yet
+        /// An offer, as owner/project.offer; it need not exist yet
         url: Option<OfferUrl>,
     },
 }
@@ -129,7 +147,7 @@ pub(super) enum Verb {
 pub(super) struct Change {
     /// A user, or `everyone`
     pub(super) user: UserName,
-    /// read, consume or admin
+    /// read (see its keys), consume (get its values) or admin (manage it)
     pub(super) level: OfferAccess,
     /// The offer, as owner/project.offer
     pub(super) url: OfferUrl,
@@ -137,10 +155,10 @@ pub(super) struct Change {
 
 #[derive(Args)]
 pub(super) struct Force {
-    /// Evict the instances that still use it; their objects and states are not touched
+    /// Do not wait for the instances that still use it; no object or state is touched
     #[arg(long)]
     force: bool,
-    /// With --force, first give them this long to leave
+    /// With --force, first give them this long to leave, such as 30m or 1h
     #[arg(long, value_name = "TIME", value_parser = spelling::duration)]
     max_wait: Option<Duration>,
 }
@@ -170,7 +188,7 @@ pub(super) enum AdminVerb {
     AddUser {
         /// A person or a service account
         name: UserName,
-        /// login, add-project or superuser
+        /// login (use what is granted), add-project (also create projects) or superuser
         #[arg(long, default_value = "add-project")]
         level: RegistryAccess,
     },
@@ -179,7 +197,7 @@ pub(super) enum AdminVerb {
         /// The user
         name: UserName,
     },
-    /// Make a token for a user, and print it once
+    /// Make a user's TERRACE_REGISTRY_TOKEN, and print it once
     Token {
         /// The user
         name: UserName,
@@ -187,29 +205,29 @@ pub(super) enum AdminVerb {
         #[arg(long, default_value = "90", value_parser = clap::value_parser!(u32).range(1..))]
         days: u32,
     },
-    /// End a token
+    /// Revoke a token
     RevokeToken {
-        /// Its id in `terrace registry users`
+        /// The token's ID in `terrace registry users`
         id: Token,
     },
-    /// Set a user's role in this project
+    /// Set a user's role in the project that terrace.toml names
     Role {
         /// The user
         name: UserName,
-        /// The role
+        /// read sees the status, write also applies, admin also makes offers and sets roles
         #[arg(value_parser = ["none", "read", "write", "admin"])]
         level: String,
     },
-    /// Give a project the name that terrace.toml now has
+    /// Rename a project to the name that terrace.toml now has
     RenameProject {
         /// Its old name, as owner/project
         from: ProjectName,
     },
     /// Forget a root of this project, with its offers
     RemoveRoot {
-        /// Its name
+        /// The root's name, as in `terrace offers status`
         root: AppName,
-        /// Evict its consumers too
+        /// End its relations at once; no object or state is touched
         #[arg(long)]
         force: bool,
     },
@@ -217,17 +235,22 @@ pub(super) enum AdminVerb {
     RemoveProject {
         /// Its name, as owner/project
         name: ProjectName,
-        /// Evict its consumers too
+        /// End its relations at once; no object or state is touched
         #[arg(long)]
         force: bool,
     },
-    /// Encrypt every stored secret with the first key
+    /// Encrypt every stored secret anew, after a change of key
+    #[command(after_help = "It uses the first key in TERRACE_REGISTRY_KEY, as set where the \
+        database is opened.")]
     Reencrypt,
-    /// Look for rows that refer to something that is gone
+    /// Check that the registry's database is consistent
     Check,
 }
 
 #[derive(Args)]
+#[command(after_help = "It serves the database that --registry names, and encrypts secrets with \
+    TERRACE_REGISTRY_KEY. Clients need a token: see `terrace registry add-user` and \
+    `terrace registry token`.")]
 pub(crate) struct Serve {
     /// Where to listen; put a TLS proxy in front of anything but loopback
     #[arg(
@@ -240,7 +263,7 @@ pub(crate) struct Serve {
     /// The calls that one user may make each second
     #[arg(long, value_name = "N", default_value = "200", value_parser = clap::value_parser!(u32).range(1..))]
     pub(super) rate: u32,
-    /// The largest request
+    /// The largest request, in MiB
     #[arg(long, value_name = "MIB", default_value = "8", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub(super) max_request: u16,
     /// The most open connections
@@ -252,7 +275,7 @@ pub(crate) struct Serve {
 pub(crate) struct Inputs {
     /// The root, or path@instance
     pub(super) root: String,
-    /// Print secrets too
+    /// Print secrets too; without it their variables are left out
     #[arg(long)]
     pub(super) reveal: bool,
 }

@@ -66,7 +66,9 @@ pub(crate) fn run(global: &Global, args: &Offers) -> anyhow::Result<Exit> {
             desk.done(&outcome, &format!("{user} {what} grant of `{level}` on {}.", offer.url))
         }
         Verb::Suspend { id, message } => {
-            desk.project()?.relation(RelationId(*id))?.set(Suspension::On(message.clone()))?;
+            desk.project()?
+                .relation(RelationId(*id))?
+                .set(Suspension::On(message.clone().unwrap_or_default()))?;
             desk.done(
                 &Outcome::default(),
                 &format!("Suspended relation {id}. Its ingress closes at the next apply."),
