@@ -83,5 +83,15 @@ fn markdown() -> String {
     let options = MarkdownOptions::new().title("Command reference".to_owned()).show_footer(false);
     let page =
         clap_markdown::help_markdown_command_custom(&name_variables(Cli::command()), &options);
+    // The library writes a space even where a flag's value needs its `=`.
+    let page = joined_flags(&Cli::command())
+        .iter()
+        .fold(page, |page, flag| page.replace(&format!("`--{flag} <"), &format!("`--{flag}=<")));
     format!("<!-- Written by `cargo xtask codegen`. -->\n\n{}\n", page.trim_end())
+}
+
+fn joined_flags(command: &Command) -> Vec<String> {
+    let own = command.get_arguments().filter(|arg| arg.is_require_equals_set());
+    let own = own.filter_map(Arg::get_long).map(str::to_owned);
+    own.chain(command.get_subcommands().flat_map(joined_flags)).collect()
 }

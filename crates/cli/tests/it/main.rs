@@ -14,6 +14,7 @@ mod hazards_paths;
 mod hazards_values;
 mod journey;
 mod offers;
+mod reference;
 mod replay;
 mod repositories;
 mod review;
