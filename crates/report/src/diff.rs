@@ -39,10 +39,8 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = (Kind, &str)> {
             _ => signed,
         };
         let text_column = if signed == Kind::Plain { column } else { column + word.len() + 1 };
-        string = line
-            .ends_with("<<-EOT")
-            .then_some(text_column)
-            .or_else(|| line.ends_with("<<-EOT # forces replacement").then_some(text_column));
+        let opens = line.trim_end_matches(" # forces replacement").ends_with("<<-EOT");
+        string = opens.then_some(text_column);
         (kind, line)
     })
 }

@@ -5,6 +5,9 @@ use terrace_run::{Mode, PlanStatus, Review, RootReview};
 
 use crate::text;
 
+pub(crate) const UNBOUND: &str =
+    "Secret values are unbound: set TERRACE_DIGEST_KEY to bind them to the digest.";
+
 /// A whole plan, or one root of it.
 pub(crate) struct View<'a> {
     pub(crate) review: &'a Review,
@@ -75,11 +78,9 @@ impl<'a> View<'a> {
         let all = self.review.roots.len();
         let part = (self.roots.len() < all)
             .then(|| format!("It covers all {all} roots of the plan, of which this is one."));
-        let unbound =
-            "Secret values are unbound: set TERRACE_DIGEST_KEY to bind them to the digest.";
         let remarks: Vec<_> = part
             .into_iter()
-            .chain(self.review.unbound_secrets.then(|| unbound.to_owned()))
+            .chain(self.review.unbound_secrets.then(|| UNBOUND.to_owned()))
             .collect();
         (self.review.mode != Mode::RefreshOnly)
             .then(|| (self.review.digest.to_string(), remarks.join(" ")))
@@ -111,6 +112,11 @@ pub(crate) fn removals(root: &RootReview) -> Vec<Change<'_>> {
     changes
         .retain(|change| change.managed && (change.action.deletes() || change.action.replaces()));
     changes
+}
+
+/// The changing outputs that a root reads, each as `root:output`.
+pub(crate) fn causes(root: &RootReview) -> Vec<String> {
+    root.causes.iter().map(|cause| format!("{}:{}", cause.root, cause.output)).collect()
 }
 
 /// A root's errors and warnings, each with whether it is an error. A deferred root's errors are

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 
 use terrace_run::RootReview;
+use unicode_width::UnicodeWidthStr;
 
 use super::{escape, looks, name};
 use crate::view::{Effect, one_line};
@@ -111,7 +112,7 @@ fn lay_out(parents: &[Vec<usize>], labels: &[String]) -> Vec<Place> {
         layer.chunks_mut(count).for_each(|row| row.sort_by_key(|at| followed.contains(at)));
         for column in 0..count {
             let members: Vec<_> = layer.iter().copied().skip(column).step_by(count).collect();
-            let longest = members.iter().map(|&at| cells(&labels[at])).max().unwrap_or(0);
+            let longest = members.iter().map(|&at| labels[at].width()).max().unwrap_or(0);
             let width = longest * CHARACTER / 10 + 14;
             for (row, at) in members.into_iter().enumerate() {
                 places[at] = Place { x, y: MARGIN + (tallest - rows) * ROW / 2 + row * ROW, width };
@@ -140,9 +141,4 @@ fn depths(parents: &[Vec<usize>]) -> Vec<usize> {
         }
     }
     depths
-}
-
-/// East Asian characters and pictures take about two cells.
-fn cells(label: &str) -> usize {
-    label.chars().map(|c| if c >= '\u{2e80}' { 2 } else { 1 }).sum()
 }

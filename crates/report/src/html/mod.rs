@@ -123,8 +123,7 @@ fn section(view: &View<'_>, at: usize, effect: Effect, unfolded: bool) -> String
     let wave = (effect != Effect::None).then(|| format!("wave {}", root.wave));
     let mut facts = vec![root.status.to_string()];
     facts.extend(wave.into_iter().chain(Some(view.tags(root)).filter(|tags| !tags.is_empty())));
-    let causes: Vec<_> =
-        root.causes.iter().map(|cause| format!("{}:{}", cause.root, cause.output)).collect();
+    let causes = view::causes(root);
     facts.extend((!causes.is_empty()).then(|| format!("follows from {}", text::few(&causes))));
 
     let class = looks(effect).0;

@@ -99,8 +99,7 @@ fn table(view: &View<'_>, gravest: &[usize], room: &mut Room) -> String {
         let counts = root.counts();
         let number = |count: usize| if count == 0 { String::new() } else { count.to_string() };
         let bold = |text: String, is: bool| if is { format!("**{text}**") } else { text };
-        let causes =
-            root.causes.iter().map(|cause| code(&format!("{}:{}", cause.root, cause.output)));
+        let causes: Vec<_> = view::causes(root).iter().map(|cause| code(cause)).collect();
         let cells = [
             code(root.id.as_str()),
             bold(root.status.to_string(), root.status == PlanStatus::Error),
@@ -108,7 +107,7 @@ fn table(view: &View<'_>, gravest: &[usize], room: &mut Room) -> String {
             number(counts.add),
             number(counts.change),
             bold(number(counts.destroy), counts.destroy > 0),
-            text::few(&causes.collect::<Vec<_>>()),
+            text::few(&causes),
             view.tags(root),
         ];
         (root.status != PlanStatus::NoChanges || root.offers.has_changes())

@@ -11,6 +11,7 @@ use std::fmt::{Display, Write as _};
 use anstyle::{AnsiColor, Style};
 use terrace_apply_output::Diagnostic;
 use terrace_config::InstanceId;
+use unicode_width::UnicodeWidthStr;
 
 pub use applied::{applied, unapproved};
 pub(crate) use list::describe;
@@ -101,14 +102,14 @@ fn table(heading: &[&str], rows: Vec<Vec<(Style, String)>>) -> String {
     let heading = heading.iter().map(|name| (DIM, (*name).to_owned())).collect();
     let rows: Vec<Vec<_>> = std::iter::once(heading).chain(rows).collect();
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|(_, cell)| cell.chars().count()).max()
+        rows.iter().filter_map(|row| row.get(column)).map(|(_, cell)| cell.width()).max()
     };
     let widths: Vec<_> = (0..).map_while(width).collect();
     let mut text = String::new();
     for row in &rows {
         let used = row.iter().rposition(|(_, cell)| !cell.is_empty()).unwrap_or(0);
         for (column, (style, cell)) in row.iter().enumerate().take(used + 1) {
-            let gap = if column == used { 0 } else { widths[column] + 2 - cell.chars().count() };
+            let gap = if column == used { 0 } else { widths[column] + 2 - cell.width() };
             let _ = write!(text, "{style}{cell}{style:#}{:gap$}", "");
         }
         text.push('\n');

@@ -9,6 +9,8 @@ use super::{
     BOLD, DIM, GREEN, PLAIN, RED, YELLOW, clean, count_cells, details, few, indented, rare_counts,
     roots, table,
 };
+use crate::diff::{self, Kind};
+use crate::view::{UNBOUND, causes};
 
 /// With more roots than this, those with no changes are counted and not listed.
 const LISTED: usize = 30;
@@ -64,8 +66,8 @@ pub fn plan_root(root: &RootReview) -> String {
     if !root.text.is_empty() {
         text.push('\n');
     }
-    for line in root.text.trim_matches('\n').lines() {
-        let style = line_style(line);
+    for (kind, line) in diff::lines(&root.text) {
+        let style = line_style(kind, line);
         let _ = writeln!(text, "{style}{}{style:#}", clean(line));
     }
     if root.offers.has_changes() {
@@ -110,9 +112,7 @@ pub(crate) fn notes(root: &RootReview) -> Vec<String> {
         notes.push(format!("{}\n{}", error.summary, indented(&details(error), "  ")));
     }
     if !root.causes.is_empty() && !root.new {
-        let causes: Vec<_> =
-            root.causes.iter().map(|cause| format!("{}:{}", cause.root, cause.output)).collect();
-        notes.push(format!("Follows from a change of {}.", causes.join(", ")));
+        notes.push(format!("Follows from a change of {}.", causes(root).join(", ")));
     }
     notes.extend(root.alone_because.as_ref().map(|why| format!("Runs alone: {why}.")));
     if !root.unselected_readers.is_empty() {
@@ -159,8 +159,7 @@ fn closing(review: &Review) -> String {
     }
     if review.mode != Mode::RefreshOnly && (changed > 0 || errors.is_empty()) {
         if review.unbound_secrets {
-            text +=
-                "Secret values are unbound: set TERRACE_DIGEST_KEY to bind them to the digest.\n";
+            let _ = writeln!(text, "{UNBOUND}");
         }
         let _ = writeln!(text, "Digest: {}", review.digest);
     }
@@ -176,15 +175,13 @@ fn style(status: PlanStatus) -> Style {
     }
 }
 
-fn line_style(line: &str) -> Style {
-    let body = line.trim_start();
-    let header = body.starts_with("# ") && line.len() - body.len() <= 2;
-    match body.split(' ').next() {
-        _ if header && (body.contains(" destroyed") || body.contains(" replaced")) => RED,
-        _ if header => BOLD,
-        Some("+") => GREEN,
-        Some("~") => YELLOW,
-        Some("-" | "-/+" | "+/-") => anstyle::AnsiColor::Red.on_default(),
-        _ => PLAIN,
+fn line_style(kind: Kind, line: &str) -> Style {
+    match kind {
+        Kind::Heading if line.contains(" destroyed") || line.contains(" replaced") => RED,
+        Kind::Heading => BOLD,
+        Kind::Add => GREEN,
+        Kind::Change => YELLOW,
+        Kind::Remove => anstyle::AnsiColor::Red.on_default(),
+        Kind::Plain => PLAIN,
     }
 }

@@ -4,3 +4,4 @@ mod browser;
 mod html;
 mod markdown;
 mod plans;
+mod text;
