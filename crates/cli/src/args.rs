@@ -6,20 +6,23 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
-use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use terrace_config::VarArg;
 
 use crate::commands::state::State;
 use crate::offers::args as offers;
-use crate::record::Recording;
-use crate::spelling;
+use crate::{console, spelling, usage};
+
+const AFTER_HELP: &str = "\
+Start in a repository of roots with `terrace list`, then `terrace plan` and `terrace apply`. No \
+`init` is needed.
+
+Exit status: 0 done, 1 error, 2 changes (with --detailed-exitcode), 3 stopped for approval.";
 
 /// Plan and apply a repository of Terraform or OpenTofu roots as one change.
 #[derive(Parser)]
-#[command(name = "terrace", version, args_override_self = true, max_term_width = 100)]
-#[command(
-    after_help = "Exit status: 0 done, 1 error, 2 changes (with --detailed-exitcode),\n3 stopped for approval."
-)]
+#[command(name = "terrace", version, args_override_self = true, max_term_width = 80)]
+#[command(after_help = AFTER_HELP)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -31,11 +34,15 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// List the roots, their order and their groups
     List(List),
-    /// Show every change of every root, and the digest that approves them
+    /// Show every root's changes, and the digest that approves them
     Plan(Plan),
     /// Make the changes, and leave each state in its own backend
+    #[command(mut_args(roots_help(
+        "A saved plan, or paths, globs or path@instance [default: all at or below here]"
+    )))]
     Apply(Apply),
     /// Destroy the objects of the named roots, readers first
+    #[command(mut_args(roots_help("Paths, globs or path@instance; required without --all")))]
     Destroy(Apply),
     /// Show a saved plan
     Show(Show),
@@ -52,7 +59,7 @@ pub(crate) enum Command {
     /// List, read, replace, move or unlock stored states
     #[command(subcommand)]
     State(State),
-    /// Write a starting terrace.toml
+    /// Write a starting terrace.toml, which is optional
     Init(Init),
     /// Share outputs with other repositories
     Offers(offers::Offers),
@@ -69,19 +76,24 @@ pub(crate) enum Command {
     Reference(crate::commands::reference::Reference),
 }
 
+fn roots_help(help: &'static str) -> impl FnMut(Arg) -> Arg {
+    move |arg| if arg.get_id() == "roots" { arg.help(help) } else { arg }
+}
+
 impl Command {
     pub(crate) fn prints_json(&self) -> bool {
         match self {
             Self::List(List { json, .. })
-            | Self::Plan(Plan { json, .. })
-            | Self::Apply(Apply { json, .. })
-            | Self::Destroy(Apply { json, .. })
+            | Self::Plan(Plan { planning: Planning { json, .. }, .. })
+            | Self::Apply(Apply { planning: Planning { json, .. }, .. })
+            | Self::Destroy(Apply { planning: Planning { json, .. }, .. })
             | Self::Output(Output { json, .. })
             | Self::Offers(offers::Offers { json, .. })
             | Self::Registry(offers::Admin { json, .. })
             | Self::State(State::List { json, .. })
             | Self::Verify(Verify { json, .. }) => *json,
             Self::Recover(args) => args.json,
+            Self::Show(args) => args.format() == ShowFormat::Json,
             _ => false,
         }
     }
@@ -116,6 +128,7 @@ pub(crate) struct Global {
     pub(crate) alone: bool,
     /// The most engines at a time [default: one per core, up to 8]
     #[arg(short, long, global = true, value_name = "N", env = "TERRACE_JOBS")]
+    #[arg(value_parser = spelling::count)]
     pub(crate) jobs: Option<NonZeroUsize>,
     /// The memory that engines may use [default: 3/4 of what is free]
     #[arg(long, global = true, value_name = "MIB", env = "TERRACE_MEMORY")]
@@ -170,7 +183,13 @@ pub(crate) struct Global {
     /// With =false, never ask a question
     #[arg(long, global = true, hide = true, env = "TERRACE_INPUT", default_value = "true", action = ArgAction::Set)]
     #[arg(value_parser = BoolishValueParser::new())]
-    pub(crate) input: bool,
+    input: bool,
+}
+
+impl Global {
+    pub(crate) fn can_ask(&self) -> bool {
+        self.input && console::has_keyboard()
+    }
 }
 
 /// Which roots a command is about.
@@ -208,6 +227,7 @@ pub(crate) struct List {
     pub(crate) why: bool,
     /// Print independent sets of roots as a GitHub Actions matrix, of at most =JOBS jobs
     #[arg(long, value_name = "JOBS", num_args = 0..=1, require_equals = true, default_missing_value = "256", conflicts_with_all = ["why", "json"])]
+    #[arg(value_parser = spelling::count)]
     pub(crate) matrix: Option<NonZeroUsize>,
     /// Print one JSON document
     #[arg(long)]
@@ -230,17 +250,8 @@ pub(crate) struct Plan {
     /// Exit with 2 if there are changes
     #[arg(long)]
     pub(crate) detailed_exitcode: bool,
-    /// Let what terrace.toml protects be destroyed or replaced
-    #[arg(long)]
-    pub(crate) allow_protected: bool,
     #[command(flatten)]
-    pub(crate) recording: Recording,
-    /// Print one JSON document
-    #[arg(long)]
-    pub(crate) json: bool,
-    /// Arguments for the engine's plan, such as -parallelism=4
-    #[arg(last = true, value_name = "ENGINE_ARG")]
-    pub(crate) engine_args: Vec<String>,
+    pub(crate) planning: Planning,
 }
 
 #[derive(Args)]
@@ -265,11 +276,22 @@ pub(crate) struct Apply {
     /// After an error, start no further engine
     #[arg(long, conflicts_with = "continue_on_error")]
     pub(crate) fail_fast: bool,
+    #[command(flatten)]
+    pub(crate) planning: Planning,
+}
+
+/// What `plan`, `apply` and `destroy` have in common.
+#[derive(Args)]
+pub(crate) struct Planning {
     /// Let what terrace.toml protects be destroyed or replaced
     #[arg(long)]
     pub(crate) allow_protected: bool,
-    #[command(flatten)]
-    pub(crate) recording: Recording,
+    /// Write what happens as JSON, one event a line; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub(crate) events: Option<PathBuf>,
+    /// Write each root's status and duration as JSON, however the command ends
+    #[arg(long, value_name = "FILE")]
+    pub(crate) report_file: Option<PathBuf>,
     /// Print one JSON document
     #[arg(long)]
     pub(crate) json: bool,
@@ -287,15 +309,23 @@ pub(crate) struct Show {
     pub(crate) root: Option<String>,
     /// How to show it
     #[arg(long, value_enum, default_value = "text")]
-    pub(crate) format: ShowFormat,
+    format: ShowFormat,
     /// The same as --format json
     #[arg(long, conflicts_with = "format")]
-    pub(crate) json: bool,
+    json: bool,
+}
+
+impl Show {
+    pub(crate) fn format(&self) -> ShowFormat {
+        if self.json { ShowFormat::Json } else { self.format }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum ShowFormat {
+    /// What `plan` printed
     Text,
+    /// What `plan --json` prints
     Json,
     /// One comment on a pull request
     #[value(alias = "md")]
@@ -366,9 +396,9 @@ pub(crate) struct Init {
 }
 
 pub(crate) fn parse(args: Vec<OsString>) -> Result<Cli, clap::Error> {
-    let mut command = Cli::command();
-    let args = spelling::normalise(&mut command, args)?;
-    let matches = command.try_get_matches_from(args)?;
+    let command = Cli::command();
+    let args = spelling::normalise(&command, args);
+    let matches = usage::matches(command, &args)?;
     let mut cli = Cli::from_arg_matches(&matches)?;
     // A later value wins, whichever of the two flags gives it.
     let mut innermost = &matches;

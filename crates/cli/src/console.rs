@@ -1,14 +1,19 @@
 //! Standard output, standard error and questions. A closed pipe never stops an apply.
 
+use std::borrow::Cow;
+use std::fmt::Display;
 use std::io::{BufRead, ErrorKind, IsTerminal, Write};
+use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use terrace_report::text;
 use terrace_run::Interrupt;
 
 static LOST: AtomicBool = AtomicBool::new(false);
 static RESERVED: AtomicBool = AtomicBool::new(false);
+static ASKING: AtomicBool = AtomicBool::new(false);
 
 /// Sends results for people to standard error from now on.
 pub(crate) fn reserve_stdout() {
@@ -18,9 +23,9 @@ pub(crate) fn reserve_stdout() {
 /// Prints a result, with its styles only where they are wanted.
 pub(crate) fn out(text: &str) {
     if RESERVED.load(Ordering::Relaxed) {
-        return err(text);
+        return write_err(&fit(text, std::io::stderr(), is_sentence));
     }
-    write_result(&mut anstream::stdout().lock(), text);
+    write_result(&mut anstream::stdout().lock(), &fit(text, std::io::stdout(), is_sentence));
 }
 
 /// Prints a result byte for byte.
@@ -37,7 +42,7 @@ fn write_result(stream: &mut dyn Write, text: &str) {
         && error.kind() != ErrorKind::BrokenPipe
         && !LOST.swap(true, Ordering::Relaxed)
     {
-        err(&terrace_report::text::error(format!("cannot write the result: {error}")));
+        self::error(format!("cannot write the result: {error}"));
     }
 }
 
@@ -48,23 +53,84 @@ pub(crate) fn lost_output() -> bool {
 
 /// Prints progress or a diagnostic.
 pub(crate) fn err(text: &str) {
+    write_err(&fit(text, std::io::stderr(), |_| true));
+}
+
+pub(crate) fn error(message: impl Display) {
+    err(&text::error(message));
+}
+
+pub(crate) fn warning(message: impl Display) {
+    err(&text::warning(message));
+}
+
+fn write_err(text: &str) {
     let _ = anstream::stderr().lock().write_all(text.as_bytes());
 }
 
-pub(crate) fn can_ask() -> bool {
+/// Breaks the lines that are `prose` between words, where a terminal would break them anywhere.
+/// A log keeps whole lines, for those who search it.
+fn fit(text: &str, stream: impl AsFd, prose: fn(&str) -> bool) -> Cow<'_, str> {
+    let size = rustix::termios::tcgetwinsize(stream).ok().filter(|size| size.ws_col > 0);
+    let Some(width) = size.map(|size| usize::from(size.ws_col)) else { return text.into() };
+    let fit_line = |line: &str| {
+        if textwrap::core::display_width(line) <= width || !prose(line) {
+            return line.to_owned();
+        }
+        let indent = " ".repeat((line.len() - line.trim_start_matches(' ').len()).max(2));
+        // Paths, flags and digests stay whole, to be copied.
+        let options = textwrap::Options::new(width)
+            .subsequent_indent(&indent)
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let lines = textwrap::wrap(line, options);
+        lines.into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+    };
+    text.split('\n').map(fit_line).collect::<Vec<_>>().join("\n").into()
+}
+
+/// Tables, diffs and values are not, and must be shown as they are.
+fn is_sentence(line: &str) -> bool {
+    let line = anstream::adapter::strip_str(line).to_string();
+    line.starts_with(char::is_uppercase) && line.ends_with('.')
+}
+
+pub(crate) fn has_keyboard() -> bool {
     std::io::stdin().is_terminal()
+}
+
+/// Whether a question is waiting for its answer.
+pub(crate) fn is_asking() -> bool {
+    ASKING.load(Ordering::Relaxed)
 }
 
 /// Asks a question that only `yes` approves. An interrupt is a no.
 pub(crate) fn confirm(question: &str, interrupt: &Interrupt) -> bool {
-    err(&format!("\n{question} Only 'yes' approves: "));
-    let (sender, answer) = mpsc::channel();
-    std::thread::spawn(move || sender.send(std::io::stdin().lock().lines().next()));
-    while !interrupt.requested() {
-        match answer.recv_timeout(Duration::from_millis(50)) {
-            Err(RecvTimeoutError::Timeout) => {}
-            line => return matches!(line, Ok(Some(Ok(line))) if line.trim() == "yes"),
-        }
+    let mut answer = ask(&format!("\n{question} Only 'yes' approves: "), interrupt);
+    // A plan may have taken minutes, which a slip should not cost.
+    if answer != "yes" && ["y", "yes"].contains(&answer.to_lowercase().as_str()) {
+        answer = ask("Type 'yes' to approve, or anything else to stop: ", interrupt);
     }
-    false
+    answer == "yes"
+}
+
+/// The line that is typed, or nothing.
+fn ask(prompt: &str, interrupt: &Interrupt) -> String {
+    ASKING.store(true, Ordering::Relaxed);
+    err(prompt);
+    let (sender, typed) = mpsc::channel();
+    std::thread::spawn(move || sender.send(std::io::stdin().lock().lines().next()));
+    let answer = loop {
+        match typed.recv_timeout(Duration::from_millis(50)) {
+            Ok(Some(Ok(line))) if !interrupt.requested() => break line.trim().to_owned(),
+            Err(RecvTimeoutError::Timeout) if !interrupt.requested() => {}
+            _ => {
+                // Neither Ctrl-C nor Ctrl-D ends the line.
+                err("\n");
+                break String::new();
+            }
+        }
+    };
+    ASKING.store(false, Ordering::Relaxed);
+    answer
 }

@@ -9,6 +9,7 @@ mod record;
 mod setup;
 mod signals;
 mod spelling;
+mod usage;
 
 use std::process::ExitCode;
 

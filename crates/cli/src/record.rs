@@ -2,29 +2,17 @@
 
 use std::fs::File;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Instant, SystemTime};
 
 use anyhow::{anyhow, bail};
-use clap::Args;
 use serde_json::Value;
 use terrace_report::json::Record;
-use terrace_report::text;
 use terrace_run::{Applied, Event, Review};
 
-use crate::args::Global;
+use crate::args::{Global, Planning};
 use crate::{console, setup};
-
-#[derive(Args)]
-pub(crate) struct Recording {
-    /// Write what happens as JSON, one event a line; - is standard output
-    #[arg(long, value_name = "FILE")]
-    events: Option<PathBuf>,
-    /// Write each root's status and duration as JSON, however the command ends
-    #[arg(long, value_name = "FILE")]
-    report_file: Option<PathBuf>,
-}
 
 struct Recorder {
     record: Record,
@@ -38,18 +26,13 @@ struct Recorder {
 static RECORDER: Mutex<Option<Recorder>> = Mutex::new(None);
 
 /// Opens the files before anything is done, so that a wrong path costs nothing.
-pub(crate) fn start(
-    global: &Global,
-    args: &Recording,
-    command: &str,
-    json: bool,
-) -> anyhow::Result<()> {
+pub(crate) fn start(global: &Global, args: &Planning, command: &str) -> anyhow::Result<()> {
     let create = |path: &Path| {
         File::create(setup::cwd(global)?.join(path))
             .map_err(|error| anyhow!("cannot write {}: {error}", path.display()))
     };
     let events: Option<Box<dyn Write + Send>> = match args.events.as_deref() {
-        Some(path) if path == "-" && json => {
+        Some(path) if path == "-" && args.json => {
             bail!("--events - and --json both need standard output")
         }
         Some(path) if Some(path) == args.report_file.as_deref() => {
@@ -90,7 +73,7 @@ pub(crate) fn applied(applied: &Applied) {
 /// Prints the error that ends the command, and keeps it for the report.
 pub(crate) fn stop(why: impl ToString) {
     let why = why.to_string();
-    console::err(&text::error(&why));
+    console::error(&why);
     note(|record| {
         record.stopped(&why);
         None
@@ -108,7 +91,7 @@ pub(crate) fn finish(exit_code: u8) -> bool {
     failure = failure.or(report.and_then(|mut file| writeln!(file, "{document:#}").err()));
     failure = failure.or(send(&mut events, last));
     if let Some(error) = &failure {
-        console::err(&text::error(format!("cannot write the events or the report: {error}")));
+        console::error(format!("cannot write the events or the report: {error}"));
     }
     failure.is_none()
 }

@@ -21,11 +21,16 @@ pub(crate) fn cwd(global: &Global) -> anyhow::Result<PathBuf> {
     dir.canonicalize().map_err(|error| anyhow!("cannot enter {}: {error}", dir.display()))
 }
 
-pub(crate) fn project(global: &Global) -> anyhow::Result<Project> {
+/// The variables whose names and values are text.
+pub(crate) fn environment() -> BTreeMap<String, String> {
     let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };
-    let mut env: BTreeMap<_, _> = std::env::vars_os().filter_map(text).collect();
+    std::env::vars_os().filter_map(text).collect()
+}
+
+pub(crate) fn project(global: &Global) -> anyhow::Result<Project> {
+    let mut env = environment();
     // Providers and provisioners have no business with it.
     env.remove(KEY);
     env.retain(|name, _| !crate::offers::PRIVATE.contains(&name.as_str()));
@@ -56,6 +61,15 @@ pub(crate) fn selection(
         changed: change.as_ref().map(|change| change.files.clone()),
     };
     Ok((selection, change))
+}
+
+/// The selected instances, for a command that needs no remote module.
+pub(crate) fn picked(
+    project: &Project,
+    global: &Global,
+    picks: &Picks,
+) -> anyhow::Result<Vec<InstanceId>> {
+    Ok(project.select(&selection(project, global, picks)?.0)?.into_keys().collect())
 }
 
 pub(crate) fn key() -> Option<Key> {
@@ -140,7 +154,9 @@ impl Bench {
         let ids: BTreeSet<_> =
             self.tools.select(&mut self.project, &selection)?.into_keys().collect();
         if ids.is_empty() && selection.changed.is_none() {
-            bail!("no root is selected here; `terrace list --all` shows those of the repository");
+            bail!(
+                "no root is selected here; name some, or give --all. `terrace list --all` shows them"
+            );
         }
         Ok(ids)
     }
@@ -156,12 +172,7 @@ impl Drop for Bench {
 
 /// The one instance that a name stands for.
 pub(crate) fn one(project: &Project, global: &Global, name: &str) -> anyhow::Result<InstanceId> {
-    let selection = Selection {
-        names: vec![name.to_owned()],
-        instances: global.instance.clone(),
-        ..Selection::default()
-    };
-    let ids: Vec<_> = project.select(&selection)?.into_keys().collect();
+    let ids = picked(project, global, &Picks { roots: vec![name.to_owned()], ..Picks::default() })?;
     match &ids[..] {
         [id] => Ok(id.clone()),
         [] => bail!("{name} names no root; `terrace list --all` shows those of the repository"),

@@ -30,8 +30,12 @@ pub(crate) fn watch() -> std::io::Result<Interrupt> {
             }
             heard = Some(Instant::now());
             if !shared.requested() {
+                // No engine runs while a question is open.
+                let busy = !console::is_asking();
                 shared.request();
-                console::err(STOPPING);
+                if busy {
+                    console::err(STOPPING);
+                }
             } else if signal == SIGINT && std::mem::replace(&mut warned, true) {
                 shared.force();
             } else if signal == SIGINT {
@@ -49,7 +53,7 @@ pub(crate) fn forward(
     let mut signals = listen()?;
     let (handle, pid) = (signals.handle(), rustix::process::Pid::from_child(child));
     std::thread::spawn(move || {
-        if signals.forever().any(|signal| signal != SIGINT || !console::can_ask()) {
+        if signals.forever().any(|signal| signal != SIGINT || !console::has_keyboard()) {
             let _ = rustix::process::kill_process(pid, rustix::process::Signal::INT);
         }
     });

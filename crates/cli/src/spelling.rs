@@ -1,24 +1,16 @@
-//! The engine's ways of writing flags and durations.
+//! The engine's way of writing flags, and values that flags share.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::time::Duration;
-
-use clap::error::ErrorKind;
-
-/// Flags that people bring from the engine, and that belong after `--`.
-const ENGINE_FLAGS: [&str; 6] =
-    ["target", "replace", "parallelism", "refresh", "compact-warnings", "upgrade"];
 
 /// Gives one-dash flags two dashes, and moves flags from before the command to after it, where
 /// clap adds to a repeated flag and does not replace it.
-pub(crate) fn normalise(
-    command: &mut clap::Command,
-    mut args: Vec<OsString>,
-) -> Result<Vec<OsString>, clap::Error> {
+pub(crate) fn normalise(command: &clap::Command, mut args: Vec<OsString>) -> Vec<OsString> {
     let mut flags = Vec::new();
-    let mut open = vec![&*command];
+    let mut open = vec![command];
     while let Some(next) = open.pop() {
-        flags.extend(next.get_arguments().cloned());
+        flags.extend(next.get_arguments());
         open.extend(next.get_subcommands());
     }
     let named = |name: &str| {
@@ -28,7 +20,7 @@ pub(crate) fn normalise(
                 || flag.get_short().is_some_and(|short| name == short.to_string())
         })
     };
-    let (mut is_value, mut words, mut level) = (false, Vec::new(), &*command);
+    let (mut is_value, mut words, mut level) = (false, Vec::new(), command);
     for (at, arg) in args.iter_mut().enumerate().skip(1).take_while(|(_, arg)| *arg != "--") {
         let Some(text) = arg.to_str().filter(|_| !std::mem::take(&mut is_value)) else { continue };
         let Some(flag) = text.strip_prefix('-') else {
@@ -39,19 +31,14 @@ pub(crate) fn normalise(
             continue;
         };
         let name = flag.trim_start_matches('-').split('=').next().unwrap_or_default();
-        let Some(known) = named(name) else {
-            if ENGINE_FLAGS.contains(&name) {
-                let message = format!(
-                    "-{name} is the engine's flag; put it after `--`, as in `terrace plan ROOT -- -{name}=...`\n"
-                );
-                return Err(clap::Error::raw(ErrorKind::UnknownArgument, message));
-            }
-            continue;
-        };
-        is_value = known.get_action().takes_values()
-            && !known.is_require_equals_set()
-            && !flag.contains('=');
-        if name.len() > 1 && !flag.starts_with('-') {
+        let known = named(name);
+        is_value = !flag.contains('=')
+            && known.is_some_and(|known| {
+                known.get_action().takes_values() && !known.is_require_equals_set()
+            });
+        // An unknown word too, which clap would take for a row of one-letter flags.
+        let has_short = name.get(..1).is_none_or(|first| named(first).is_some());
+        if name.len() > 1 && !flag.starts_with('-') && (known.is_some() || !has_short) {
             *arg = format!("-{text}").into();
         }
     }
@@ -62,27 +49,19 @@ pub(crate) fn normalise(
             args[place..=at].rotate_right(1);
         }
     }
-    Ok(args)
+    args
 }
 
 /// Reads `90s`, `5m` or `1h30m`.
-pub(crate) fn duration(text: &str) -> Result<Duration, String> {
-    let wrong = || "write a time with its unit, such as 30s, 5m or 1h30m".to_owned();
-    let (mut rest, mut seconds) = (if text == "0" { "0s" } else { text }, 0.0);
-    loop {
-        let (number, tail) = rest.split_at(rest.find(char::is_alphabetic).ok_or_else(wrong)?);
-        let (unit, tail) =
-            tail.split_at(tail.find(|c: char| !c.is_alphabetic()).unwrap_or(tail.len()));
-        let unit = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)]
-            .into_iter()
-            .find(|(name, _)| *name == unit);
-        seconds += number.parse::<f64>().map_err(|_| wrong())? * unit.ok_or_else(wrong)?.1;
-        rest = tail;
-        if rest.is_empty() {
-            // A year is beyond any wait, and far from overflowing a clock.
-            return Duration::try_from_secs_f64(seconds.min(365.0 * 86_400.0)).map_err(|_| wrong());
-        }
-    }
+pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
+    // Beyond any wait, and far from overflowing a clock.
+    const YEAR: Duration = Duration::from_secs(365 * 86_400);
+    let time = humantime::parse_duration(text);
+    time.map(|time| time.min(YEAR)).or(Err("write a time with its unit, such as 30s, 5m or 1h30m"))
+}
+
+pub(crate) fn count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().or(Err("write a whole number, 1 or more"))
 }
 
 #[cfg(test)]
@@ -123,8 +102,9 @@ mod tests {
     #[test]
     fn durations_need_units() {
         assert_eq!(duration("1h30m"), Ok(Duration::from_secs(5400)));
+        assert_eq!(duration("1.5m"), Ok(Duration::from_secs(90)));
         assert_eq!(duration("0"), Ok(Duration::ZERO));
-        for wrong in ["", "5", "m", "-1s", "5 minutes"] {
+        for wrong in ["", "5", "m", "-1s", "5 laps"] {
             assert!(duration(wrong).is_err(), "{wrong}");
         }
     }

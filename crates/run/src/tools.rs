@@ -12,7 +12,7 @@ use terrace_engine::{Engine, Engines, Interrupt};
 use crate::modules::Fetcher;
 use crate::scratch::Scratch;
 use crate::store::Store;
-use crate::{Error, Event, Observer, Step};
+use crate::{Error, Event, Observer, Review, Step};
 
 /// Engines, backend connections and a private directory under `.terrace`, removed on drop.
 pub struct Tools {
@@ -57,9 +57,16 @@ impl Tools {
         }
     }
 
-    /// Fetches the remote modules of some instances, and analyses those instances again.
-    pub fn fetch_modules(&self, project: &mut Project, ids: &[InstanceId]) -> Result<(), Error> {
-        self.fetch(project, ids, &Fetcher::new(self)).map(drop)
+    /// Selects the instances of a saved plan that the project still has, and fetches their modules.
+    pub fn select_saved(
+        &self,
+        project: &mut Project,
+        saved: &Review,
+    ) -> Result<BTreeSet<InstanceId>, Error> {
+        let ids = saved.roots.iter().map(|root| root.id.clone());
+        let ids: Vec<_> = ids.filter(|id| project.instances.contains_key(id)).collect();
+        self.fetch(project, &ids, &Fetcher::new(self))?;
+        Ok(ids.into_iter().collect())
     }
 
     /// Returns whether there was anything to fetch.

@@ -1,109 +1,137 @@
 //! `apply` and `destroy`.
 
-use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::{anyhow, bail};
-use terrace_config::InstanceId;
 use terrace_plan_digest::Digest;
 use terrace_report::{json, text};
-use terrace_run::{Applied, Mode, OnFailure, Options, Outside, Review, RootReview, Run, Stop};
+use terrace_run::{
+    Applied, Interrupt, Mode, OnFailure, Options, Outside, Review, RootReview, Run, Stop,
+};
 
 use crate::args::{Apply, Global};
 use crate::setup::{self, Bench};
 use crate::{Exit, console, record};
 
+/// Why nothing is applied, and how the process then ends.
+type Refusal = (Exit, String);
+
 pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Result<Exit> {
-    record::start(global, &args.recording, if destroy { "destroy" } else { "apply" }, args.json)?;
+    record::start(global, &args.planning, if destroy { "destroy" } else { "apply" })?;
+    if args.planning.json {
+        console::reserve_stdout();
+    }
     let saved = saved_plan(global, args, destroy)?;
     if destroy && saved.is_none() && args.picks.roots.is_empty() && !args.picks.all {
         bail!("name the roots to destroy, or give --all");
     }
-    let approved = match args.approve.as_deref().map(str::parse::<Digest>).transpose() {
+    let approved = match approved_digest(args, saved.as_ref()) {
         Ok(approved) => approved,
-        Err(error) => return Ok(refuse(args, &format!("--approve: {error}"))),
+        Err(why) => return Ok(refuse(args, &why)),
     };
-    if let (Some(saved), Some(approved)) = (&saved, &approved)
-        && saved.digest != *approved
-    {
-        return Ok(refuse(
-            args,
-            &format!("the saved plan has the digest {}, not the approved one", saved.digest),
-        ));
-    }
 
     let options = options(global, args, destroy, saved.as_ref());
     let mut bench = Bench::open_for(global, args.picks.changed || saved.is_some())?;
     let ids = match &saved {
-        Some(saved) => ids_in(&mut bench, saved)?,
-        None => bench.select(global, &args.picks)?,
+        Some(saved) => bench.tools.select_saved(&mut bench.project, saved)?,
+        None => bench.select(global, &args.picks).map_err(|error| or_saved_plan(error, args))?,
     };
-    crate::offers::feed(
-        global,
-        &mut bench.tools,
-        &mut bench.project,
-        &ids,
-        options.mode == Mode::Destroy,
-    )?;
+    let destroys = options.mode == Mode::Destroy;
+    crate::offers::feed(global, &mut bench.tools, &mut bench.project, &ids, destroys)?;
     let run = Run::new(&bench.tools, &bench.project, &ids, &options)?;
     let planned = run.plan()?.with_orphans(bench.orphans.clone());
     let review = planned.review().clone();
     record::planned(&review);
-    // With --json, standard output holds the document alone.
-    let show = if args.json { console::err } else { console::out };
-    let interactive = global.input && console::can_ask();
-    if !args.json || interactive && !args.auto_approve {
-        show(&if saved.is_some() { text::plan_summary(&review) } else { text::plan(&review) });
+    if !args.planning.json || global.can_ask() && !args.auto_approve {
+        let render = if saved.is_some() { text::plan_summary } else { text::plan };
+        console::out(&render(&review));
     }
     super::plan::print_diagnostics(&review);
 
-    let refusal = if let Some(error) = review.failure().filter(|_| !args.continue_on_error) {
-        Some((Exit::Error, error.to_string()))
-    } else if let (Err(breaks), false) =
-        (terrace_run::OfferReview::refuse_breaks(&review), args.allow_breaking)
-    {
-        Some((Exit::Error, breaks.to_string()))
+    let refusal = if let Some(why) = obstacle(args, &review) {
+        Some((Exit::Error, why))
     } else if saved.is_some() || args.auto_approve || approved.as_ref() == Some(&review.digest) {
         None
     } else if approved.is_some() {
-        Some((
-            Exit::Unapproved,
-            format!(
-                "the plan has the digest {}, not the approved one; nothing was applied",
-                review.digest
-            ),
-        ))
-    } else if !review.has_changes() && review.roots.iter().any(|root| !root.offers.pins.is_empty())
-    {
-        // There is nothing to approve, but there are receipts to record.
-        None
-    } else if !review.has_changes() {
-        return Ok(report(args, &review, &planned.decline(), None));
-    } else if interactive {
-        let question = if destroy { "Destroy these objects?" } else { "Apply this plan?" };
-        (!console::confirm(question, &bench.interrupt))
-            .then(|| (Exit::Unapproved, "not approved; nothing was applied".to_owned()))
-    } else {
-        let hint = format!(
-            "there is no terminal to ask at, so nothing was applied; approve this plan with\n  --approve {}",
+        let why = format!(
+            "nothing was applied: this plan is not the approved one. Its digest is\n  {}",
             review.digest
         );
-        Some((Exit::Unapproved, hint))
+        Some((Exit::Unapproved, why))
+    } else if review.has_changes() {
+        ask_for_approval(global, &review, &bench.interrupt)
+    } else if review.roots.iter().any(|root| !root.offers.pins.is_empty()) {
+        // There is nothing to approve, but there are receipts to record.
+        None
+    } else {
+        return Ok(report(args, &review, &planned.decline(), None));
     };
     if refusal.is_some() {
         return Ok(report(args, &review, &planned.decline(), refusal));
     }
 
     let mut ask = |outside: &[Outside]| {
-        show(&text::unapproved(outside));
+        console::out(&text::unapproved(outside));
+        let question = "This was not approved. Apply it anyway?";
         // A saved plan or a digest is a limit that someone else set, which no flag here lifts.
         args.auto_approve && saved.is_none()
-            || interactive && console::confirm("Apply this too?", &bench.interrupt)
+            || global.can_ask() && console::confirm(question, &bench.interrupt)
     };
     let applied = match &saved {
         Some(saved) => planned.apply_within(saved, &mut ask),
         None => planned.apply(&mut ask),
     };
     Ok(report(args, &review, &applied, None))
+}
+
+/// The digest of `--approve`, or why it can approve nothing.
+fn approved_digest(args: &Apply, saved: Option<&Review>) -> Result<Option<Digest>, String> {
+    let approved = args.approve.as_deref().map(str::parse::<Digest>).transpose();
+    match (approved.map_err(|error| format!("--approve: {error}"))?, saved) {
+        (Some(approved), Some(saved)) if saved.digest != approved => Err(format!(
+            "the saved plan is not the approved one. Its digest is\n  {}",
+            saved.digest
+        )),
+        (approved, _) => Ok(approved),
+    }
+}
+
+/// What forbids the apply, whoever approves it.
+fn obstacle(args: &Apply, review: &Review) -> Option<String> {
+    let failure = review.failure().filter(|_| !args.continue_on_error);
+    let breaks = terrace_run::OfferReview::refuse_breaks(review).err();
+    let breaks = breaks.filter(|_| !args.allow_breaking);
+    failure.map(|why| why.to_string()).or(breaks.map(|why| why.to_string()))
+}
+
+fn ask_for_approval(global: &Global, review: &Review, interrupt: &Interrupt) -> Option<Refusal> {
+    let question =
+        if review.mode == Mode::Destroy { "Destroy these objects?" } else { "Apply this plan?" };
+    let why = if !global.can_ask() {
+        format!(
+            "there is no terminal to ask at, so nothing was applied; approve this plan with\n  --approve {}",
+            review.digest
+        )
+    } else if console::confirm(question, interrupt) {
+        return None;
+    } else {
+        "not approved; nothing was applied".to_owned()
+    };
+    Some((Exit::Unapproved, why))
+}
+
+/// A mistyped name of a saved plan is looked for among the roots.
+fn or_saved_plan(error: anyhow::Error, args: &Apply) -> anyhow::Error {
+    let is_unknown = matches!(
+        error.downcast_ref(),
+        Some(terrace_run::Error::Config(terrace_config::Error::UnknownRoot { .. }))
+    );
+    match &args.picks.roots[..] {
+        [name] if is_unknown && Path::new(name).extension().is_some() => {
+            anyhow!("there is no saved plan `{name}`, and {error}")
+        }
+        _ => error,
+    }
 }
 
 /// The saved plan that the only argument names, if it does.
@@ -121,7 +149,7 @@ fn saved_plan(global: &Global, args: &Apply, destroy: bool) -> anyhow::Result<Op
         || picks.include_dependencies
         || picks.changed
         || !picks.exclude.is_empty()
-        || !args.engine_args.is_empty()
+        || !args.planning.engine_args.is_empty()
     {
         bail!(
             "a saved plan fixes the roots and the engine's arguments; give those to `terrace plan`"
@@ -153,48 +181,31 @@ fn options(global: &Global, args: &Apply, destroy: bool, saved: Option<&Review>)
     let mode = if destroy { Mode::Destroy } else { Mode::Normal };
     Options {
         mode: saved.map_or(mode, |saved| saved.mode),
-        engine_args: saved.map_or(&args.engine_args, |saved| &saved.engine_args).clone(),
+        engine_args: saved.map_or(&args.planning.engine_args, |saved| &saved.engine_args).clone(),
         on_failure: match (args.fail_fast, args.continue_on_error) {
             (true, _) => OnFailure::Stop,
             (_, true) => OnFailure::Continue,
             _ => OnFailure::FinishWave,
         },
-        allow_protected: args.allow_protected,
+        allow_protected: args.planning.allow_protected,
         will_apply: true,
         allow_breaking: args.allow_breaking,
         ..setup::options(global)
     }
 }
 
-/// The roots of a saved plan that are still in the repository, with their modules fetched.
-fn ids_in(bench: &mut Bench, saved: &Review) -> anyhow::Result<BTreeSet<InstanceId>> {
-    let ids: Vec<_> = saved
-        .roots
-        .iter()
-        .map(|root| root.id.clone())
-        .filter(|id| bench.project.instances.contains_key(id))
-        .collect();
-    bench.tools.fetch_modules(&mut bench.project, &ids)?;
-    Ok(ids.into_iter().collect())
-}
-
 /// Refuses an approval before anything is planned.
 fn refuse(args: &Apply, why: &str) -> Exit {
     record::stop(why);
-    if args.json {
+    if args.planning.json {
         console::json(&json::failure(why));
     }
     Exit::Unapproved
 }
 
-fn report(
-    args: &Apply,
-    review: &Review,
-    applied: &Applied,
-    refusal: Option<(Exit, String)>,
-) -> Exit {
+fn report(args: &Apply, review: &Review, applied: &Applied, refusal: Option<Refusal>) -> Exit {
     record::applied(applied);
-    if args.json {
+    if args.planning.json {
         console::json(&json::applied(
             review,
             applied,
@@ -212,11 +223,9 @@ fn report(
         fresh.flat_map(|root| root.diagnostics.iter().map(|found| (&root.id, found))),
     ));
     for root in &applied.roots {
-        root.unsaved
-            .iter()
-            .for_each(|why| console::err(&text::error(format!("{}: {why}", root.id))));
+        root.unsaved.iter().for_each(|why| console::error(format!("{}: {why}", root.id)));
     }
-    if !args.json && (review.has_changes() || !applied.is_ok()) {
+    if !args.planning.json && (review.has_changes() || !applied.is_ok()) {
         console::out(&text::applied(applied));
     }
     match &applied.stop {
@@ -233,6 +242,11 @@ fn report(
             Exit::Error
         }
         None if applied.is_ok() => Exit::Done,
-        None => Exit::Error,
+        None => {
+            if applied.roots.iter().all(|root| root.unsaved.is_none() && !root.unconfirmed) {
+                console::err("What was done is saved, so the next run plans only the rest.\n");
+            }
+            Exit::Error
+        }
     }
 }

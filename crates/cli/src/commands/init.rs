@@ -27,8 +27,11 @@ pub(super) fn run(global: &Global, args: &Init) -> anyhow::Result<Exit> {
             _ => anyhow!("cannot write {}: {error}", path.display()),
         })?;
         let (path, roots) = (text::clean(path.display()), text::roots(project.instances.len()));
-        console::out(&format!("Wrote {path} for {roots}. Check them with `terrace list`.\n"));
+        console::out(&format!(
+            "Wrote {path} for {roots}. Check them with `terrace list`.\n\
+             The engine's own `init` is not needed: terrace runs it.\n"
+        ));
     }
-    console::err(&starter.unresolved.iter().map(text::warning).collect::<String>());
+    starter.unresolved.iter().for_each(console::warning);
     Ok(Exit::Done)
 }

@@ -64,6 +64,6 @@ fn with_listing(
     print(&listing);
     let mut warnings = listing.warnings();
     warnings.extend(project.instances.is_empty().then(|| project.why_empty().to_string()));
-    console::err(&warnings.iter().map(text::warning).collect::<String>());
+    warnings.iter().for_each(console::warning);
     Ok(Exit::Done)
 }

@@ -13,7 +13,7 @@ pub(crate) mod state;
 mod verify;
 
 use crate::Exit;
-use crate::args::{Cli, Command};
+use crate::args::{Cli, Command, Global};
 
 pub(crate) fn dispatch(cli: &Cli) -> anyhow::Result<Exit> {
     let global = &cli.global;
@@ -39,5 +39,14 @@ pub(crate) fn dispatch(cli: &Cli) -> anyhow::Result<Exit> {
         Command::Serve(args) => crate::offers::serve::run(global, args),
         Command::Completions(args) => reference::completions(args),
         Command::Reference(args) => reference::write(global, args),
+    }
+}
+
+/// Why a command that works on states has stopped.
+fn unapproved(global: &Global) -> &'static str {
+    if global.can_ask() {
+        "not approved; nothing was changed"
+    } else {
+        "nothing was changed; approve this with --auto-approve"
     }
 }

@@ -16,7 +16,7 @@ pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
         (Some(root), Some(_)) => vec![setup::one(project, global, root)?],
         (root, _) => {
             let picks = Picks { roots: root.iter().cloned().collect(), ..Picks::default() };
-            project.select(&setup::selection(project, global, &picks)?.0)?.into_keys().collect()
+            setup::picked(project, global, &picks)?
         }
     };
     let options = setup::options(global);
@@ -28,7 +28,7 @@ pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
             Ok(outputs) => roots.push((*instance, outputs)),
             Err(error) if instances.len() == 1 => return Err(error.into()),
             Err(error) => {
-                console::err(&text::error(error));
+                console::error(error);
                 exit = Exit::Error;
             }
         }
@@ -54,7 +54,7 @@ pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
     if args.json {
         console::json(&json::outputs(&roots, reveal));
     } else if roots.iter().all(|(_, outputs)| outputs.is_empty()) {
-        console::err(&text::warning("there are no stored outputs"));
+        console::warning("there are no stored outputs; a root has them once it is applied");
     } else if args.name.is_none() {
         console::out(&text::outputs(&roots, reveal));
     }

@@ -12,7 +12,7 @@ use crate::setup::{self, Bench};
 use crate::{Exit, console, record};
 
 pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
-    record::start(global, &args.recording, "plan", args.json)?;
+    record::start(global, &args.planning, "plan")?;
     let cwd = setup::cwd(global)?;
     let out = args.out.as_ref().map(|file| cwd.join(file));
     if let Some(file) =
@@ -28,8 +28,8 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
     let options = Options {
         mode,
         whole_slices: out.is_some(),
-        engine_args: args.engine_args.clone(),
-        allow_protected: args.allow_protected,
+        engine_args: args.planning.engine_args.clone(),
+        allow_protected: args.planning.allow_protected,
         ..setup::options(global)
     };
     let mut bench = Bench::open_for(global, args.picks.changed)?;
@@ -44,17 +44,27 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
         write_private(file, &review.to_saved()?)
             .map_err(|error| anyhow!("cannot write {}: {error}", file.display()))?;
     }
-    if args.json {
+    if args.planning.json {
         console::json(&json::plan(review));
     } else {
         console::out(&text::plan(review));
     }
     print_diagnostics(review);
+    if let Some(file) = &args.out {
+        console::err(&saved_note(&file.to_string_lossy(), review));
+    }
     Ok(match (review.errors().is_empty(), args.detailed_exitcode && review.has_changes()) {
         (false, _) => Exit::Error,
         (true, true) => Exit::Changes,
         (true, false) => Exit::Done,
     })
+}
+
+fn saved_note(file: &str, review: &Review) -> String {
+    let applies =
+        review.mode != Mode::RefreshOnly && review.has_changes() && review.errors().is_empty();
+    let verb = if applies { "apply" } else { "show" };
+    text::clean(format!("Saved the plan for `terrace {verb} {}`.\n", shell_words::quote(file)))
 }
 
 /// A deferred root's errors are its reason, and are part of the plan instead.

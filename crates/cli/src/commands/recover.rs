@@ -41,7 +41,7 @@ pub(super) fn run(global: &Global, args: &Recover) -> anyhow::Result<Exit> {
     } else {
         let picks =
             Picks { roots: args.roots.clone(), all: args.roots.is_empty(), ..Picks::default() };
-        project.select(&setup::selection(project, global, &picks)?.0)?.into_keys().collect()
+        setup::picked(project, global, &picks)?.into_iter().collect()
     };
     // Ids as `recover` prints them, since a journal may name a root that is gone.
     let ids =
@@ -55,7 +55,7 @@ pub(super) fn run(global: &Global, args: &Recover) -> anyhow::Result<Exit> {
 
     let options = setup::options(global);
     let run = Run::new(&bench.tools, project, &BTreeSet::new(), &options)?;
-    let asks = !args.auto_approve && global.input && console::can_ask();
+    let asks = !args.auto_approve && global.can_ask();
     let recovery = run.recover(&roots, &remedies, &mut |found: &Recovery| {
         if asks {
             console::err(&text::recovery(found));
@@ -68,9 +68,9 @@ pub(super) fn run(global: &Global, args: &Recover) -> anyhow::Result<Exit> {
     } else if !(asks && recovery.needs_approval()) {
         console::out(&text::recovery(&recovery));
     }
-    recovery.problems.iter().for_each(|problem| console::err(&text::error(problem)));
+    recovery.problems.iter().for_each(console::error);
     if recovery.needs_approval() {
-        console::err(&text::error("nothing was changed; approve this with --auto-approve"));
+        console::error(super::unapproved(global));
         return Ok(Exit::Unapproved);
     }
     Ok(if recovery.is_ok() { Exit::Done } else { Exit::Error })

@@ -11,18 +11,17 @@ use crate::{Exit, console, setup};
 
 pub(super) fn run(global: &Global, args: &Show) -> anyhow::Result<Exit> {
     let review = read(global, &args.file)?;
-    let format = if args.json { ShowFormat::Json } else { args.format };
     let find = |name: &String| {
         let name = name.strip_prefix("./").unwrap_or(name).trim_end_matches('/');
         let ids = || review.roots.iter().map(|root| &root.id).collect::<Vec<_>>();
         let root = review.roots.iter().find(|root| root.id.as_str() == name);
         root.ok_or_else(|| anyhow!("{name} is not in this plan, which has {}", text::few(&ids())))
     };
-    match (format, args.root.as_ref().map(find).transpose()?) {
+    match (args.format(), args.root.as_ref().map(find).transpose()?) {
         (ShowFormat::Text, None) => {
             console::out(&text::plan(&review));
             super::plan::print_diagnostics(&review);
-            console::err(&review.orphans.iter().map(text::warning).collect::<String>());
+            review.orphans.iter().for_each(console::warning);
         }
         (ShowFormat::Text, Some(root)) => console::out(&text::plan_root(root)),
         (ShowFormat::Markdown, root) => console::raw(&markdown::plan(&review, root)),

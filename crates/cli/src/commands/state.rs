@@ -122,7 +122,7 @@ impl Desk<'_> {
         for (id, listed) in ids.iter().zip(self.run.list_states(&ids)) {
             match listed {
                 Ok(listed) => roots.push((&self.bench.project.instances[id], listed)),
-                Err(error) => console::err(&text::error(error)),
+                Err(error) => console::error(error),
             }
         }
         let ok = roots.len() == ids.len();
@@ -138,7 +138,7 @@ impl Desk<'_> {
         match self.run.pull_state(id)?.map(String::from_utf8) {
             Some(Ok(state)) => console::raw(&state),
             Some(Err(_)) => bail!("{id}: its state is not UTF-8 text"),
-            None => console::err(&text::warning(format!("{id} has no state"))),
+            None => console::warning(format!("{id} has no state")),
         }
         Ok(Exit::Done)
     }
@@ -224,10 +224,10 @@ impl Desk<'_> {
     /// Shows what would be done, and says why if it is not.
     fn approves(&self, shown: &str, question: &str, approved: bool) -> bool {
         console::out(shown);
-        let asks = self.global.input && console::can_ask();
-        let approved = approved || asks && console::confirm(question, &self.bench.interrupt);
+        let approved =
+            approved || self.global.can_ask() && console::confirm(question, &self.bench.interrupt);
         if !approved {
-            console::err(&text::error("nothing was changed; approve this with --auto-approve"));
+            console::error(super::unapproved(self.global));
         }
         approved
     }
@@ -238,7 +238,7 @@ impl Desk<'_> {
 
     fn select(&self, picks: &Picks) -> anyhow::Result<Vec<InstanceId>> {
         let project = &self.bench.project;
-        let ids = project.select(&setup::selection(project, self.global, picks)?.0)?.into_keys();
+        let ids = setup::picked(project, self.global, picks)?.into_iter();
         Ok(ids.filter(|id| project.instances[id].estate.is_none()).collect())
     }
 }

@@ -24,6 +24,7 @@ fn no_roots() {
     let site = Site::new(Engine::Tofu, &[("README.md", "nothing")]);
     refused_once(&site, &["root"]);
     assert_eq!(site.json(1, "plan")["roots"], json!([]));
+    assert_eq!(site.json(1, "show no.json")["ok"], false);
     assert!(!site.path().join(".terrace").exists());
 }
 
@@ -54,6 +55,19 @@ fn a_missing_engine() {
     let mut site = Site::chain(Engine::Tofu);
     site.env.insert("TERRACE_ENGINE".into(), "no-such-engine".into());
     refused_once(&site, &["a, b, c: ", "no-such-engine", "--engine"]);
+}
+
+#[test]
+fn an_engine_that_is_too_old() {
+    for (name, answer, says) in [
+        ("terraform", "Terraform v1.3.9", "is terraform 1.3.9, and terrace needs 1.4.0 or later"),
+        ("tofu", "OpenTofu v1.5.0", "is tofu 1.5.0, and terrace needs 1.6.0 or later"),
+    ] {
+        let mut site = Site::chain(Engine::Tofu);
+        site.write_script(name, &format!("#!/bin/sh\necho {answer}\n"));
+        site.env.insert("TERRACE_ENGINE".into(), format!("./{name}"));
+        refused_once(&site, &[says, "upgrade it"]);
+    }
 }
 
 #[test]
@@ -137,6 +151,7 @@ fn usage_errors_exit_with_one() {
     let site = Site::chain(Engine::Tofu);
     refused(&site, "plan --no-such-flag", &["--no-such-flag"]);
     refused(&site, "plan -target=x", &["after `--`"]);
+    refused(&site, "apply plan.jsn", &["no saved plan `plan.jsn`"]);
     refused(&site, "plan aa", &["aa"]);
     refused(&site, "destroy --auto-approve", &["--all"]);
     refused(&site, "plan --out missing/plan.json", &["missing/plan.json"]);

@@ -27,6 +27,7 @@ fn an_apply_that_fails_halfway_is_saved_and_finished_by_the_next() {
             &ran.stderr,
             &["b: local-exec provisioner error", "b/fragile.tf:3", "in terraform_data.fragile"],
         );
+        assert_mentions(&ran.stderr, &["What was done is saved"]);
         assert_mentions(&site.read("b/terraform.tfstate"), &["tainted"]);
         assert!(!site.has_state("c") && server.state("d").is_some() && server.locks().is_empty());
 

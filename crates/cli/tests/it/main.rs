@@ -21,4 +21,6 @@ mod review;
 mod safety;
 mod shortcuts;
 mod state;
+mod terminal;
+mod usage;
 mod values;

@@ -8,7 +8,7 @@ use crate::harness::{Site, assert_mentions, column, read, reader, root, source, 
 fn a_saved_plan_applies_the_real_value_and_no_placeholder() {
     let a = "resource \"random_id\" \"it\" {\n  byte_length = 8\n}\noutput \"value\" {\n  value = random_id.it.hex\n}\n";
     let site = Site::new(Engine::Tofu, &[("a/main.tf", a), ("b/main.tf", &reader("a"))]);
-    site.expect(0, "plan --out plan.json");
+    assert_mentions(&site.expect(0, "plan --out plan.json").stderr, &["`terrace apply plan.json`"]);
     site.expect(0, "apply plan.json");
     assert_eq!(site.output("a", "value").as_str().map(str::len), Some(16));
     assert_eq!(site.output("b", "value"), site.output("a", "value"));

@@ -1,0 +1,57 @@
+//! Help, and what a mistake on the command line is answered with.
+
+use terrace_testkit::Engine;
+
+use crate::harness::{Site, assert_mentions};
+
+/// The help of a command, and of all commands under it.
+fn help_pages(site: &Site, command: &str) -> Vec<String> {
+    let page = site.expect(0, &format!("{command} --help")).stdout;
+    let listed = page.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let names = listed.take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("   "));
+    let names = names.filter_map(|line| line.split_whitespace().next());
+    let inner = names.filter(|name| *name != "help");
+    let mut pages: Vec<_> =
+        inner.flat_map(|name| help_pages(site, &format!("{command} {name}"))).collect();
+    pages.insert(0, page);
+    pages
+}
+
+#[test]
+fn all_help_fits_80_columns_and_only_the_top_lists_the_shared_options() {
+    let site = Site::new(Engine::Tofu, &[]);
+    let pages = help_pages(&site, "");
+    assert!(pages.len() > 40);
+    for (at, page) in pages.iter().enumerate() {
+        assert!(page.lines().all(|line| line.chars().count() <= 80), "{page}");
+        assert_eq!(page.contains("--lock-timeout"), at == 0, "{page}");
+        assert_eq!(page.contains("`terrace --help` lists"), at != 0, "{page}");
+    }
+    assert_mentions(&site.expect(0, "help apply").stdout, &["A saved plan"]);
+    assert_mentions(&site.expect(0, "destroy -help").stdout, &["required without --all"]);
+}
+
+#[test]
+fn a_mistake_is_answered_with_what_to_type() {
+    let site = Site::new(Engine::Tofu, &[]);
+    for (line, tip) in [
+        ("paln", "'plan'"),
+        ("plan --jsno", "'--json'"),
+        ("plan -detailed-exitcod", "'--detailed-exitcode'"),
+        ("plan -auto-approve", "an option of `terrace apply`"),
+        ("plan -target=x", "`terrace plan ROOT -- -target=...`"),
+        ("apply -compact-warnings", "-- -compact-warnings`"),
+        ("plan --lock false", "--lock=false"),
+        ("plan -j0", "1 or more"),
+        ("init -upgrade", "`terrace exec ROOT -- init -upgrade`"),
+        ("validate", "`terrace exec ROOT -- validate`"),
+        ("state rm x", "`terrace exec ROOT -- state rm ADDRESS`"),
+        ("force-unlock x", "`terrace state force-unlock ROOT`"),
+        ("exec a state list", "after `--`"),
+        ("version", "`terrace --version`"),
+    ] {
+        let said = site.expect(1, line).stderr;
+        assert_mentions(&said, &[tip]);
+        assert!(!said.contains("as a value") && said.matches("tip:").count() <= 1, "{said}");
+    }
+}
