@@ -20,14 +20,13 @@ pub(crate) fn normalise(command: &clap::Command, mut args: Vec<OsString>) -> Vec
                 || flag.get_short().is_some_and(|short| name == short.to_string())
         })
     };
-    let (mut is_value, mut words, mut level) = (false, Vec::new(), command);
+    let (mut is_value, mut words, mut level) = (false, Vec::new(), Some(command));
     for (at, arg) in args.iter_mut().enumerate().skip(1).take_while(|(_, arg)| *arg != "--") {
         let Some(text) = arg.to_str().filter(|_| !std::mem::take(&mut is_value)) else { continue };
         let Some(flag) = text.strip_prefix('-') else {
-            if let Some(inner) = level.find_subcommand(text) {
-                words.push(at);
-                level = inner;
-            }
+            // After any other word, such as `help`, a command's name is only an argument.
+            level = level.and_then(|level| level.find_subcommand(text));
+            words.extend(level.map(|_| at));
             continue;
         };
         let name = flag.trim_start_matches('-').split('=').next().unwrap_or_default();

@@ -155,11 +155,11 @@ fn a_wave_outside_its_preview_needs_an_approval_of_its_own() {
     let plan = site.json(0, "plan");
     assert_eq!(root(&plan, "b")["changes"][0]["action"], "update");
 
-    let stopped = site.json(3, &format!("apply --approve {}", plan["digest"].as_str().unwrap()));
+    let stopped = site.approve(3, &plan);
     assert_eq!(column(&stopped, "status"), "a=applied b=not-started");
     assert_eq!((site.output("b", "id"), site.output("b", "value")), (id, "one".into()));
     let plan = site.json(0, "plan");
-    site.expect(0, &format!("apply --approve {}", plan["digest"].as_str().unwrap()));
+    site.approve(0, &plan);
     site.assert_stock_plans_empty(&["a", "b"]);
 }
 
@@ -181,7 +181,7 @@ fn a_diamond_takes_one_approval() {
     for value in ["one", "two"] {
         site.write("base/main.tf", source(value));
         let plan = site.json(0, "plan");
-        site.expect(0, &format!("apply --approve {}", plan["digest"].as_str().unwrap()));
+        site.approve(0, &plan);
         assert_eq!(site.output("top", "value"), serde_json::json!([value, value]));
     }
 }

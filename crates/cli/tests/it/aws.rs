@@ -29,7 +29,7 @@ fn deploy(site: &Site, moto: &Moto) {
     assert_eq!(column(&plan, "wave"), "app=1 events=1 iam=1 network=1 security=1 storage=1");
     assert_eq!(moto.list(BUCKET), [""; 0]);
 
-    let applied = apply_by_digest(site, &plan);
+    let applied = site.approve(0, &plan);
     assert_eq!(counts(&applied, "add"), additions);
     assert_settled(site, moto);
     assert_app_is_in_each_subnet(moto, 2);
@@ -46,7 +46,7 @@ fn add_a_zone(site: &Site, moto: &Moto) {
         "app=preview events=no-changes iam=no-changes network=changes security=preview \
          storage=no-changes"
     );
-    let applied = apply_by_digest(site, &plan);
+    let applied = site.approve(0, &plan);
     for document in [&plan, &applied] {
         assert_eq!(counts(document, "add"), "app=1 events=0 iam=0 network=1 security=1 storage=0");
         assert_eq!(root(document, "app")["counts"]["change"], 1);
@@ -68,10 +68,6 @@ fn destroy(site: &Site, moto: &Moto) {
     }
     assert_eq!(moto.dynamodb("ListTables", &json!({}))["TableNames"], json!([LOCKS]));
     assert_no_lock_is_left(moto);
-}
-
-fn apply_by_digest(site: &Site, plan: &Value) -> Value {
-    site.json(0, &format!("apply --approve {}", plan["digest"].as_str().unwrap()))
 }
 
 /// The stock engine also refuses a state whose checksum in DynamoDB is out of step.

@@ -1,6 +1,7 @@
 //! A repository to run terrace in, and short ways to write roots.
 
 use std::ops::{Deref, DerefMut};
+use std::path::Path;
 
 use serde_json::Value;
 use terrace_testkit::{Engine, Ran, Repo};
@@ -27,6 +28,11 @@ impl Site {
     pub(crate) fn chain(engine: Engine) -> Self {
         let (a, b, c) = (source("one"), reader("a"), reader("b"));
         Self::new(engine, &[("a/main.tf", &a), ("b/main.tf", &b), ("c/main.tf", &c)])
+    }
+
+    pub(crate) fn put_on_path(&mut self, dir: &Path) {
+        let path = format!("{}:{}", dir.display(), self.env["PATH"]);
+        self.env.insert("PATH".to_owned(), path);
     }
 
     /// Runs terrace at the top, with arguments split as a shell would.
@@ -56,6 +62,12 @@ impl Site {
     #[track_caller]
     pub(crate) fn apply(&self) -> Value {
         self.json(0, "apply --auto-approve")
+    }
+
+    /// Applies with the digest of a plan's document.
+    #[track_caller]
+    pub(crate) fn approve(&self, code: i32, plan: &Value) -> Value {
+        self.json(code, &format!("apply --approve {}", plan["digest"].as_str().unwrap()))
     }
 
     /// A root's local state.
@@ -91,6 +103,33 @@ impl DerefMut for Site {
         &mut self.repo
     }
 }
+
+/// A Git repository of modules, with the tag `v1.0.0`.
+pub(crate) fn published(files: &[(&str, &str)]) -> Repo {
+    let repo = Repo::with(files);
+    let script = "git init -q; git add .; \
+                  git -c user.name=t -c user.email=t@example.invalid commit -qm one; git tag v1.0.0";
+    repo.run("sh", ".", &["-ec", script]).success();
+    repo
+}
+
+/// Has OpenTofu encrypt a root's state with `var.passphrase`.
+pub(crate) const ENCRYPTION: &str = r#"
+variable "passphrase" {
+  sensitive = true
+  default   = "a test, not a secret"
+}
+terraform {
+  encryption {
+    key_provider "pbkdf2" "key" {
+      passphrase = var.passphrase
+      iterations = 200000
+    }
+    method "aes_gcm" "method" { keys = key_provider.pbkdf2.key }
+    state { method = method.aes_gcm.method }
+  }
+}
+"#;
 
 /// A root with one resource, and the outputs `value` and `id`.
 pub(crate) fn source(value: &str) -> String {

@@ -14,8 +14,7 @@ fn from_nothing_to_destroyed_on_both_engines() {
         assert_eq!(column(&plan, "new"), "a=true b=true c=true");
         assert!(!site.has_state("a"));
 
-        let applied =
-            site.json(0, &format!("apply --approve {}", plan["digest"].as_str().unwrap()));
+        let applied = site.approve(0, &plan);
         assert_eq!(column(&applied, "status"), "a=applied b=applied c=applied");
         assert_eq!(site.output("c", "value"), "one");
         site.assert_stock_plans_empty(&["a", "b", "c"]);
@@ -30,7 +29,7 @@ fn from_nothing_to_destroyed_on_both_engines() {
             &site.expect(0, "plan").stdout,
             &["Follows from a change of a:value", "\"one\" -> \"two\""],
         );
-        site.expect(0, &format!("apply --approve {}", plan["digest"].as_str().unwrap()));
+        site.approve(0, &plan);
         assert_eq!(site.expect(0, "output c value --raw").stdout, "two");
         site.assert_stock_plans_empty(&["a", "b", "c"]);
 

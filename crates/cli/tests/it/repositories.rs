@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use terrace_testkit::{Engine, HttpBackend};
 
-use crate::harness::{Site, assert_mentions, column, reader, source, storing};
+use crate::harness::{Site, assert_mentions, column, published, reader, source, storing};
 
 fn files(site: &Site, dir: &str) -> BTreeSet<String> {
     let entries = std::fs::read_dir(site.path().join(dir)).unwrap();
@@ -161,9 +161,7 @@ fn an_engine_flag_that_names_an_address_runs_the_root_alone() {
 
 #[test]
 fn a_git_module_is_fetched_once_and_its_reads_order_the_roots() {
-    let library = Site::new(Engine::Tofu, &[("reader/main.tf", &reader("a"))]);
-    let git = "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm one && git tag v1.0.0";
-    library.run("sh", ".", &["-c", git]).success();
+    let library = published(&[("reader/main.tf", &reader("a"))]);
     let call = format!(
         "module \"it\" {{\n  source = \"git::file://{}//reader?ref=v1.0.0\"\n}}\noutput \"value\" {{\n  value = module.it.value\n}}\n",
         library.path().display()

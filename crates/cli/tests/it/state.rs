@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 use terrace_testkit::{Answer, Engine, HttpBackend};
 
-use crate::harness::{Site, TERRACE, assert_mentions, root, source};
+use crate::harness::{ENCRYPTION, Site, TERRACE, assert_mentions, root, source};
 
 const ID: &str = "resource \"random_id\" \"it\" {\n  byte_length = 4\n}\n";
 
@@ -202,22 +202,10 @@ fn a_held_lock_stops_a_change_until_it_is_released_by_its_id() {
 
 #[test]
 fn an_object_moves_into_an_encrypted_state() {
-    let encryption = r#"
-        variable "passphrase" { default = "a test, not a secret" }
-        terraform {
-          encryption {
-            key_provider "pbkdf2" "key" {
-              passphrase = var.passphrase
-              iterations = 200000
-            }
-            method "aes_gcm" "method" { keys = key_provider.pbkdf2.key }
-            state { method = method.aes_gcm.method }
-          }
-        }"#;
     let block = "resource \"terraform_data\" \"it\" {}\n";
     let site = Site::new(
         Engine::Tofu,
-        &[("a/main.tf", block), ("b/main.tf", block), ("b/key.tf", encryption)],
+        &[("a/main.tf", block), ("b/main.tf", block), ("b/key.tf", ENCRYPTION)],
     );
     site.stock_apply(Engine::Tofu, "a");
     let moved = site.expect(0, "state mv a terraform_data.it b --auto-approve");

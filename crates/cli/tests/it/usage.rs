@@ -36,6 +36,7 @@ fn a_mistake_is_answered_with_what_to_type() {
     let site = Site::new(Engine::Tofu, &[]);
     for (line, tip) in [
         ("paln", "'plan'"),
+        ("network destroy", "unrecognized subcommand 'network'"),
         ("plan --jsno", "'--json'"),
         ("plan -detailed-exitcod", "'--detailed-exitcode'"),
         ("plan -auto-approve", "an option of `terrace apply`"),

@@ -2,8 +2,8 @@
 
 use terrace_testkit::Engine;
 
-use crate::harness::{column, read, reader, source, storing};
-use crate::hazards::{Twins, on_both, reading};
+use super::{Twins, on_both, reading};
+use crate::harness::{ENCRYPTION, column, read, reader, source, storing};
 
 #[test]
 fn each_root_gets_its_own_variables_in_the_engines_order() {
@@ -81,20 +81,9 @@ fn a_named_workspace_is_seen_and_read() {
 #[test]
 fn an_encrypted_state_stays_encrypted() {
     let twins = Twins::new(Engine::Tofu, "vault, other");
-    let encryption = r#"
-        terraform {
-          encryption {
-            key_provider "pbkdf2" "k" {
-              passphrase = "long enough for the engine"
-              iterations = 200000
-            }
-            method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
-            state { method = method.aes_gcm.m }
-          }
-        }"#;
     let files = [
         ("vault/main.tf", &*source("plain text")),
-        ("vault/key.tf", encryption),
+        ("vault/key.tf", ENCRYPTION),
         ("other/main.tf", &source("x")),
     ];
     twins.day_with_alone(&["vault"], &files);

@@ -3,6 +3,11 @@
 //! Each test gives the same files to the stock engine, root by root, and to terrace, and compares
 //! what they leave.
 
+mod config;
+mod order;
+mod paths;
+mod values;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
@@ -12,7 +17,7 @@ use terrace_testkit::{Engine, Ran, Repo};
 use crate::harness::{Site, root};
 
 /// Two copies of a repository: terrace runs in the one that this dereferences to.
-pub(crate) struct Twins {
+struct Twins {
     ours: Site,
     stock: Site,
     /// The roots, in the order of the stock run.
@@ -22,20 +27,20 @@ pub(crate) struct Twins {
 }
 
 /// How terrace went about a day.
-pub(crate) struct Day {
-    pub(crate) plan: Value,
+struct Day {
+    plan: Value,
     /// How often the engine applied.
-    pub(crate) applies: usize,
+    applies: usize,
 }
 
 /// Runs a test with each engine.
-pub(crate) fn on_both(order: &str, test: impl Fn(&mut Twins)) {
+fn on_both(order: &str, test: impl Fn(&mut Twins)) {
     Engine::BOTH.into_iter().for_each(|engine| test(&mut Twins::new(engine, order)));
 }
 
 impl Twins {
     /// `order` has the roots, parted by commas.
-    pub(crate) fn new(engine: Engine, order: &str) -> Self {
+    fn new(engine: Engine, order: &str) -> Self {
         let (mut ours, spy) = (Site::new(engine, &[]), Repo::new());
         let (log, real) = (spy.path().join("calls"), engine.path());
         let script = format!(
@@ -54,21 +59,21 @@ impl Twins {
         }
     }
 
-    pub(crate) fn set_env(&mut self, name: &str, value: &str) {
+    fn set_env(&mut self, name: &str, value: &str) {
         self.ours.env.insert(name.into(), value.into());
         self.stock.env.insert(name.into(), value.into());
     }
 
-    pub(crate) fn each(&self, change: impl Fn(&Site)) {
+    fn each(&self, change: impl Fn(&Site)) {
         [&self.ours, &self.stock].into_iter().for_each(change);
     }
 
-    pub(crate) fn lay(&self, files: &[(&str, &str)]) {
+    fn lay(&self, files: &[(&str, &str)]) {
         self.each(|site| files.iter().for_each(|(path, text)| site.write(path, text)));
     }
 
     /// Applies the files with the stock engine in both copies, for terrace to take over.
-    pub(crate) fn stock_day(&self, files: &[(&str, &str)]) {
+    fn stock_day(&self, files: &[(&str, &str)]) {
         self.lay(files);
         self.each(|site| {
             self.order.iter().for_each(|root| drop(stock(site, root, &["apply", "-auto-approve"])))
@@ -77,13 +82,13 @@ impl Twins {
 
     /// Applies the files both ways, and requires the same result with every root composed.
     #[track_caller]
-    pub(crate) fn day(&self, files: &[(&str, &str)]) -> Day {
+    fn day(&self, files: &[(&str, &str)]) -> Day {
         self.day_with_alone(&[], files)
     }
 
     /// The same, with exactly these roots run alone.
     #[track_caller]
-    pub(crate) fn day_with_alone(&self, alone: &[&str], files: &[(&str, &str)]) -> Day {
+    fn day_with_alone(&self, alone: &[&str], files: &[(&str, &str)]) -> Day {
         self.lay(files);
         let engine = self.engine;
         self.spy.write("calls", "");
@@ -123,7 +128,7 @@ impl Twins {
 
     /// Requires a file to be the same in both copies, and returns it.
     #[track_caller]
-    pub(crate) fn same_file(&self, path: &str) -> String {
+    fn same_file(&self, path: &str) -> String {
         assert_eq!(self.ours.read(path), self.stock.read(path), "{path}");
         self.ours.read(path)
     }
@@ -184,13 +189,13 @@ fn held(site: &Site, root: &str) -> Value {
 
 /// `text` with each `@name` spelled out as the outputs of a read of that sibling root, whose block
 /// is added.
-pub(crate) fn reading(name: &str, text: &str) -> String {
+fn reading(name: &str, text: &str) -> String {
     let outputs = format!("data.terraform_remote_state.{name}.outputs");
     crate::harness::read(name) + &text.replace(&format!("@{name}"), &outputs)
 }
 
 /// A resource that runs a shell command when it is created, and has further lines.
-pub(crate) fn running(name: &str, command: &str, more: &str) -> String {
+fn running(name: &str, command: &str, more: &str) -> String {
     format!(
         "resource \"terraform_data\" \"{name}\" {{\n{more}\nprovisioner \"local-exec\" {{ command = \"{command}\" }}\n}}\n"
     )

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::{on_both, reading, running};
 use crate::harness::{assert_mentions, column, read, source};
-use crate::hazards::{on_both, reading, running};
 
 #[test]
 fn the_gate_orders_behind_constant_outputs_and_empty_roots() {

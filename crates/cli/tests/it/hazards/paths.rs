@@ -1,7 +1,7 @@
 //! Hazards of running in another directory.
 
-use crate::harness::{read, source};
-use crate::hazards::{on_both, reading};
+use super::{on_both, reading};
+use crate::harness::{published, read, source};
 
 #[test]
 fn path_values_keep_their_stock_spelling() {
@@ -74,7 +74,7 @@ fn a_template_that_reads_files_runs_alone() {
 
 #[test]
 fn a_downloaded_module_keeps_its_path_and_finds_its_files() {
-    let package = terrace_testkit::Repo::with(&[
+    let package = published(&[
         ("shared.txt", "shared"),
         (
             "sub/main.tf",
@@ -89,14 +89,6 @@ fn a_downloaded_module_keeps_its_path_and_finds_its_files() {
                }"#,
         ),
     ]);
-    for args in [
-        "init -q",
-        "add .",
-        "-c user.name=t -c user.email=t@example.test commit -qm m",
-        "tag v1.0.0",
-    ] {
-        package.run("git", ".", &args.split(' ').collect::<Vec<_>>()).success();
-    }
     let source = format!("git::file://{}//sub?ref=v1.0.0", package.path().display());
     on_both("a, b", |twins| {
         let call = |name: &str| {

@@ -1,7 +1,7 @@
 //! Hazards of taking values from a module instead of a state.
 
+use super::{on_both, reading, running};
 use crate::harness::{assert_mentions, column, read, source};
-use crate::hazards::{on_both, reading, running};
 
 /// Makes its root new and changed, and gives it an output that is unknown in the plan.
 const LATE: &str = "resource \"terraform_data\" \"late\" { input = \"late\" }\noutput \"late\" { value = terraform_data.late.output }\n";
@@ -102,7 +102,7 @@ fn types_cross_exactly_inside_a_group_and_between_groups() {
         // The later plan is within the preview only if the preview had the types right.
         let plan = twins.json(0, "plan");
         assert_eq!(column(&plan, "status"), "far=preview near=preview up=changes");
-        twins.expect(0, &format!("apply --approve {}", plan["digest"].as_str().unwrap()));
+        twins.approve(0, &plan);
         twins.assert_stock_plans_empty(&["near", "far"]);
     });
 }

@@ -3,7 +3,6 @@
 use serde_json::Value;
 use terrace_testkit::{Engine, tools};
 
-use super::put_on_path;
 use crate::harness::{Site, assert_mentions, column, reader, root, source, storing};
 
 #[test]
@@ -139,7 +138,7 @@ fn conftest_judges_a_slice_as_it_does_the_stock_plan() {
         ("terrace.toml", "[[defaults]]\nafter_plan = 'conftest test --no-color --parser json -'\n"),
     ];
     let mut site = Site::new(Engine::Tofu, &files);
-    put_on_path(&mut site, &tools::CONFTEST.bin());
+    site.put_on_path(&tools::CONFTEST.bin());
     let verdict = |plan: String| {
         site.write(".plan.json", plan);
         let ran = site.run("conftest", ".", &["test", "--output", "json", ".plan.json"]);

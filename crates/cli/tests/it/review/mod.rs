@@ -7,8 +7,6 @@ mod comment;
 mod guards;
 mod workflows;
 
-use std::path::Path;
-
 use crate::harness::Site;
 
 /// Runs Git, which must succeed, and gives its output.
@@ -31,9 +29,4 @@ fn branch(site: &Site, ignored: &str) {
     git(site, "init -qb main");
     commit(site);
     git(site, "switch -qc change");
-}
-
-fn put_on_path(site: &mut Site, dir: &Path) {
-    let path = format!("{}:{}", dir.display(), site.env["PATH"]);
-    site.env.insert("PATH".to_owned(), path);
 }

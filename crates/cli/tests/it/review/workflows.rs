@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use terrace_testkit::{Engine, Ran, tools, workspace};
 use yaml_rust2::{Yaml, YamlLoader};
 
-use super::{branch, commit, git, put_on_path};
+use super::{branch, commit, git};
 use crate::harness::{Site, TERRACE, assert_mentions, column, reader, source};
 
 /// Keeps one comment and one artifact in `$HOME`. A stranger's comment must not be taken for it.
@@ -61,7 +61,7 @@ fn pull_request(variables: &[(&str, &str)]) -> Site {
     site.write_script(stand_ins.join("gh"), GH);
     site.write_script(stand_ins.join("curl"), CURL);
     for dir in [&tools::JQ.bin(), Path::new(TERRACE).parent().unwrap(), &stand_ins] {
-        put_on_path(&mut site, dir);
+        site.put_on_path(dir);
     }
     let key = [("TERRACE_DIGEST_KEY", "a long random text")];
     site.env.extend(variables.iter().chain(&key).map(|&(name, value)| (name.into(), value.into())));
@@ -88,7 +88,7 @@ fn assert_applied(site: &Site, report: &Path) {
 #[test]
 fn actionlint_accepts_the_github_workflow() {
     let mut site = Site::new(Engine::Tofu, &[]);
-    put_on_path(&mut site, &tools::SHELLCHECK.bin());
+    site.put_on_path(&tools::SHELLCHECK.bin());
     let file = path("github-actions.yml");
     let ran = site.run(tools::ACTIONLINT.bin().join("actionlint"), ".", &[file.to_str().unwrap()]);
     assert_eq!(ran.success().stdout, "");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use terrace_testkit::Engine;
 
 use super::rig::{QUICK, Rig, SLOW, files_under};
-use crate::harness::{assert_mentions, column};
+use crate::harness::{ENCRYPTION, assert_mentions, column};
 
 fn is_private(path: &Path) -> bool {
     path.metadata().unwrap().permissions().mode() & 0o077 == 0
@@ -35,18 +35,7 @@ fn states_plans_and_journals_are_private() {
 }
 
 /// The canary is in the state and the plan, but not in this text. The provider brings a lock file.
-const ENCRYPTED: &str = r#"
-variable "passphrase" { sensitive = true }
-terraform {
-  encryption {
-    key_provider "pbkdf2" "key" {
-      passphrase = var.passphrase
-      iterations = 200000
-    }
-    method "aes_gcm" "method" { keys = key_provider.pbkdf2.key }
-    state { method = method.aes_gcm.method }
-  }
-}
+const SECRET: &str = r#"
 resource "random_id" "secret" {
   byte_length = 4
   keepers     = { text = upper("canary") }
@@ -56,7 +45,7 @@ const PASSPHRASE: &str = "a-passphrase-for-this-test";
 
 #[test]
 fn an_encrypted_root_leaves_no_plain_text_even_when_terrace_is_killed() {
-    let rig = Rig::new(Engine::Tofu, |_| [ENCRYPTED, QUICK, SLOW].concat());
+    let rig = Rig::new(Engine::Tofu, |_| [ENCRYPTION, SECRET, QUICK, SLOW].concat());
     rig.site.remove("a");
     let (top, flag) = (rig.site.path(), format!("--var passphrase={PASSPHRASE}"));
     let assert_no_plain_text = || {
