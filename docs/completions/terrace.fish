@@ -44,7 +44,7 @@ complete -c terrace -n "__fish_terrace_needs_command" -l timings -d 'Show where 
 complete -c terrace -n "__fish_terrace_needs_command" -s h -l help -d 'Print help'
 complete -c terrace -n "__fish_terrace_needs_command" -s V -l version -d 'Print version'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "list" -d 'List the roots, their order and their groups'
-complete -c terrace -n "__fish_terrace_needs_command" -f -a "plan" -d 'Show every change of every root, and the digest that approves them'
+complete -c terrace -n "__fish_terrace_needs_command" -f -a "plan" -d 'Show every root\'s changes, and the digest that approves them'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "apply" -d 'Make the changes, and leave each state in its own backend'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "destroy" -d 'Destroy the objects of the named roots, readers first'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "show" -d 'Show a saved plan'
@@ -54,7 +54,7 @@ complete -c terrace -n "__fish_terrace_needs_command" -f -a "verify" -d 'Compare
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "exec" -d 'Run the stock engine with one root\'s settings'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "recover" -d 'Finish the states of a run that died, and release its locks'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "state" -d 'List, read, replace, move or unlock stored states'
-complete -c terrace -n "__fish_terrace_needs_command" -f -a "init" -d 'Write a starting terrace.toml'
+complete -c terrace -n "__fish_terrace_needs_command" -f -a "init" -d 'Write a starting terrace.toml, which is optional'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "offers" -d 'Share outputs with other repositories'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "inputs" -d 'Print the values that offers give a root, as a .tfvars.json'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "registry" -d 'Manage the users, tokens and projects of a registry of offers'
@@ -189,8 +189,8 @@ complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l no-color -d 
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -s h -l help -d 'Print help'
 complete -c terrace -n "__fish_terrace_using_subcommand show" -l root -d 'Show one root; as JSON, in the engine\'s own plan format' -r
-complete -c terrace -n "__fish_terrace_using_subcommand show" -l format -d 'How to show it' -r -f -a "text\t''
-json\t''
+complete -c terrace -n "__fish_terrace_using_subcommand show" -l format -d 'How to show it' -r -f -a "text\t'What `plan` printed'
+json\t'What `plan --json` prints'
 markdown\t'One comment on a pull request'
 html\t'One page, with the graph and a search'"
 complete -c terrace -n "__fish_terrace_using_subcommand show" -s C -l chdir -d 'Work as if started in DIR' -r -F
