@@ -40,7 +40,7 @@ pub enum Error {
     },
 }
 
-/// A hint at the candidate that was meant, if there is any.
+/// A hint at the candidate that was meant, if any is like it.
 pub(crate) fn suggest<'a>(
     name: &str,
     candidates: impl IntoIterator<Item = &'a str>,
@@ -48,17 +48,30 @@ pub(crate) fn suggest<'a>(
     nearest(name, candidates).map(|near| format!("the nearest is `{near}`"))
 }
 
-/// The candidate that `name` is most likely a misspelling of.
+/// The candidate that `name` is most likely a misspelling of, if any is like it.
 pub(crate) fn nearest<'a>(
     name: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let name: String = name.chars().take(200).collect();
-    let distance = |candidate: &&str| {
-        let last = candidate.rsplit('/').next().unwrap_or_default();
-        let whole = strsim::normalized_damerau_levenshtein(&name, candidate);
-        let likeness = whole.max(strsim::normalized_damerau_levenshtein(&name, last) - 0.01);
-        ((1.0 - likeness) * 1000.0) as u32
+    let scored = candidates.into_iter().filter_map(|it| Some((likeness(&name, it)?, it)));
+    scored.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, candidate)| candidate)
+}
+
+/// Up to 1 for equal names. `None` if more than half differs, and one is no part of the other.
+fn likeness(name: &str, candidate: &str) -> Option<f64> {
+    // Lying in one directory does not make two names alike.
+    let (mut a, mut b) = (name, candidate);
+    while let (Some(ours), Some(theirs)) = (a.split_once('/'), b.split_once('/'))
+        && ours.0 == theirs.0
+    {
+        (a, b) = (ours.1, theirs.1);
+    }
+    let score = |a: &str, b: &str| {
+        let score = strsim::normalized_damerau_levenshtein(a, b);
+        let is_part = a.len().min(b.len()) >= 3 && (a.contains(b) || b.contains(a));
+        (score >= 0.5 || is_part).then_some(score)
     };
-    candidates.into_iter().min_by_key(distance)
+    let last = b.rsplit_once('/').and_then(|(_, last)| score(a, last)).map(|score| score - 0.01);
+    score(a, b).into_iter().chain(last).reduce(f64::max)
 }

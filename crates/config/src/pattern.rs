@@ -31,6 +31,10 @@ impl Pattern {
         Ok(Self { text, regex: Some(regex) })
     }
 
+    pub(crate) fn as_str(&self) -> &str {
+        &self.text
+    }
+
     pub(crate) fn matches(&self, path: &str) -> bool {
         path == self.text || self.regex.as_ref().is_some_and(|regex| regex.is_match(&rooted(path)))
     }

@@ -64,8 +64,7 @@ impl<'a> Listing<'a> {
         let mut warnings: Vec<_> = self.project.warnings.iter().map(line).collect();
         warnings.extend(self.arrangement.cycle.clone());
         for instance in self.rows.iter().map(|row| row.instance) {
-            let own =
-                instance.problems.iter().filter(|problem| !self.project.warnings.contains(problem));
+            let own = instance.problems.iter();
             warnings.extend(
                 own.map(|problem| format!("{} cannot be planned: {}", instance.id, line(problem))),
             );

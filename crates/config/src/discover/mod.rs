@@ -102,6 +102,9 @@ pub(crate) fn discover(
             None => drop(discovery.roots.insert(path, true)),
         }
     }
+    let skipped = discovery.skipped.iter().map(|skipped| &skipped.path);
+    let known = discovery.roots.keys().chain(discovery.others.keys()).chain(skipped);
+    discovery.warnings.extend(settings.idle_matches(&Vec::from_iter(known.map(String::as_str))));
     match settings.roots.iter().find(|(path, _)| !discovery.roots.contains_key(*path)) {
         None => Ok(discovery),
         Some((path, root)) => {

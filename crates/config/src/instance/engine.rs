@@ -83,7 +83,7 @@ fn implied(
         dirs.any(|dir| subject.loader.is_file(&dir.join(&file)))
     };
     let dialect = if !has("tofu") && has("terraform") { Dialect::Terraform } else { Dialect::Tofu };
-    (dialect, "the default".to_owned())
+    (dialect, "default".to_owned())
 }
 
 /// The pins from the root up to the top, nearest first.

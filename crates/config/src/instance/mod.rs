@@ -172,7 +172,7 @@ pub struct EngineChoice {
     pub dialect: Dialect,
     /// Whether the user named it, by flag or in `terrace.toml`.
     pub named: bool,
-    /// What chose it: `--engine`, `terrace.toml`, a version or lock file, or `the default`.
+    /// What chose it: `--engine`, `terrace.toml`, a version or lock file, or `default`.
     pub chosen_by: String,
     /// What a version manager's file asks for, if there is one for this engine.
     pub pinned_version: Option<String>,

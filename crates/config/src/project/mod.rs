@@ -1,6 +1,7 @@
 //! A repository's instances, and the order between them.
 
 mod changed;
+mod flags;
 mod graph;
 mod link;
 mod names;
@@ -16,7 +17,6 @@ pub use graph::{Cycle, Edge, EdgeKind};
 pub use select::Selection;
 
 use crate::discover::{self, Skipped};
-use crate::error::suggest;
 use crate::instance::Analyser;
 use crate::loader::Loader;
 use crate::options::Layers;
@@ -57,7 +57,9 @@ impl Project {
         let cwd = opened.map_err(|cause| Error::Directory { path: cwd.to_owned(), cause })?;
         let top = discover::top(&cwd).to_owned();
         let settings = Settings::load(&top).map_err(Error::Settings)?;
-        Self::with_settings(top, Options { cwd, ..options.clone() }, &settings)
+        let project = Self::with_settings(top, Options { cwd, ..options.clone() }, &settings)?;
+        project.check_flags()?;
+        Ok(project)
     }
 
     pub(crate) fn with_settings(
@@ -98,11 +100,12 @@ impl Project {
         project.link();
         project.skip_stateless(optional, found.terragrunt_backends);
         project.skipped.sort();
-        project.check_flags()?;
         Ok(project)
     }
 
     /// Loads another version of this project, whose top is `top`, with the same options.
+    ///
+    /// They are not checked against it: a `--var` may be for a variable that only this one declares.
     pub fn in_copy(&self, top: &Path) -> Result<Self, Error> {
         let here = &self.options.cwd;
         // A file that a flag names need not be in the copy.
@@ -119,14 +122,7 @@ impl Project {
             }
         }
         let settings = Settings::load(top).map_err(Error::Settings)?;
-        match Self::with_settings(top.to_owned(), options.clone(), &settings) {
-            // A `--var` may be for a variable that only this version declares.
-            Err(Error::Argument(_)) => {
-                options.vars.retain(|argument| matches!(argument, VarArg::File(_)));
-                Self::with_settings(top.to_owned(), options, &settings)
-            }
-            loaded => loaded,
-        }
+        Self::with_settings(top.to_owned(), options, &settings)
     }
 
     /// What it was loaded with.
@@ -187,31 +183,6 @@ impl Project {
         let instances = parallel::map(recipes, |recipe| analyser.instance(recipe));
         self.instances
             .extend(instances.into_iter().map(|instance| (instance.id.clone(), instance)));
-    }
-
-    /// A `--var` may be meant for only some roots, but one that fits none is a mistake.
-    fn check_flags(&self) -> Result<(), Error> {
-        let roots = || self.instances.values().map(|instance| instance.tree.root());
-        let declared =
-            || roots().flat_map(|root| root.blocks("variable")).map(|block| block.label(0));
-        for argument in &self.options.vars {
-            let VarArg::Pair(pair) = argument else { continue };
-            let Some((name, _)) = pair.split_once('=') else {
-                return Err(Error::Argument(
-                    "a --var has no `=`: write --var NAME=VALUE".to_owned(),
-                ));
-            };
-            let all_read =
-                !self.instances.is_empty() && roots().all(|root| root.diagnostics.is_empty());
-            if all_read && declared().all(|declared| declared != name) {
-                let hint = suggest(name, declared().collect::<BTreeSet<_>>())
-                    .unwrap_or("remove the flag".into());
-                return Err(Error::Argument(format!(
-                    "--var sets `{name}`, which no root declares: {hint}"
-                )));
-            }
-        }
-        Ok(())
     }
 }
 

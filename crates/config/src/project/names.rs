@@ -73,6 +73,10 @@ impl Project {
         };
         let known: Vec<_> =
             self.instances.values().map(spelling).chain(self.aliases.keys().cloned()).collect();
-        suggest(name, known.iter().map(String::as_str)).unwrap_or_else(|| self.why_empty())
+        if known.is_empty() {
+            return self.why_empty();
+        }
+        suggest(name, known.iter().map(String::as_str))
+            .unwrap_or("`terrace list --all` shows them".into())
     }
 }

@@ -139,8 +139,10 @@ impl Project {
         let Some(name) = wanted.iter().find(|name| !names.contains(name.as_str())) else {
             return Ok(());
         };
-        let hint =
-            suggest(name, names).unwrap_or("list a root's `instances` in terrace.toml".into());
+        let hint = suggest(name, names.iter().copied()).unwrap_or_else(|| match names.is_empty() {
+            true => "list a root's `instances` in terrace.toml".to_owned(),
+            false => format!("the names are {}", Vec::from_iter(names).join(", ")),
+        });
         Err(Error::UnknownInstance { name: name.clone(), hint })
     }
 

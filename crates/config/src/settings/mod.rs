@@ -17,11 +17,15 @@ pub(crate) use resolve::{BackendSource, Recipe};
 pub use schema::settings_schema;
 
 use crate::Diagnostic;
+use crate::error::suggest;
 use crate::pattern::Pattern;
 use crate::syntax::File;
 
 /// The name of the settings file, which also marks the top.
 pub const SETTINGS_FILE: &str = "terrace.toml";
+
+/// Each search for the nearest name compares with every root, so only the first globs get one.
+const MAX_HINTS: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Settings {
@@ -41,6 +45,19 @@ impl Settings {
         parse::settings(bytes)
     }
 
+    /// A warning for each glob of a `match` that fits none of these directories.
+    pub(crate) fn idle_matches(&self, dirs: &[&str]) -> Vec<Diagnostic> {
+        let written = self.defaults.iter().filter_map(|defaults| defaults.patterns.as_ref());
+        let globs = written.flat_map(|globs| globs.value.iter().map(|glob| (glob, globs.line)));
+        let idle = globs.filter(|(glob, _)| !dirs.iter().any(|dir| glob.matches(dir)));
+        let warning = |(number, (glob, line)): (usize, (&Pattern, usize))| {
+            let near = suggest(glob.as_str(), dirs.iter().copied().filter(|_| number < MAX_HINTS));
+            let hint = near.unwrap_or("a `match` is a path from the top, or a glob of one".into());
+            problem(line, format!("`{}` matches no root", glob.as_str()), hint)
+        };
+        idle.enumerate().map(warning).collect()
+    }
+
     pub(crate) fn load(top: &Path) -> Result<Self, Diagnostic> {
         let path = top.join(SETTINGS_FILE);
         if path.symlink_metadata().is_err() {
@@ -54,7 +71,7 @@ impl Settings {
 
 struct Defaults {
     /// `None` matches every root.
-    patterns: Option<Vec<Pattern>>,
+    patterns: Option<Written<Vec<Pattern>>>,
     /// Narrows the table to the instances of these names.
     only_instances: Option<Vec<String>>,
     table: Table,

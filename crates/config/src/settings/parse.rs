@@ -55,10 +55,12 @@ impl Entry<'_> {
     }
 
     fn unknown(self, known: &[&[&str]]) -> Diagnostic {
-        let near = nearest(self.key, known.concat()).unwrap_or_default();
-        let hint = match known.len() == 1 && SHARED_KEYS.contains(&self.key) {
-            true => "it belongs under `[[defaults]]` or `[roots.NAME]`".to_owned(),
-            false => format!("the nearest known key is `{near}`"),
+        let hint = match nearest(self.key, known.concat()) {
+            _ if known.len() == 1 && SHARED_KEYS.contains(&self.key) => {
+                "it belongs under `[[defaults]]` or `[roots.NAME]`".to_owned()
+            }
+            Some(near) => format!("the nearest known key is `{near}`"),
+            None => format!("the keys here are {}", known.concat().join(", ")),
         };
         problem(self.line, format!("unknown key `{}`", self.key), hint)
     }
@@ -161,7 +163,7 @@ impl Reader {
                             hint,
                         ));
                     }
-                    defaults.patterns = Some(patterns);
+                    defaults.patterns = Some(Written { value: patterns, line: entry.line });
                 }
                 "match_instance" => defaults.only_instances = Some(self.instances(entry)?),
                 _ => self.shared(entry, &mut defaults.table, &["match", "match_instance"])?,
@@ -290,10 +292,9 @@ impl Reader {
             if self.placeholders.contains(name) {
                 return Ok(None);
             }
-            let near =
-                nearest(name, self.placeholders.iter().map(String::as_str)).unwrap_or_default();
-            let hint =
-                format!("the nearest is `{{{near}}}`; double the braces to keep them as text");
+            let near = nearest(name, self.placeholders.iter().map(String::as_str));
+            let near = near.map(|near| format!("the nearest is `{{{near}}}`; "));
+            let hint = near.unwrap_or_default() + "double the braces to keep them as text";
             Err(problem(entry.line, format!("unknown placeholder `{{{name}}}`"), hint))
         })?;
         Ok(text)

@@ -94,7 +94,7 @@ impl Settings {
         let mut layers = Vec::new();
         for defaults in &self.defaults {
             let captures = match &defaults.patterns {
-                Some(patterns) => patterns.iter().find_map(|pattern| pattern.captures(path)),
+                Some(globs) => globs.value.iter().find_map(|pattern| pattern.captures(path)),
                 None => Some(BTreeMap::new()),
             };
             layers.extend(

@@ -25,9 +25,9 @@ fn each_source_of_the_choice_beats_the_one_before() {
     sample.write("bin/terraform", "");
     let bin = sample.path("bin");
     sample = sample.env("PATH", bin.to_str().unwrap());
-    assert_eq!(choice(&sample), "terraform  by the default");
+    assert_eq!(choice(&sample), "terraform  by default");
     sample.write("bin/tofu", "");
-    assert_eq!(choice(&sample), "tofu  by the default");
+    assert_eq!(choice(&sample), "tofu  by default");
     sample.write("x/a/.terraform.lock.hcl", lock("registry.terraform.io"));
     assert_eq!(choice(&sample), "terraform  by x/a/.terraform.lock.hcl");
     sample.write("mise.toml", "[tools]\nopentofu = ['1.9']");

@@ -84,6 +84,11 @@ fn the_graph_widens_but_never_to_a_manual_root() {
 fn a_name_that_selects_nothing_is_an_error() {
     let error = |selection| sample().load().select(&selection).unwrap_err();
     assert_says(error(names(&["apps/wbe"])), &["`apps/wbe`", "nearest is `apps/web`"]);
+    assert_says(error(names(&["pee"])), &["nearest is `net/peer`"]);
+    for unlike in ["false", "apps/zzz"] {
+        assert_says(error(names(&[unlike])), &["`terrace list --all`"]);
+    }
+    assert_says(error(Selection { instances: strings(&["x"]), ..names(&[]) }), &["dev, prod"]);
     assert_says(error(names(&["db@prd"])), &["`db@prod`"]);
     assert_says(error(names(&["modules/m"])), &["named `modules`", "`include`"]);
     assert_says(error(names(&["zz*"])), &["`zz*`"]);

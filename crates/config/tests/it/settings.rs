@@ -86,6 +86,8 @@ fn a_root_with_one_instance_is_named_by_its_path() {
 fn mistakes_get_their_line_and_a_next_step() {
     let cases: &[(&str, &[&str])] = &[
         ("\n[projct]", &[":2:", "unknown key `projct`", "`project`"]),
+        ("[project]\ncolour = 1", &[":2:", "the keys here are roots, include"]),
+        ("[roots.a]\nworkspace = '{zzz}'", &[":2:", "`{zzz}`: double the braces"]),
         ("[project]\nexcludes = []", &[":2:", "`exclude`"]),
         ("[project]\nengine = 'tofu'", &[":2:", "belongs under"]),
         ("[[defaults]]\n\r\nvarfiles = []", &[":3:", "`var_files`"]),
@@ -150,4 +152,12 @@ fn a_mistake_about_one_root_breaks_only_that_root() {
 fn an_id_cannot_stand_for_two_things() {
     let sample = Sample::roots(&["a", "a@x"]).settings("roots.a.instances = ['x', 'y']");
     assert_says(sample.try_load().unwrap_err(), &["`a@x` names both"]);
+}
+
+#[test]
+fn a_match_that_fits_nothing_is_pointed_out() {
+    let sample = Sample::roots(&["net", "modules/m"])
+        .settings("[[defaults]]\nmatch = ['n*', 'nett', 'modules/*']");
+    let [warning] = &sample.load().warnings[..] else { panic!("not one warning") };
+    assert_says(warning, &["terrace.toml:2", "`nett` matches no root", "nearest is `net`"]);
 }

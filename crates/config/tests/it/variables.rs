@@ -122,3 +122,23 @@ fn secrets_are_followed_through_locals_and_modules() {
     assert_eq!(secret(0), ["back", "header", "role"]);
     assert_eq!(secret(1), ["hidden"]);
 }
+
+#[test]
+fn a_file_that_no_root_has_is_one_error() {
+    let mut sample = Sample::new(&[("a/main.tf", ""), ("a/own.tfvars", ""), ("b/main.tf", "")]);
+    sample.options.vars = vec![VarArg::File("own.tfvars".into())];
+    assert_eq!(["a", "b"].map(|id| sample.problems(id).len()), [0, 1]);
+    sample.options.backend_config = vec!["no.hcl".into()];
+    assert_says(sample.try_load().unwrap_err(), &["--backend-config names `no.hcl`"]);
+    sample.options.vars = vec![VarArg::File("no.tfvars".into())];
+    assert_says(sample.try_load().unwrap_err(), &["--var-file names `no.tfvars`", "any root"]);
+}
+
+#[test]
+fn another_version_takes_the_flags_that_fit_it() {
+    let mut now = Sample::new(&[("a/main.tf", "variable \"old\" {}\nvariable \"new\" {}")]);
+    now.options.vars = ["old=1", "new=2"].map(|pair| VarArg::Pair(pair.into())).into();
+    let then = Sample::new(&[("a/main.tf", "variable \"old\" {}")]);
+    let copy = now.load().in_copy(&then.path("")).unwrap();
+    assert_eq!(json!(copy.instances["a"].variables()), json!({"old": "1"}));
+}
