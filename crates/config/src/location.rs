@@ -81,6 +81,9 @@ pub(crate) struct Place<'a> {
     pub(crate) dir: &'a Path,
 }
 
+/// Said of a URL that no engine takes, and whose host would show part of a password.
+const NO_URL: &str = "is not a valid URL; percent-encode its password";
+
 /// A part of a location, or why it is not known.
 type Part<T = String> = Result<T, String>;
 
@@ -185,6 +188,9 @@ impl Place<'_> {
         let address = self.required("address", &["TF_HTTP_ADDRESS"])?;
         let (url, query) = address.split_once('?').unwrap_or((&address, ""));
         let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
+        if host_and_port(&host(url)).is_none() {
+            return Err(format!("`address` {NO_URL}"));
+        }
         let path = rest.find('/').map_or("", |at| &rest[at..]);
         let secret = |pair: &&str| {
             let name = pair.split('=').next().unwrap_or_default().to_lowercase();
@@ -204,7 +210,7 @@ impl Place<'_> {
 
     fn pg(&self) -> Part<(String, Option<String>)> {
         let connection = self.or("conn_str", &["PG_CONN_STR"], "")?;
-        let pairs = connection_settings(&connection);
+        let pairs = connection_settings(&connection).ok_or(format!("`conn_str` {NO_URL}"))?;
         let get = |key: &str, variable: &str| {
             let given = pairs.iter().rev().find(|(name, value)| name == key && !value.is_empty());
             given.map(|(_, value)| value.as_str()).or(self.env.get(variable))
@@ -318,24 +324,29 @@ fn host(url: &str) -> String {
     }
 }
 
-/// The settings of a PostgreSQL connection string, in either of its forms.
-fn connection_settings(text: &str) -> Vec<(String, String)> {
+/// `None` if the port is no number, as where a password with a bare `/` or `?` ends the host early.
+fn host_and_port(server: &str) -> Option<(&str, &str)> {
+    let parts = server.rsplit_once(':').filter(|_| !server.ends_with(']'));
+    Some(parts.unwrap_or((server, "")))
+        .filter(|(_, port)| port.bytes().all(|it| it.is_ascii_digit()))
+}
+
+/// The settings of a PostgreSQL connection string, in either of its forms, if it is valid.
+fn connection_settings(text: &str) -> Option<Vec<(String, String)>> {
     let pair =
         |text: &str| text.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned()));
     let Some(rest) = text.strip_prefix("postgres://").or(text.strip_prefix("postgresql://")) else {
-        return shell_words::split(text)
-            .unwrap_or_default()
-            .iter()
-            .filter_map(|word| pair(word))
-            .collect();
+        let tight: Vec<_> = text.split('=').map(str::trim).collect();
+        let words = shell_words::split(&tight.join("=")).unwrap_or_default();
+        return Some(words.iter().filter_map(|word| pair(word)).collect());
     };
-    let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+    // The query may hold an `@` too, as in `user=me@server`.
     let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let (server, database) = rest.split_once('/').unwrap_or((rest, ""));
-    let (host, port) =
-        server.rsplit_once(':').filter(|_| !server.ends_with(']')).unwrap_or((server, ""));
+    let (authority, database) = rest.split_once('/').unwrap_or((rest, ""));
+    let (login, server) = authority.rsplit_once('@').unwrap_or(("", authority));
+    let (host, port) = host_and_port(server)?;
     let user = login.split(':').next().unwrap_or_default();
     let named = [("user", user), ("host", host), ("port", port), ("dbname", database)];
     let named = named.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned()));
-    named.chain(query.split('&').filter_map(pair)).collect()
+    Some(named.chain(query.split('&').filter_map(pair)).collect())
 }

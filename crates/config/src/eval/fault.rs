@@ -19,6 +19,14 @@ pub(super) enum Fault {
 }
 
 impl Fault {
+    /// An error only where the engine certainly gives one.
+    pub(super) fn into_answer(self) -> Result<Value, String> {
+        match self {
+            Self::Error(why) => Err(why),
+            Self::Unsure(why) => Ok(Value::Unknown(why)),
+        }
+    }
+
     pub(super) fn into_unknown(self) -> Value {
         match self {
             Self::Error(why) => Value::unknown(why),

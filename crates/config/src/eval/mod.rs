@@ -56,6 +56,8 @@ pub use self::types::Type;
 pub use self::value::{Value, quote};
 use crate::syntax::Expr;
 
+const NO_REFERENCES: &str = "references are not allowed here; put text in quotes";
+
 /// What the names in an expression stand for.
 pub trait Scope {
     /// The value of `root.name`, such as `var.region`, or of a bare `root`.
@@ -82,12 +84,16 @@ pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Value {
 }
 
 /// The value of an expression in which the engine allows neither references nor functions.
+///
+/// The error is one that the engine certainly gives. What is only beyond us, such as `1 / 3`, is unknown.
 pub(crate) fn constant(expr: &Expr) -> Result<Value, String> {
     if !calls(expr).is_empty() {
         return Err("functions are not allowed here".to_owned());
     }
-    let value = evaluate(expr, &Constants);
-    value.unknown_reason().map(String::from).map_or(Ok(value), Err)
+    if !references(expr).is_empty() {
+        return Err(NO_REFERENCES.to_owned());
+    }
+    evaluator::Evaluator::new(expr, &Constants).eval(expr.ast()).or_else(fault::Fault::into_answer)
 }
 
 /// The value of a part of `owner`. The loop variables around that part are not bound.
@@ -100,7 +106,7 @@ struct Constants;
 
 impl Scope for Constants {
     fn lookup(&self, _root: &str, _name: Option<&str>) -> Value {
-        Value::unknown("references are not allowed here; put text in quotes")
+        Value::unknown(NO_REFERENCES)
     }
 
     fn dir(&self) -> &Path {

@@ -48,21 +48,13 @@ impl Type {
     /// Applies defaults and converts. The error is a value that the engine certainly refuses;
     /// where its answer is in doubt, the result is unknown in whole or in part.
     pub fn convert(&self, value: Value) -> Result<Value, String> {
-        self.convert_from(value, Origin::Elements)
+        self.0.convert(value, Origin::Elements).or_else(Fault::into_answer)
     }
 
     /// Like [`Type::convert`], for a value from a default, a variable file or a flag. A null there
     /// has no type, so more of the result is known.
     pub fn convert_constant(&self, value: Value) -> Result<Value, String> {
-        self.convert_from(value, Origin::Constants)
-    }
-
-    fn convert_from(&self, value: Value, origin: Origin) -> Result<Value, String> {
-        match self.0.convert(value, origin) {
-            Ok(value) => Ok(value),
-            Err(Fault::Error(why)) => Err(why),
-            Err(unsure) => Ok(unsure.into_unknown()),
-        }
+        self.0.convert(value, Origin::Constants).or_else(Fault::into_answer)
     }
 }
 

@@ -109,19 +109,16 @@ impl<'a> Variable<'a> {
 
     fn input(&self, given: &Given, credential: bool) -> Result<Input, String> {
         let raw = given.value(self.ty.as_ref())?;
-        let hcl = raw.to_hcl().unwrap_or_default();
+        let (sensitive, ephemeral) = (self.block.flag("sensitive"), self.block.flag("ephemeral"));
+        // What cannot be worked out reaches the engine as it is written. A secret must be known,
+        // or it could not be kept out of the output.
+        let written = || given.text().filter(|_| !(sensitive || ephemeral || credential));
+        let hcl = raw.to_hcl().or_else(written).ok_or(raw.unknown_reason().unwrap_or_default())?;
         let mut value = self.convert(raw)?;
         if value.is_null() && is_never_null(self.block) {
             value = self.default().unwrap_or(value);
         }
-        Ok(Input {
-            hcl,
-            value,
-            sensitive: self.block.flag("sensitive"),
-            ephemeral: self.block.flag("ephemeral"),
-            credential,
-            origin: given.origin.clone(),
-        })
+        Ok(Input { hcl, value, sensitive, ephemeral, credential, origin: given.origin.clone() })
     }
 }
 
@@ -147,12 +144,20 @@ fn missing(names: &[String]) -> Diagnostic {
 impl Given {
     fn value(&self, ty: Option<&Type>) -> Result<Value, String> {
         match &self.form {
-            Form::Text(text) if ty.is_none_or(Type::is_primitive) => Ok(Value::String(text.clone())),
+            Form::Text(text) if ty.is_none_or(Type::is_primitive) => Ok(text.as_str().into()),
             Form::Text(text) => constant(&Expr::parse(text, "value").map_err(|_| {
                 "its type calls for an expression, such as [\"a\"] or { a = 1 }, and this is none"
             })?),
             Form::Expr(expr) => constant(expr),
             Form::Value(value) => Ok(value.clone()),
+        }
+    }
+
+    fn text(&self) -> Option<String> {
+        match &self.form {
+            Form::Text(text) => Some(text.trim().to_owned()),
+            Form::Expr(expr) => Some(expr.text().to_owned()),
+            Form::Value(_) => None,
         }
     }
 

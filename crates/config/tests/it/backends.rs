@@ -219,3 +219,22 @@ fn a_state_that_was_never_migrated_is_pointed_out() {
     sample.write("a/main.tf", "");
     assert_says(sample.problems("a").concat(), &["now points at a/terraform.tfstate", "s3://b/k"]);
 }
+
+#[test]
+fn no_part_of_a_password_is_taken_for_the_server() {
+    let with =
+        |kind, name, value| Sample::new(&[("a/main.tf", &backend(kind, ""))]).env(name, value);
+    for text in
+        ["postgres://db/x?user=me@db&password=hunter2", "host = db dbname= x password =hunter2"]
+    {
+        let found = location(&with("pg", "PG_CONN_STR", text));
+        assert_eq!(found, "pg://x/terraform_remote_state.states/default at db:5432");
+    }
+    for sample in [
+        with("pg", "PG_CONN_STR", "postgres://u:hunter2/x@db/x"),
+        with("http", "TF_HTTP_ADDRESS", "https://u:hunter2/x@h/s"),
+    ] {
+        let problems = sample.problems("a").concat();
+        assert!(problems.contains("percent-encode") && !problems.contains("hunter2"), "{problems}");
+    }
+}

@@ -86,6 +86,7 @@ fn values_are_typed_as_in_the_engine_and_can_be_given_back_to_it() {
         ("untyped", "", "[1, 2]"),
         ("text", "type = string", "${a} \"b\"\n"),
         ("number", "type = number", "1.50"),
+        ("decomposed", "", "e\u{301}"),
         ("flag", "type = bool", "true"),
         ("anything", "type = any", " { a = [1, \"b\"] }\n"),
         ("set", "type = set(string)", "[\"b\", 1, \"b\"]"),
@@ -119,6 +120,21 @@ fn values_are_typed_as_in_the_engine_and_can_be_given_back_to_it() {
         repo.write("b/terraform.tfvars", lines.collect::<String>());
         assert_eq!(applied(&repo, engine, "b", &[]), expected);
     }
+}
+
+#[test]
+fn a_value_that_only_the_engine_can_work_out_is_passed_on() {
+    let root = declare(&[("v", "")]);
+    let given = "v = [1 / 4 + 0.1, \"a\"]";
+    let repo =
+        Repo::with(&[("a/main.tf", &root), ("b/main.tf", &root), ("a/terraform.tfvars", given)]);
+    let ours = instance(&options(&repo, Engine::Tofu), "a");
+    assert_eq!(ours.problems, []);
+    repo.write("b/terraform.tfvars", format!("v = {}", ours.inputs["v"].hcl));
+    assert_eq!(applied(&repo, Engine::Tofu, "b", &[]), applied(&repo, Engine::Tofu, "a", &[]));
+
+    repo.write("a/main.tf", declare(&[("v", "sensitive = true")]));
+    assert_says(&instance(&options(&repo, Engine::Tofu), "a").problems[0], &["`v`", "rounds"]);
 }
 
 #[test]
@@ -225,6 +241,7 @@ fn an_oddly_saved_file_is_taken_or_refused_as_by_the_engine() {
         ("terraform.tfvars", b"v = \"e\xcc\x81\""),
         ("terraform.tfvars", b"\xff\xfev\0=\x001\0"),
         (".hidden.auto.tfvars", b"v = 1"),
+        ("terraform.tfvars.json", br#"{"v": "$${a} %%{b}"}"#),
         ("terraform.tfvars.json", b""),
         ("terraform.tfvars.json", b"\xef\xbb\xbf{\"v\": 1}"),
         ("terraform.tfvars.json", b"{\r\n\"v\": \"\\ud83d\\ude00\", \"//\": 1}"),
