@@ -1,6 +1,11 @@
 //! Reading what the engine says about a backend. It has no JSON for any of this.
 
+use std::cmp::Reverse;
+
+use serde_json::Value as Json;
 use terrace_statemgr::{Error, LockInfo};
+
+use crate::Spec;
 
 /// The holder that a refusal to lock names.
 pub(super) fn lock_info(said: &str) -> Option<LockInfo> {
@@ -21,6 +26,34 @@ pub(super) fn lock_info(said: &str) -> Option<LockInfo> {
     })
 }
 
+/// The values that the engine's messages must not repeat, spaced as [`explain`] spaces its text.
+/// The longest come first, since one may hold another.
+pub(super) fn secrets(spec: &Spec) -> Vec<String> {
+    let mut named: Vec<_> = spec.env.iter().map(|(name, value)| (&name[..], &value[..])).collect();
+    spec.config.iter().for_each(|(name, value)| strings(name, value, &mut named));
+    let words =
+        ["password", "secret", "token", "conn_str", "encryption", "customer_key", "private"];
+    named.retain(|(name, _)| words.iter().any(|word| name.to_lowercase().contains(word)));
+    let mut secrets: Vec<_> = named.iter().map(|(_, value)| single_spaced(value)).collect();
+    secrets.retain(|secret| secret.len() > 5);
+    secrets.sort_by_key(|secret| Reverse(secret.len()));
+    secrets
+}
+
+/// Each string in an option, with the name of the innermost option that holds it.
+fn strings<'a>(name: &'a str, value: &'a Json, found: &mut Vec<(&'a str, &'a str)>) {
+    match value {
+        Json::String(text) => found.push((name, text)),
+        Json::Array(items) => items.iter().for_each(|item| strings(name, item, found)),
+        Json::Object(inner) => inner.iter().for_each(|(name, item)| strings(name, item, found)),
+        _ => {}
+    }
+}
+
+fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// The engine's errors on one line, without `secrets` and without its quotes from the stub.
 pub(super) fn explain(said: &str, secrets: &[String]) -> String {
     let said = &said[said.find("Error").unwrap_or(0)..];
@@ -31,7 +64,7 @@ pub(super) fn explain(said: &str, secrets: &[String]) -> String {
             || line.starts_with("on ") && line.contains(" line ")
     };
     let lines = said.lines().map(str::trim).filter(|line| !line.is_empty() && !is_quote(line));
-    let text = lines.collect::<Vec<_>>().join(" ");
+    let text = single_spaced(&lines.collect::<Vec<_>>().join(" "));
     let text = secrets.iter().fold(text, |text, secret| text.replace(secret, "(secret)"));
     text.chars().filter(|c| !c.is_control()).take(1500).collect()
 }
@@ -57,5 +90,36 @@ pub(super) fn classify(text: String) -> Error {
         Error::Settings(text)
     } else {
         Error::Unavailable(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn secrets_are_hidden_when_nested_wrapped_or_part_of_another() {
+        let mut spec = Spec::new("s3", "".as_ref());
+        let options = json!({
+            "password": "canary",
+            "token": "canary-longer",
+            "client_private_key_pem": "first line\nsecond line\n",
+            "assume_role_with_web_identity": [{"web_identity_token": "in-a-block"}],
+            "secret_key": "wrapped by the engine",
+            "bucket": "public",
+        });
+        spec.config.clone_from(options.as_object().unwrap());
+        for quoted in [
+            "canary",
+            "canary-longer",
+            "first line\n  second line",
+            "in-a-block",
+            "wrapped by\nthe engine",
+        ] {
+            let said = format!("Error: public refused {quoted}.");
+            assert_eq!(explain(&said, &secrets(&spec)), "Error: public refused (secret).");
+        }
     }
 }

@@ -3,8 +3,10 @@
 //! The engine runs in a stub: a private directory with only the root's backend and encryption
 //! settings. States travel through pipes, so the plain text of an encrypted one is never on disk.
 
+mod hcl;
 mod holder;
 mod message;
+mod paths;
 mod stub;
 
 use holder::Holder;

@@ -76,7 +76,8 @@ fn the_engine_finds_the_same_state_as_a_native_client_and_needs_no_provider() {
     let recorded = fs::read(workspace().join("fixtures/states/tofu-provider-instances.tfstate"));
     let with_providers = recorded.unwrap();
     for engine in Engine::BOTH {
-        let repo = Repo::with(&[("keys", "[p]\naws_access_key_id=a\naws_secret_access_key=s\n")]);
+        let keys = "[p]\naws_access_key_id=a\naws_secret_access_key=s\n";
+        let repo = Repo::with(&[("keys", keys), ("p", "named like the profile, by chance")]);
         let key = format!("odd/{engine} ${{a}} %{{b}} \"c\"");
         let options = json!({"profile": "p", "shared_credentials_files": ["keys"]});
         let mut spec = Spec { workspace: "new".into(), ..s3::on_moto(&repo, &key, options) };

@@ -1,0 +1,54 @@
+//! A backend's options as HCL.
+
+use serde_json::{Map, Value as Json};
+use terrace_statemgr::Error;
+
+/// The options that are blocks, by backend. Any other object is an attribute.
+const BLOCKS: &[(&str, &str)] =
+    &[("kubernetes", "exec"), ("oss", "assume_role"), ("cos", "assume_role")];
+
+pub(super) fn backend_block(kind: &str, options: &Map<String, Json>) -> Result<String, Error> {
+    Ok(format!("backend {} {{\n{}}}", quote(kind), body(kind, options)?))
+}
+
+fn body(kind: &str, options: &Map<String, Json>) -> Result<String, Error> {
+    let mut text = String::new();
+    for (name, value) in options.iter().filter(|(_, value)| !value.is_null()) {
+        if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            return Err(Error::Settings(format!("{name:?} is not the name of an option")));
+        }
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let objects: Vec<_> = items.iter().filter_map(Json::as_object).collect();
+        if BLOCKS.contains(&(kind, name)) || value.is_array() && !objects.is_empty() {
+            for block in objects {
+                text += &format!("{name} {{\n{}}}\n", body(kind, block)?);
+            }
+        } else {
+            text += &format!("{name} = {}\n", literal(value));
+        }
+    }
+    Ok(text)
+}
+
+fn literal(value: &Json) -> String {
+    let joined = |items: Vec<String>| items.join(", ");
+    match value {
+        Json::String(text) => quote(text),
+        Json::Array(items) => format!("[{}]", joined(items.iter().map(literal).collect())),
+        Json::Object(map) => {
+            let entries =
+                map.iter().map(|(key, value)| format!("{} = {}", quote(key), literal(value)));
+            format!("{{ {} }}", joined(entries.collect()))
+        }
+        other => other.to_string(),
+    }
+}
+
+/// An HCL string in which nothing is a template.
+fn quote(text: &str) -> String {
+    let escaped = text.chars().map(|c| match c {
+        '"' | '\\' | '$' | '%' | '\0'..' ' => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
