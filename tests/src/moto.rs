@@ -93,11 +93,6 @@ impl Moto {
         self.s3("PUT", &object_path(bucket, key), bytes.as_ref()).expect("the bucket exists");
     }
 
-    /// Deletes an object.
-    pub fn delete_object(&self, bucket: &str, key: &str) {
-        self.s3("DELETE", &object_path(bucket, key), b"").expect("the bucket exists");
-    }
-
     /// All keys of a bucket, in order.
     pub fn list(&self, bucket: &str) -> Vec<String> {
         let path = format!("{bucket}?list-type=2&max-keys=1000000&encoding-type=url");

@@ -3,6 +3,10 @@
 //! A quoted key may hold dots, brackets, spaces and whole other addresses, so an address is never
 //! split on a character: everything here goes through one quote-aware scanner.
 //!
+//! Each kind of address is a type with `FromStr` and `Display`: [`ModulePath`],
+//! [`ResourceAddress`], [`InstanceAddress`] and [`ProviderAddress`]. The *owner* of an address is
+//! the name of its outermost module call.
+//!
 //! - Parsing and printing are inverses, and the keys `0` and `"0"` differ.
 //! - Parsing takes one pass, does not recurse, and cannot panic.
 //! - [`owner`], [`strip_owner`] and [`scan`] work on text and keep the bytes that they return.

@@ -29,6 +29,7 @@ pub struct InstanceAddress {
 
 /// The kind of block that declares a resource.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Mode {
     /// An `action` block.
     Action,

@@ -1,7 +1,8 @@
 //! Events and outcomes from the output of a Terraform or OpenTofu apply.
 //!
 //! [`parse_json_line`] reads `apply -json`, which is the better source. [`TextReader`] and
-//! [`diagnostics`] read the text for people. [`outcome`] then says how far one root got.
+//! [`diagnostics`] read the text for people. [`outcome()`] then says how far one root got, from
+//! its events and its plan. In a composed apply, [`Event::into_member`] deals the events out first.
 //!
 //! - Every reader takes any input, in time linear in its length. A JSON line nested more than 127
 //!   levels deep is kept as text.
@@ -16,12 +17,16 @@
 //! let slice = Plan::parse(br#"{ "format_version": "1.2", "resource_changes": [
 //!   { "address": "aws_vpc.main", "change": { "actions": ["delete", "create"] } }
 //! ] }"#)?.into_whole();
-//! let line = r#"{ "type": "apply_complete",
-//!   "hook": { "resource": { "addr": "module.net.aws_vpc.main" }, "action": "delete" } }"#;
-//! let (member, event) = parse_json_line(line).and_then(|event| event.into_member()).unwrap();
+//! let printed = r#"
+//! {"type":"apply_complete","hook":{"resource":{"addr":"aws_vpc.main"},"action":"delete"}}
+//! {"type":"apply_errored","hook":{"resource":{"addr":"aws_vpc.main"},"action":"create"}}
+//! "#;
+//! let events: Vec<_> = printed.lines().filter_map(parse_json_line).collect();
 //!
-//! assert_eq!(member, "net");
-//! assert_eq!(outcome(&slice, &[event], Exit::Failure, None).status, Status::Partial);
+//! let outcome = outcome(&slice, &events, Exit::Failure, None);
+//! assert_eq!(outcome.status, Status::Partial);
+//! assert_eq!(outcome.counts.to_string(), "0 to add, 0 to change, 1 to destroy");
+//! assert_eq!(outcome.message.as_deref(), Some("failed to create aws_vpc.main"));
 //! # Ok::<(), terrace_plan_slice::Error>(())
 //! ```
 

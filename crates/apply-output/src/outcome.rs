@@ -8,6 +8,7 @@ use crate::{Event, Json, Operation};
 
 /// How far one root's apply got.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Outcome {
     /// The verdict.
     pub status: Status,
@@ -66,6 +67,9 @@ pub trait StateView {
 }
 
 /// Judges one root's apply from its plan, its own events in its own addresses, and its state.
+///
+/// Without a `state`, a failed apply is judged by its events alone, and is
+/// [`unconfirmed`](Outcome::unconfirmed).
 ///
 /// An error with neither an address nor a file belongs to the run, and decides nothing here.
 pub fn outcome(

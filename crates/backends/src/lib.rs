@@ -1,20 +1,37 @@
-//! Clients for the backends of Terraform and OpenTofu.
+//! Clients for the backends of Terraform and OpenTofu: read, write and lock a state where it is.
 //!
-//! Some backends are spoken natively, and any other through the engine; [`support`] says which.
+//! Describe a `backend` block with a [`Spec`], and open it with [`Backends`]. The result is a
+//! [`Client`] of the crate `terrace-statemgr`, whose `Manager` adds the rules for lineage and
+//! serial. Calls block. They work inside an async runtime, but hold up its thread.
+//!
+//! | Backend | [`Spec::support`] | Opened with |
+//! |---|---|---|
+//! | `local`, `s3`, `http`, `pg` | native | [`Backends::open`] |
+//! | `azurerm`, `cloud`, `remote` | none | |
+//! | any other | through the engine | [`Backends::open_through_engine`] |
 //!
 //! - A client's lock and a stock engine's lock exclude each other.
 //! - No option is ignored: one that a native client lacks sends the backend through the engine.
 //! - Settings and credentials come from the [`Spec`] alone, never from this process's environment.
-//! - Reading changes nothing, and denied access is never taken for a missing state.
+//! - A native read changes nothing, and denied access is never taken for a missing state.
 //!
 //! ```
 //! use terrace_backends::{Backends, Spec};
+//! use terrace_statemgr::{LockInfo, Manager};
 //!
 //! let root = tempfile::tempdir()?;
-//! let mut client = Backends::new().open(&Spec::new("local", root.path()))?;
-//! assert_eq!(client.get()?, None);
-//! client.put(&terrace_statefile::State::empty().to_bytes())?;
-//! assert!(root.path().join("terraform.tfstate").exists());
+//! let mut spec = Spec::new("local", root.path());
+//! spec.config.insert("path".into(), "net.tfstate".into());
+//! // Other backends find their credentials here, as in `AWS_PROFILE`.
+//! spec.env = std::env::vars().collect();
+//!
+//! let mut manager = Manager::new(Backends::new().open(&spec)?);
+//! let lock = manager.lock(&LockInfo::new("apply", "ada@desk", ""))?;
+//! manager.refresh()?;
+//! assert!(manager.state().is_none());
+//! manager.persist()?;
+//! manager.unlock(&lock)?;
+//! assert!(root.path().join("net.tfstate").exists());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -29,6 +46,7 @@ mod shared;
 mod spec;
 mod through_engine;
 
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -81,5 +99,11 @@ impl Backends {
             return Err(Error::Refused(why));
         }
         Ok(Box::new(ThroughEngine::new(Stub::new(spec, engine, scratch, encryption_hcl)?)))
+    }
+}
+
+impl fmt::Debug for Backends {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Backends").finish_non_exhaustive()
     }
 }

@@ -10,15 +10,24 @@
 //! - After an engine was interrupted, was killed or crashed, nothing of its group lives on.
 //! - The environment is exactly the one passed in.
 //!
-//! ```
-//! use terrace_engine::{Engines, Interrupt, Kind};
+//! It needs Unix and `/bin/sh`. Calls block, and it installs no signal handler: call
+//! [`Interrupt::request`] when yours fires.
 //!
+//! ```
+//! use std::path::Path;
+//!
+//! use terrace_engine::{Engines, Env, Interrupt, Kind};
+//!
+//! let root = Path::new(".");
+//! let env: Env = std::env::vars().collect();
 //! # let repo = terrace_testkit::Repo::new();
-//! # let (root, env) = (repo.path(), &repo.env);
-//! let engine = Engines::default().find("tofu", root, env)?;
+//! # let (root, env) = (repo.path(), repo.env.clone());
+//! let engine = Engines::default().find("tofu", root, &env)?;
 //! assert_eq!(engine.kind, Kind::Tofu);
 //!
-//! let output = engine.command(root, env, ["workspace", "show"]).run(&Interrupt::default())?;
+//! let interrupt = Interrupt::default();
+//! let output = engine.command(root, &env, ["workspace", "show"]).run(&interrupt)?;
+//! assert!(output.success());
 //! assert_eq!(output.stdout, "default\n");
 //! # Ok::<(), terrace_engine::Error>(())
 //! ```

@@ -28,6 +28,13 @@ pub struct Basis {
 
 impl Basis {
     /// How `later` differs, in phrases that hold no input's value. Empty if it is equal.
+    ///
+    /// ```
+    /// let approved = terrace_plan_digest::Basis::default();
+    /// let mut later = approved.clone();
+    /// later.inputs.insert("size".into(), 2.into());
+    /// assert_eq!(approved.differences(&later), ["input size was added"]);
+    /// ```
     pub fn differences(&self, later: &Basis) -> Vec<String> {
         let mut found = Vec::new();
         for (what, then, now) in [

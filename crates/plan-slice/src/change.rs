@@ -118,6 +118,7 @@ impl fmt::Debug for OutputChange<'_> {
 
 /// What a plan does to one object.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Action {
     /// Nothing, apart from any import or move.
     NoOp,

@@ -78,6 +78,9 @@ impl Plan {
     }
 
     /// The slice of a root that was planned alone: the plan as it is.
+    ///
+    /// This refuses nothing, so ask [`errored`](Self::errored) and [`complete`](Self::complete)
+    /// first if the slice has to show the whole change.
     pub fn into_whole(self) -> Slice {
         Slice::new(Json::Object(self.0))
     }

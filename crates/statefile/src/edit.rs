@@ -42,11 +42,6 @@ impl State {
         }
     }
 
-    /// Drops the check results of the blocks for whose address `keep` is false.
-    pub fn retain_checks(&mut self, keep: &mut dyn FnMut(&str) -> bool) {
-        self.checks.retain(|check| keep(&check.address()));
-    }
-
     /// Calls `edit` on every instance, data sources and deposed objects included.
     pub fn edit_instances(&mut self, edit: &mut dyn FnMut(&InstanceAddress, &mut Instance)) {
         for resource in &mut self.resources {

@@ -6,7 +6,7 @@ use terrace_address::Key;
 use crate::Error;
 use crate::fields::{Fields, entries};
 
-/// The record of one object or data source result.
+/// A resource instance: the record of one object, or of one result of a data source.
 #[derive(Clone)]
 pub struct Instance {
     pub(crate) fields: Fields,

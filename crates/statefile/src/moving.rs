@@ -18,6 +18,7 @@ pub struct Moved {
 
 /// Why nothing was moved.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum MoveError {
     /// The text is no address.
     #[error("{0:?} is not the address of a module, a resource or an instance")]

@@ -26,6 +26,7 @@ pub struct State {
 
 /// A real object that a state tracks.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Object {
     /// The address of its resource instance.
     pub address: String,

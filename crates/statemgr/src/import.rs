@@ -24,6 +24,7 @@ pub fn check_import(new: &State, existing: Option<&State>) -> Result<(), ImportE
 
 /// Why one state may not replace another.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum ImportError {
     /// The lineages differ.
     #[error(

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::fmt;
 
 use terrace_statefile::{Output, State};
 
@@ -43,11 +44,10 @@ impl SnapshotMeta {
 impl Manager {
     /// A manager that has not read anything yet.
     pub fn new(client: Box<dyn Client>) -> Manager {
-        let meta = SnapshotMeta::default();
         Manager {
             client,
             working: None,
-            meta,
+            meta: SnapshotMeta::default(),
             stored: None,
             first_attempts: Vec::new(),
             locks_disabled: false,
@@ -179,5 +179,11 @@ impl Manager {
     /// Releases the lock, if there is one.
     pub fn unlock(&mut self, id: &LockId) -> Result<(), Error> {
         self.locker().map_or(Ok(()), |locker| locker.unlock(id))
+    }
+}
+
+impl fmt::Debug for Manager {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Manager").field("meta", &self.meta).finish_non_exhaustive()
     }
 }

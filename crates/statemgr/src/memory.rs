@@ -1,3 +1,4 @@
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::{Client, Error, LockId, LockInfo, Locker, Seen};
@@ -76,5 +77,11 @@ impl Locker for MemoryClient {
 
     fn force_unlock(&mut self, id: &LockId) -> Result<(), Error> {
         self.unlock(id)
+    }
+}
+
+impl fmt::Debug for MemoryClient {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MemoryClient").finish_non_exhaustive()
     }
 }

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use sha2::{Digest, Sha256};
 
 /// What a client expects its storage to hold, by which it tells its own writes from another's.
@@ -35,4 +37,10 @@ impl Seen {
 
 fn fingerprint(bytes: Option<&[u8]>) -> [u8; 32] {
     Sha256::digest(bytes.unwrap_or_default()).into()
+}
+
+impl fmt::Debug for Seen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Seen").finish_non_exhaustive()
+    }
 }

@@ -37,6 +37,7 @@ pub struct SharedProvider {
 
 /// The result of cutting a plan.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Sliced {
     /// A slice for every member, by name.
     pub slices: BTreeMap<String, Slice>,

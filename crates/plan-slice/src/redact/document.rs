@@ -76,7 +76,7 @@ impl Slice {
     ///
     /// Changes stay apart even if `conceal` gives one marker for all: keys that would collide are
     /// numbered, and a secret's old value is told from a new one. The result depends on nothing
-    /// but the arguments, so [`crate::within`] can compare two slices redacted alike.
+    /// but the arguments, so [`within`](crate::within()) can compare two slices redacted alike.
     pub fn redacted(&self, secrets: &Secrets, conceal: &dyn Fn(&Json) -> String) -> Slice {
         let mut own = Secrets::default();
         own.add_from(self);

@@ -14,6 +14,7 @@ use crate::{Action, Change, OutputChange, Slice};
 
 /// Something that a later plan does and the approved plan did not show. It holds no values.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Difference {
     /// The resource instance, the action, or `output.<name>`.
     pub address: String,
