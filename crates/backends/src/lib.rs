@@ -52,7 +52,7 @@ use std::sync::Arc;
 
 use net::Net;
 use shared::Cache;
-pub use spec::{Spec, Support, support};
+pub use spec::{Spec, Support};
 use terrace_engine::Engine;
 use terrace_statemgr::{Client, Error};
 use through_engine::{Stub, ThroughEngine};

@@ -34,11 +34,6 @@ pub enum Support {
     Alone(String),
 }
 
-/// How a backend with these options is supported. [`Spec::support`] also weighs the environment.
-pub fn support(kind: &str, config: &Map<String, Json>) -> Support {
-    Spec { config: config.clone(), ..Spec::new(kind, Path::new("")) }.support()
-}
-
 impl Spec {
     /// The default workspace of a backend with no options, in an empty environment.
     pub fn new(kind: &str, dir: &Path) -> Spec {

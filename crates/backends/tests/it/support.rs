@@ -1,12 +1,16 @@
 use std::path::Path;
 
-use terrace_backends::{Support, support};
+use terrace_backends::Support;
 
 use crate::*;
 
 #[test]
 fn nothing_that_a_native_client_lacks_is_ignored() {
-    let check = |kind: &str, config: Value| support(kind, config.as_object().unwrap());
+    let spec = |kind: &str, config: &Value| Spec {
+        config: config.as_object().unwrap().clone(),
+        ..Spec::new(kind, Path::new(""))
+    };
+    let check = |kind: &str, config: Value| spec(kind, &config).support();
     for (kind, config) in [
         ("local", json!({"path": "p", "later": null})),
         ("s3", json!({"bucket": "b", "key": "k", "endpoints": {"s3": "e", "later": null}})),
@@ -30,8 +34,7 @@ fn nothing_that_a_native_client_lacks_is_ignored() {
         ("pg", json!({"conn_str": "host='cut"})),
     ] {
         assert_eq!(check(kind, config.clone()), Support::ThroughEngine, "{config}");
-        let spec =
-            Spec { config: config.as_object().unwrap().clone(), ..Spec::new(kind, Path::new("")) };
+        let spec = spec(kind, &config);
         assert!(matches!(Backends::new().open(&spec), Err(Error::Settings(_))), "{config}");
     }
     for kind in ["azurerm", "cloud", "remote"] {
