@@ -172,6 +172,9 @@ impl<'r> Applier<'r> {
         if self.run.options.mode == Mode::RefreshOnly {
             return Err(Error::SavedPlan("a refresh-only plan is only for reading".to_owned()));
         }
+        if !self.run.options.will_apply {
+            return Err(Error::SavedPlan("this plan was made only for reading".to_owned()));
+        }
         self.run.refuse_unsettled()
     }
 

@@ -1,6 +1,6 @@
 //! Which instances run together, and which alone.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use terrace_backends::Support;
 use terrace_compose::{Assessment, Candidate, Group, Limits, Reason};
@@ -9,7 +9,7 @@ use terrace_engine::Env;
 
 use crate::calls;
 use crate::clients::spec_of;
-use crate::{Mode, Options, Run, Stateless, pool, stateless};
+use crate::{Options, Run, Stateless, pool, stateless};
 
 /// What an engine and one large provider need, and what each further configuration adds.
 const ENGINE_BYTES: u64 = 350 << 20;
@@ -17,9 +17,6 @@ const PROVIDER_BYTES: u64 = 150 << 20;
 
 /// The engine's time grows faster than its graph, so larger groups are split.
 const MAX_MEMBERS: usize = 250;
-
-/// The size to aim at where one more engine costs next to nothing, having no provider to start.
-const LIGHT_PIECE: usize = 40;
 
 /// Why an estate runs alone when nothing about it stands in the way.
 pub const NO_COMPANY: &str = "no other estate can share its plan";
@@ -120,29 +117,6 @@ impl Arrangement {
 impl Run<'_> {
     pub(crate) fn group_of(&self, at: usize) -> &Group {
         &self.groups[self.selection[at].group].0
-    }
-
-    /// Cuts some instances into the sorted sets that one engine plans, in the order of applying.
-    pub(crate) fn pieces(&self, picked: &[usize]) -> Vec<Vec<usize>> {
-        let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        picked.iter().for_each(|&at| groups.entry(self.selection[at].group).or_default().push(at));
-        let cut = |mut members: Vec<usize>| {
-            // A new root shares an apply with its ancestors only if it shares their plan.
-            let joins =
-                |&at: &usize| self.options.mode == Mode::Normal && self.selection[at].is_new();
-            if self.group_of(members[0]).provider_configurations > 0
-                || self.selection[members[0]].is_stateless()
-                || members.iter().any(joins)
-            {
-                return vec![members];
-            }
-            members.sort_by_key(|&at| self.selection[at].ancestors.len());
-            let size = members.len().div_ceil(members.len().div_ceil(LIGHT_PIECE));
-            let mut pieces: Vec<_> = members.chunks(size).map(<[usize]>::to_vec).collect();
-            pieces.iter_mut().for_each(|piece| piece.sort_unstable());
-            pieces
-        };
-        groups.into_values().flat_map(cut).collect()
     }
 }
 

@@ -48,6 +48,7 @@ mod offers;
 mod options;
 mod orphans;
 mod outcome;
+mod pieces;
 mod planned;
 mod pool;
 mod protect;

@@ -73,7 +73,7 @@ pub struct Options {
     pub allow_protected: bool,
     /// Runs the instances that have no state. Without it they are errors.
     pub stateless: Option<Box<dyn Stateless>>,
-    /// Whether the plan may be applied. Only then does it carry what forces the engine to save.
+    /// Whether the plan may be applied. Only then are the engine's plan files kept.
     pub will_apply: bool,
     /// Whether a root with no changes needs its whole slice, as in a saved plan. That costs time.
     pub whole_slices: bool,

@@ -306,6 +306,10 @@ impl<'r> Round<'r> {
     ) -> Result<(), PlanFailure> {
         let batch = Batch { members: members.to_vec(), composed, runner: Mutex::new(runner) };
         let plans = hold(&batch.runner).plan()?;
+        // Clearing up now overlaps with the other engines.
+        if !self.run.options.will_apply || plans.iter().all(|plan| plan.idle) {
+            hold(&batch.runner).release();
+        }
         let mut batches = hold(&self.batches);
         for (&at, plan) in members.iter().zip(plans) {
             let gated = gated.binary_search(&at).is_ok();

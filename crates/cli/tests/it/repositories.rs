@@ -224,8 +224,8 @@ fn many_roots_are_planned_in_pieces_with_the_same_result() {
     let site = Site::chain(Engine::Tofu);
     (0..45).for_each(|leaf| site.write(format!("leaf{leaf}/main.tf"), reader("c")));
     assert_eq!(site.expect(0, "apply --auto-approve").stderr.matches("Applying").count(), 1);
-    let quiet = site.expect(0, "plan --json --timings");
-    assert_mentions(&quiet.stderr, &["Planning (2)"]);
+    let quiet = site.expect(0, "plan --json --timings -j 2");
+    assert_mentions(&quiet.stderr, &["Planning (3)"]);
     assert!(!quiet.stderr.contains("Reading the plan"));
     assert_eq!(site.json(0, "plan --out plan.json")["digest"], quiet.json()["digest"]);
 
