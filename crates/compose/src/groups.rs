@@ -92,40 +92,65 @@ impl<'a> Draft<'a> {
         self.group.provider_configurations = self.configurations.len();
     }
 
-    /// Why the candidate cannot join, with a rank that is higher the nearer it came.
-    fn refusal(&self, candidate: &Candidate, limits: &Limits) -> Option<(u8, String)> {
-        let (theirs, ours, other) =
-            (candidate.instance, self.first.instance, &self.first.instance.id);
+    fn refusal<'c>(&'c self, candidate: &'c Candidate, limits: &Limits) -> Option<Refusal<'c>> {
+        let (theirs, ours) = (candidate.instance, self.first.instance);
         if candidate.engine != self.first.engine {
-            return Some((1, format!("its engine is not that of {other}")));
+            return Some(Refusal::Engine);
         }
         if theirs.env != ours.env || theirs.engine_args != ours.engine_args {
-            return Some((2, format!("its environment is not that of {other}")));
+            return Some(Refusal::Environment);
         }
-        for (source, pick) in &candidate.assessment.picks {
-            if let Some(taken) = self.picks.get(source.as_str()).filter(|taken| **taken != pick) {
-                let name = type_of(source);
-                return Some((
-                    3,
-                    format!(
-                        "it needs {name} {pick}, and the group of {other} has it {}",
-                        at(taken)
-                    ),
-                ));
+        for (source, needed) in &candidate.assessment.picks {
+            if let Some(taken) = self.picks.get(source.as_str()).filter(|taken| **taken != needed) {
+                return Some(Refusal::Version { source, needed, taken });
             }
         }
         let configurations = candidate.assessment.configurations.iter();
         let new = configurations.filter(|c| !self.configurations.contains(c.as_str())).count();
         if new > 0 && self.configurations.len() + new > limits.provider_configurations {
-            return Some((
-                4,
-                format!(
-                    "the group of {other} has as many provider configurations as fit in memory"
-                ),
-            ));
+            return Some(Refusal::Memory);
         }
-        (self.group.members.len() >= limits.members)
-            .then(|| (4, format!("the group of {other} is full")))
+        (self.group.members.len() >= limits.members).then_some(Refusal::Full)
+    }
+}
+
+/// Why a candidate cannot join a group.
+enum Refusal<'a> {
+    Engine,
+    Environment,
+    Version { source: &'a str, needed: &'a Pick, taken: &'a Pick },
+    Memory,
+    Full,
+    Cycle,
+}
+
+impl Refusal<'_> {
+    /// Higher the nearer the candidate came to joining.
+    fn nearness(&self) -> u8 {
+        match self {
+            Self::Engine => 0,
+            Self::Environment => 1,
+            Self::Version { .. } => 2,
+            Self::Memory | Self::Full => 3,
+            Self::Cycle => 4,
+        }
+    }
+
+    /// `other` is the group's first member.
+    fn explain(&self, other: &InstanceId) -> String {
+        match self {
+            Self::Engine => format!("its engine is not that of {other}"),
+            Self::Environment => format!("its environment is not that of {other}"),
+            Self::Version { source, needed, taken } => {
+                let (name, taken) = (type_of(source), at(taken));
+                format!("it needs {name} {needed}, and the group of {other} has it {taken}")
+            }
+            Self::Memory => {
+                format!("the group of {other} has as many provider configurations as fit in memory")
+            }
+            Self::Full => format!("the group of {other} is full"),
+            Self::Cycle => format!("another group must run between it and {other}"),
+        }
     }
 }
 
@@ -151,7 +176,7 @@ fn choose(
             pending.extend(&drafts[group].upstream);
         }
     }
-    let mut nearest = (0, "the first roots that can be composed".to_owned());
+    let mut nearest: Option<(Refusal, &Draft)> = None;
     // Its upstream groups are tried first, since values cross inside a group without a preview.
     for index in upstream.iter().copied().chain(0..drafts.len()) {
         let draft = &drafts[index];
@@ -160,16 +185,15 @@ fn choose(
         }
         let refusal = match draft.refusal(candidate, limits) {
             Some(refusal) => refusal,
-            None if earlier.contains(&index) => {
-                (5, format!("another group must run between it and {}", draft.first.instance.id))
-            }
+            None if earlier.contains(&index) => Refusal::Cycle,
             None => return Ok(index),
         };
-        if refusal.0 > nearest.0 {
-            nearest = refusal;
+        if nearest.as_ref().is_none_or(|(so_far, _)| refusal.nearness() > so_far.nearness()) {
+            nearest = Some((refusal, draft));
         }
     }
-    Err(nearest.1)
+    let explained = nearest.map(|(refusal, draft)| refusal.explain(&draft.first.instance.id));
+    Err(explained.unwrap_or_else(|| "the first roots that can be composed".to_owned()))
 }
 
 /// The groups of an instance's nearest placed ancestors, looking through those that are not run.

@@ -12,7 +12,7 @@ pub struct Standing<'a> {
     /// Whether it was planned behind the gate.
     pub gated: bool,
     /// Whether the engine itself carries values to it from the other members of its plan.
-    pub joined: bool,
+    pub wired_by_engine: bool,
     /// Whether it deletes or replaces an object.
     pub deletes: bool,
     /// Whether it reads files while it is planned.
@@ -25,7 +25,7 @@ impl Standing<'_> {
     /// The gate orders writes only: it cannot hold back a delete, or a file that a plan has read.
     fn joins(&self, ancestor: &Self) -> bool {
         let gated = self.gated && !ancestor.deletes && !(self.reads_files && ancestor.writes_files);
-        self.plan.is_some() && self.plan == ancestor.plan && (self.joined || gated)
+        self.plan.is_some() && self.plan == ancestor.plan && (self.wired_by_engine || gated)
     }
 }
 

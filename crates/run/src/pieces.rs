@@ -59,11 +59,13 @@ fn cut<'a>(
     let size = members.len() - trunk.len();
     let count = size.div_ceil(LARGEST).next_multiple_of(jobs.max(1)).min(size / SMALLEST).max(1);
     let mut crown = vec![Vec::new(); count];
-    branches.sort_by_key(|branch| std::cmp::Reverse(branch.len()));
+    // Siblings stay together, so that one change upstream reaches few pieces.
+    branches.sort_by_key(|branch| branch.last().map(|&top| (ancestors(top), top)));
+    let mut placed = 0;
     for branch in branches {
-        if let Some(smallest) = crown.iter_mut().min_by_key(|piece| piece.len()) {
-            smallest.extend(branch);
-        }
+        let middle = placed + branch.len() / 2;
+        placed += branch.len();
+        crown[middle * count / size].extend(branch);
     }
     crown.iter_mut().for_each(|piece| piece.sort_unstable());
     trunk.reverse();

@@ -58,6 +58,8 @@ pub(crate) struct Store {
     /// A state that is only watched for changes may be encrypted.
     watched: bool,
     pub(crate) seen: Seen,
+    /// The hash of the bytes that were fetched last, and what they held.
+    parsed: Option<([u8; 32], Seen)>,
     /// Writes that were sent, and may have arrived although no answer did.
     pub(crate) unanswered: Vec<Mark>,
     lock: Option<LockId>,
@@ -65,7 +67,14 @@ pub(crate) struct Store {
 
 impl Store {
     pub(crate) fn new(client: Box<dyn Client>) -> Self {
-        Self { client, watched: false, seen: Seen::default(), unanswered: Vec::new(), lock: None }
+        Self {
+            client,
+            watched: false,
+            seen: Seen::default(),
+            parsed: None,
+            unanswered: Vec::new(),
+            lock: None,
+        }
     }
 
     pub(crate) fn watching(client: Box<dyn Client>) -> Self {
@@ -74,9 +83,20 @@ impl Store {
 
     fn fetch(&mut self) -> Result<Seen, StoreError> {
         let Some(bytes) = self.client.get()? else { return Ok(Seen::default()) };
-        match State::parse(&bytes) {
+        // A state is fetched again before each wave and each write, and has seldom changed.
+        let hash = Sha256::digest(&bytes).into();
+        let seen = match self.parsed.take() {
+            Some((known, seen)) if known == hash => seen,
+            _ => self.parse(&bytes)?,
+        };
+        self.parsed = Some((hash, seen.clone()));
+        Ok(seen)
+    }
+
+    fn parse(&self, bytes: &[u8]) -> Result<Seen, StoreError> {
+        match State::parse(bytes) {
             Ok(state) => Ok(Seen::of(state)),
-            Err(error) => match terrace_statefile::envelope(&bytes).filter(|_| self.watched) {
+            Err(error) => match terrace_statefile::envelope(bytes).filter(|_| self.watched) {
                 Some((lineage, serial)) => Ok(Seen {
                     state: None,
                     mark: Some(Mark { lineage, serial, content: String::new() }),

@@ -17,7 +17,7 @@ impl<'r> Round<'r> {
             let mut standing = Standing {
                 ancestors: &selected.ancestors,
                 changed: self.is_changed(at),
-                joined: selected.is_stateless(),
+                wired_by_engine: selected.is_stateless(),
                 ..Standing::default()
             };
             if let Verdict::Planned { plan, batch, gated } = verdict {
