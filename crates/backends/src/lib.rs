@@ -52,7 +52,7 @@ use std::sync::Arc;
 
 use net::Net;
 use shared::Cache;
-pub use spec::{Spec, Support};
+pub use spec::{Spec, Support, is_secret_option};
 use terrace_engine::Engine;
 use terrace_statemgr::{Client, Error};
 use through_engine::{Stub, ThroughEngine};

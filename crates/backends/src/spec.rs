@@ -34,6 +34,14 @@ pub enum Support {
     Alone(String),
 }
 
+/// Whether an option or an environment variable of this name may hold a secret, in any backend.
+pub fn is_secret_option(name: &str) -> bool {
+    const PARTS: &str = "secret password token credentials conn_str private_key encryption_key \
+                         tf_encryption customer_key access_key http_auth headers";
+    let name = name.to_lowercase();
+    PARTS.split_whitespace().any(|part| name.contains(part))
+}
+
 impl Spec {
     /// The default workspace of a backend with no options, in an empty environment.
     pub fn new(kind: &str, dir: &Path) -> Spec {

@@ -113,7 +113,7 @@ impl Run<'_> {
                 let setting =
                     arg.strip_prefix("-backend-config=").and_then(|pair| pair.split_once('='));
                 if let Some((name, _)) =
-                    setting.filter(|(name, _)| crate::secrets::is_secret_setting(name))
+                    setting.filter(|(name, _)| terrace_backends::is_secret_option(name))
                 {
                     *arg = format!("-backend-config={name}=SECRET");
                 }

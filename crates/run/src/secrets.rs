@@ -5,15 +5,12 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use terrace_apply_output::{Diagnostic, Event as EngineEvent, Operation};
+use terrace_backends::is_secret_option;
 use terrace_config::InstanceId;
 use terrace_plan_slice::{Secrets, Slice};
 
 use crate::pool::hold;
 use crate::{Event, Run};
-
-/// Parts of the names of backend settings that hold secrets.
-const SECRET_SETTINGS: &str = "secret password token credentials conn_str private_key \
-                               encryption_key customer_key access_key http_auth headers";
 
 /// Local servers take stand-ins such as `test`, and masking those would garble every plan.
 const SHORTEST_SECRET_SETTING: usize = 8;
@@ -202,13 +199,9 @@ fn has_unknown(mask: &Value) -> bool {
     }
 }
 
-pub(crate) fn is_secret_setting(name: &str) -> bool {
-    SECRET_SETTINGS.split_whitespace().any(|part| name.contains(part))
-}
-
 fn secret_settings(config: &Map<String, Value>) -> Vec<Value> {
     let secret = |(name, value): &(&String, &Value)| {
-        is_secret_setting(name)
+        is_secret_option(name)
             && (value.is_object()
                 || value.as_str().is_some_and(|text| text.len() >= SHORTEST_SECRET_SETTING))
     };

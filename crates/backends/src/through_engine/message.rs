@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde_json::Value as Json;
 use terrace_statemgr::{Error, LockInfo};
 
-use crate::Spec;
+use crate::{Spec, is_secret_option};
 
 /// The holder that a refusal to lock names.
 pub(super) fn lock_info(said: &str) -> Option<LockInfo> {
@@ -29,23 +29,27 @@ pub(super) fn lock_info(said: &str) -> Option<LockInfo> {
 /// The values that the engine's messages must not repeat, spaced as [`explain`] spaces its text.
 /// The longest come first, since one may hold another.
 pub(super) fn secrets(spec: &Spec) -> Vec<String> {
-    let mut named: Vec<_> = spec.env.iter().map(|(name, value)| (&name[..], &value[..])).collect();
-    spec.config.iter().for_each(|(name, value)| strings(name, value, &mut named));
-    let words =
-        ["password", "secret", "token", "conn_str", "encryption", "customer_key", "private"];
-    named.retain(|(name, _)| words.iter().any(|word| name.to_lowercase().contains(word)));
-    let mut secrets: Vec<_> = named.iter().map(|(_, value)| single_spaced(value)).collect();
+    let given = spec.env.iter().filter(|(name, _)| is_secret_option(name));
+    let mut values: Vec<_> = given.map(|(_, value)| value.as_str()).collect();
+    for (name, value) in &spec.config {
+        secret_strings(is_secret_option(name), value, &mut values);
+    }
+    let mut secrets: Vec<_> = values.into_iter().map(single_spaced).collect();
     secrets.retain(|secret| secret.len() > 5);
     secrets.sort_by_key(|secret| Reverse(secret.len()));
     secrets
 }
 
-/// Each string in an option, with the name of the innermost option that holds it.
-fn strings<'a>(name: &'a str, value: &'a Json, found: &mut Vec<(&'a str, &'a str)>) {
+/// Each string in an option that is `secret`, or that lies in one that is.
+fn secret_strings<'a>(secret: bool, value: &'a Json, found: &mut Vec<&'a str>) {
     match value {
-        Json::String(text) => found.push((name, text)),
-        Json::Array(items) => items.iter().for_each(|item| strings(name, item, found)),
-        Json::Object(inner) => inner.iter().for_each(|(name, item)| strings(name, item, found)),
+        Json::String(text) if secret => found.push(text),
+        Json::Array(items) => items.iter().for_each(|item| secret_strings(secret, item, found)),
+        Json::Object(inner) => {
+            for (name, item) in inner {
+                secret_strings(secret || is_secret_option(name), item, found);
+            }
+        }
         _ => {}
     }
 }
@@ -108,6 +112,8 @@ mod tests {
             "client_private_key_pem": "first line\nsecond line\n",
             "assume_role_with_web_identity": [{"web_identity_token": "in-a-block"}],
             "secret_key": "wrapped by the engine",
+            "headers": {"X-Auth": "in-a-header"},
+            "credentials": "a-service-account",
             "bucket": "public",
         });
         spec.config.clone_from(options.as_object().unwrap());
@@ -116,6 +122,8 @@ mod tests {
             "canary-longer",
             "first line\n  second line",
             "in-a-block",
+            "in-a-header",
+            "a-service-account",
             "wrapped by\nthe engine",
         ] {
             let said = format!("Error: public refused {quoted}.");
