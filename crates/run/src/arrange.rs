@@ -11,8 +11,8 @@ use crate::calls;
 use crate::clients::spec_of;
 use crate::{Options, Run, Stateless, pool, stateless};
 
-/// What an engine and one large provider need, and what each further configuration adds.
-const ENGINE_BYTES: u64 = 350 << 20;
+/// What an engine needs with the schema of a large provider, and what each configuration adds.
+const ENGINE_BYTES: u64 = 500 << 20;
 const PROVIDER_BYTES: u64 = 150 << 20;
 
 /// The engine's time grows faster than its graph, so larger groups are split.

@@ -156,6 +156,10 @@ impl Stage {
             command.env("TG_NON_INTERACTIVE", "true").env("TG_TF_PATH", Engine::Tofu.path());
             command.env("TG_PARALLELISM", self.parallelism.to_string());
         }
+        if self.workload.content == Content::AwsOwnTags {
+            // Less than one group of them would need, so that the budget has work to do.
+            command.env("TERRACE_MEMORY", "2048");
+        }
         let log = File::create(self.log(contender))?;
         measure(command.stdout(log.try_clone()?).stderr(log)).with_context(|| {
             let said = fs::read_to_string(self.log(contender)).unwrap_or_default();

@@ -247,7 +247,7 @@ fn equal_provider_settings_are_shared_and_different_ones_are_split_to_fit_memory
                 provider + "resource \"aws_sqs_queue\" \"it\" {}\n",
             );
         }
-        let listed = site.json(0, "list --memory 1100");
+        let listed = site.json(0, "list --memory 1250");
         listed["roots"]
             .as_array()
             .unwrap()
