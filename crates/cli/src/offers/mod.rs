@@ -8,7 +8,7 @@ pub(crate) mod serve;
 pub(crate) mod verbs;
 mod watch;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{anyhow, bail};
@@ -29,10 +29,7 @@ pub(crate) const PRIVATE: [&str; 3] =
     ["TERRACE_REGISTRY", "TERRACE_REGISTRY_TOKEN", "TERRACE_REGISTRY_KEY"];
 
 fn address(global: &Global) -> model::Result<(Address, Credentials)> {
-    let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        Some((name.into_string().ok()?, value.into_string().ok()?))
-    };
-    let env: BTreeMap<_, _> = std::env::vars_os().filter_map(text).collect();
+    let env = setup::environment();
     let invalid = |message: String| model::Error::new(ErrorKind::NotValid, message);
     let address = match &global.registry {
         Some(given) => {
@@ -121,7 +118,7 @@ pub(crate) fn inputs(global: &Global, args: &args::Inputs) -> anyhow::Result<Exi
 }
 
 fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| console::err(&text::warning(warning)));
+    warnings.iter().for_each(console::warning);
 }
 
 /// What a verb works with.

@@ -25,14 +25,12 @@ pub(crate) fn run(global: &Global, args: &Serve) -> anyhow::Result<Exit> {
     let server =
         Server::start(service, &args.listen, ServerOptions { limits, log: Some(Box::new(log)) })?;
     if credentials.keys.is_none() {
-        console::err(&text::warning(
-            "TERRACE_REGISTRY_KEY is not set, so secrets are stored unencrypted",
-        ));
+        console::warning("TERRACE_REGISTRY_KEY is not set, so secrets are stored unencrypted");
     }
     if !server.address().ip().is_loopback() {
-        console::err(&text::warning(
+        console::warning(
             "this is plain HTTP beyond loopback; let clients reach it only through a TLS proxy",
-        ));
+        );
     }
     console::raw(&format!("Serving {} at {}\n", text::clean(&address), server.url()));
     signals.forever().next();
