@@ -517,23 +517,23 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_s
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -s h -l help -d 'Print help'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "list" -d 'List this project\'s offers and their connections [default]'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "status" -d 'Show both ends of this project\'s relations'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "list" -d 'List this project\'s offers and their consumers [default]'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "status" -d 'Show what this project offers and consumes, and who is behind'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "find" -d 'Search the offers that you may read'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "show" -d 'Show an offer\'s keys, types and status'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "offer" -d 'Create or update an offer, here and in terrace.toml'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "publish" -d 'Publish a root\'s outputs from its state, as after a run of the stock engine'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "offer" -d 'Create or update an offer (edits terrace.toml)'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "publish" -d 'Publish a root\'s offered outputs from its current state'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "grant" -d 'Raise a user\'s access to an offer'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "revoke" -d 'Take a level of access away, which may suspend connections'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "consume" -d 'Add a saas for an offer, here and in terrace.toml'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "relate" -d 'Relate a root to a saas, here and in terrace.toml'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "suspend" -d 'Stop delivering values over a connection'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "resume" -d 'Deliver values over a suspended connection again'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "remove-relation" -d 'Remove a relation, once no instance uses it'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "remove-saas" -d 'Remove a saas and its relations'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "remove-offer" -d 'Remove an offer that has no connections'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "sync" -d 'Exchange news with the producers now'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "watch" -d 'Print this project\'s status, or an offer, each time it changes'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "revoke" -d 'Take a level of access away'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "consume" -d 'Give an offer an alias in this project (edits terrace.toml)'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "relate" -d 'Feed a root\'s variables from an offer (edits terrace.toml)'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "suspend" -d 'Stop delivering values to one consumer'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "resume" -d 'Deliver values to a suspended consumer again'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "remove-relation" -d 'End a relation (edits terrace.toml)'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "remove-saas" -d 'Stop consuming an offer (edits terrace.toml)'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "remove-offer" -d 'Remove an offer that nobody uses (edits terrace.toml)'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "sync" -d 'Fetch the producers\' news, and send them this project\'s'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -f -a "watch" -d 'Print this project\'s status, or an offer, at each change'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l instance -d 'Take only the instances with this name' -r
@@ -644,8 +644,8 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l allow-breaking -d 'Publish although consumers break'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l force -d 'Accept a state of another lineage'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l allow-breaking -d 'Publish even if the change breaks a consumer'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l force -d 'Accept a state of another lineage than the last one published'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l alone -d 'Compose nothing: run each root by itself, in order'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l no-color -d 'Print no colours'
@@ -708,7 +708,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -s h -l help -d 'Print help'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l via -d 'The networks that the root\'s traffic comes from' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l via -d 'The networks that the root\'s traffic comes from, with commas between them' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l instance -d 'Take only the instances with this name' -r
@@ -767,7 +767,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -s h -l help -d 'Print help'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l max-wait -d 'With --force, first give them this long to leave' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l max-wait -d 'With --force, first give them this long to leave, such as 30m or 1h' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l instance -d 'Take only the instances with this name' -r
@@ -782,13 +782,13 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l force -d 'Evict the instances that still use it; their objects and states are not touched'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l force -d 'Do not wait for the instances that still use it; no object or state is touched'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l alone -d 'Compose nothing: run each root by itself, in order'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -s h -l help -d 'Print help'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l max-wait -d 'With --force, first give them this long to leave' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l max-wait -d 'With --force, first give them this long to leave, such as 30m or 1h' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l instance -d 'Take only the instances with this name' -r
@@ -803,13 +803,13 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l force -d 'Evict the instances that still use it; their objects and states are not touched'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l force -d 'Do not wait for the instances that still use it; no object or state is touched'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l alone -d 'Compose nothing: run each root by itself, in order'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -s h -l help -d 'Print help'
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l max-wait -d 'With --force, first give them this long to leave' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l max-wait -d 'With --force, first give them this long to leave, such as 30m or 1h' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l instance -d 'Take only the instances with this name' -r
@@ -824,7 +824,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l force -d 'Evict the instances that still use it; their objects and states are not touched'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l force -d 'Do not wait for the instances that still use it; no object or state is touched'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l alone -d 'Compose nothing: run each root by itself, in order'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l no-color -d 'Print no colours'
@@ -882,7 +882,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l lock-timeout 
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l reveal -d 'Print secrets too'
+complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l reveal -d 'Print secrets too; without it their variables are left out'
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l alone -d 'Compose nothing: run each root by itself, in order'
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l timings -d 'Show where the time went'
@@ -910,14 +910,14 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "users" -d 'List the users and their tokens'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "add-user" -d 'Add a user, or change their level'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "remove-user" -d 'Remove a user, and suspend the connections that they made'
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "token" -d 'Make a token for a user, and print it once'
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "revoke-token" -d 'End a token'
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "role" -d 'Set a user\'s role in this project'
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "rename-project" -d 'Give a project the name that terrace.toml now has'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "token" -d 'Make a user\'s TERRACE_REGISTRY_TOKEN, and print it once'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "revoke-token" -d 'Revoke a token'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "role" -d 'Set a user\'s role in the project that terrace.toml names'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "rename-project" -d 'Rename a project to the name that terrace.toml now has'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "remove-root" -d 'Forget a root of this project, with its offers'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "remove-project" -d 'Forget a project, with its offers'
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "reencrypt" -d 'Encrypt every stored secret with the first key'
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "check" -d 'Look for rows that refer to something that is gone'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "reencrypt" -d 'Encrypt every stored secret anew, after a change of key'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -f -a "check" -d 'Check that the registry\'s database is consistent'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l instance -d 'Take only the instances with this name' -r
@@ -956,7 +956,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -s h -l help -d 'Print help'
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l level -d 'login, add-project or superuser' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l level -d 'login (use what is granted), add-project (also create projects) or superuser' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l instance -d 'Take only the instances with this name' -r
@@ -1086,7 +1086,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l force -d 'Evict its consumers too'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l force -d 'End its relations at once; no object or state is touched'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l alone -d 'Compose nothing: run each root by itself, in order'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l no-color -d 'Print no colours'
@@ -1106,7 +1106,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l force -d 'Evict its consumers too'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l force -d 'End its relations at once; no object or state is touched'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l alone -d 'Compose nothing: run each root by itself, in order'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l no-color -d 'Print no colours'
@@ -1152,7 +1152,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l listen -d 'Where to listen; put a TLS proxy in front of anything but loopback' -r
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l rate -d 'The calls that one user may make each second' -r
-complete -c terrace -n "__fish_terrace_using_subcommand serve" -l max-request -d 'The largest request' -r
+complete -c terrace -n "__fish_terrace_using_subcommand serve" -l max-request -d 'The largest request, in MiB' -r
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l max-connections -d 'The most open connections' -r
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l engine -d 'The engine: tofu, terraform, or a path' -r
