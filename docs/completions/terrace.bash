@@ -52,9 +52,6 @@ _terrace() {
             terrace,recover)
                 cmd="terrace__subcmd__recover"
                 ;;
-            terrace,reference)
-                cmd="terrace__subcmd__reference"
-                ;;
             terrace,registry)
                 cmd="terrace__subcmd__registry"
                 ;;
@@ -182,7 +179,7 @@ _terrace() {
 
     case "${cmd}" in
         terrace)
-            opts="-C -j -h -V --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help --version list plan apply destroy show output graph verify exec recover state init offers inputs registry serve completions reference"
+            opts="-C -j -h -V --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help --version list plan apply destroy show output graph verify exec recover state init offers inputs registry serve completions"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2338,76 +2335,6 @@ _terrace() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --chdir)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                -C)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --engine)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --instance)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --jobs)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                -j)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --memory)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --var)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --var-file)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --backend-config)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --lock)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                --lock-timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --registry)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --input)
-                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
-                    return 0
-                    ;;
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        terrace__subcmd__reference)
-            opts="-C -j -h --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
                 --chdir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0

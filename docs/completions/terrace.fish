@@ -60,7 +60,6 @@ complete -c terrace -n "__fish_terrace_needs_command" -f -a "inputs" -d 'Print t
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "registry" -d 'Manage the users, tokens and projects of a registry of offers'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "serve" -d 'Serve a registry of offers over HTTP'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "completions" -d 'Print a script that completes commands and flags in a shell'
-complete -c terrace -n "__fish_terrace_needs_command" -f -a "reference" -d 'Write the man pages, completions, command reference and JSON Schemas'
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l base -d 'What the change is against [default: the default branch]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l exclude -d 'Leave out these roots' -r
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l matrix -d 'Print independent sets of roots as a GitHub Actions matrix, of at most =JOBS jobs' -r
@@ -1190,21 +1189,3 @@ complete -c terrace -n "__fish_terrace_using_subcommand completions" -l alone -d
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -s C -l chdir -d 'Work as if started in DIR' -r -F
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l engine -d 'The engine: tofu, terraform, or a path' -r
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l var -d 'Set a variable in every root that declares it' -r
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l var-file -d 'Set variables from a file' -r -F
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l backend-config -d 'Complete every backend block' -r
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l lock -d 'With =false, take no state lock' -r -f -a "true\t''
-false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l lock-timeout -d 'How long to wait for a held lock, such as 30s or 5m' -r
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
-false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l alone -d 'Compose nothing: run each root by itself, in order'
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l no-color -d 'Print no colours'
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -l timings -d 'Show where the time went'
-complete -c terrace -n "__fish_terrace_using_subcommand reference" -s h -l help -d 'Print help'

@@ -31,6 +31,10 @@ pub(crate) fn lint() -> Result<()> {
     install(&[tools::SHELLCHECK, tools::TOFU])?;
     let mut shellcheck = Command::new(tools::SHELLCHECK.bin().join("shellcheck"));
     run(shellcheck.current_dir(workspace()).arg(".ci/run").args(scripts(workspace(), ".sh")?))?;
+    // The generator splits the words of `compgen` on purpose.
+    let mut shellcheck = Command::new(tools::SHELLCHECK.bin().join("shellcheck"));
+    shellcheck.args(["--shell=bash", "--exclude=SC2207", "docs/completions/terrace.bash"]);
+    run(shellcheck.current_dir(workspace()))?;
     check_scripts()?;
     for example in ["fixtures/demo", "fixtures/aws"] {
         let mut fmt = Command::new(terrace_testkit::Engine::Tofu.path());

@@ -171,7 +171,7 @@ impl Module {
     }
 }
 
-/// The declarations of a [`Module`], without values.
+/// The declarations of a module, without values.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ModuleMeta {

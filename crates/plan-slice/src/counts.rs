@@ -8,7 +8,7 @@ use crate::{Action, Change};
 
 /// How many managed objects are affected. A replacement adds one and destroys one.
 ///
-/// All zeros does not mean that there is nothing to apply: see [`crate::Slice::has_work`].
+/// All zeros does not mean that there is nothing to apply, since an output may change.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Counts {

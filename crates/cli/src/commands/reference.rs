@@ -55,8 +55,13 @@ fn write_all(dir: &Path) -> io::Result<()> {
 
 fn script(shell: Shell) -> String {
     let mut script = Vec::new();
-    // `help` would repeat the whole tree of commands at each level.
-    let mut command = Cli::command().disable_help_subcommand(true);
+    // The generators would offer hidden commands, and repeat the whole tree under each `help`.
+    let all = Cli::command();
+    let mut command = Command::new("terrace")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(all.get_arguments())
+        .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()))
+        .disable_help_subcommand(true);
     clap_complete::generate(shell, &mut command, "terrace", &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
