@@ -30,9 +30,7 @@ impl Carried {
     pub(crate) fn note(&mut self, round: &Round<'_>, picked: &BTreeSet<usize>) {
         let run = round.run;
         for &at in picked.iter().filter(|&&at| round.verdict(at).is_some()) {
-            let edges = run.project.edges(run.selection[at].id());
-            let from_stored = edges.iter().all(|edge| round.pending_values(edge).is_none());
-            let idle = round.plan_of(at).filter(|plan| plan.idle && from_stored);
+            let idle = round.plan_of(at).filter(|plan| plan.idle);
             match idle.and_then(|plan| Some((Grounds::of(run, at)?, plan))) {
                 Some((grounds, plan)) => self.0.insert(at, (plan.clone(), grounds)),
                 None => self.0.remove(&at),

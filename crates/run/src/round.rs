@@ -51,6 +51,9 @@ pub(crate) struct Round<'r> {
     /// Instances of a group that were planned alone, and why.
     pub(crate) demoted: Mutex<BTreeMap<usize, String>>,
     pub(crate) rulings: Rulings,
+    /// Instances that had changes, and were planned again. The plans of their descendants rest on
+    /// those changes, even if they are gone now.
+    pub(crate) superseded: BTreeSet<usize>,
 }
 
 impl<'r> Round<'r> {
@@ -68,6 +71,7 @@ impl<'r> Round<'r> {
             batches: Mutex::default(),
             demoted: Mutex::default(),
             rulings: Rulings::new(),
+            superseded: BTreeSet::new(),
         };
         for (at, errors) in run.read_states(picked) {
             round.decide(at, Verdict::Failed(errors));
@@ -311,7 +315,10 @@ impl<'r> Round<'r> {
             hold(&batch.runner).release();
         }
         let mut batches = hold(&self.batches);
-        for (&at, plan) in members.iter().zip(plans) {
+        for (&at, mut plan) in members.iter().zip(plans) {
+            // It was made with values that may never be applied.
+            let edges = self.run.project.edges(self.run.selection[at].id());
+            plan.idle &= edges.iter().all(|edge| self.pending_values(edge).is_none());
             let gated = gated.binary_search(&at).is_ok();
             self.decide(at, Verdict::Planned { plan, batch: Some(batches.len()), gated });
         }

@@ -16,7 +16,7 @@ impl<'r> Round<'r> {
             let Some(verdict) = self.verdict(at) else { return Standing::default() };
             let mut standing = Standing {
                 ancestors: &selected.ancestors,
-                changed: self.is_changed(at),
+                changed: self.is_changed(at) || self.superseded.contains(&at),
                 wired_by_engine: selected.is_stateless(),
                 ..Standing::default()
             };
@@ -42,10 +42,8 @@ impl<'r> Round<'r> {
             let waves = self.waves();
             let mut first: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
             for (at, wave) in waves.iter().enumerate() {
-                if let (Some(Verdict::Planned { batch: Some(batch), .. }), 1) =
-                    (self.verdict(at), wave)
-                {
-                    first.entry(*batch).or_default().push(at);
+                if let (Some(batch), 1) = (self.batch_of(at), wave) {
+                    first.entry(batch).or_default().push(at);
                 }
             }
             first.retain(|&number, members| {
@@ -67,8 +65,25 @@ impl<'r> Round<'r> {
             first.keys().for_each(|&number| hold(&self.batches)[number] = None);
             let mut again: Vec<_> = first.into_values().flatten().collect();
             again.sort_unstable();
-            again.iter().for_each(|&at| drop(self.verdicts[at].take()));
-            self.plan_groups(&again)?;
+            self.plan_again(&again)?;
+        }
+    }
+
+    fn plan_again(&mut self, picked: &[usize]) -> Result<(), Error> {
+        for &at in picked {
+            if self.is_changed(at) {
+                self.superseded.insert(at);
+            }
+            self.verdicts[at].take();
+        }
+        self.plan_groups(picked)
+    }
+
+    /// The engine plan that an instance is to be applied with.
+    fn batch_of(&self, at: usize) -> Option<usize> {
+        match self.verdict(at)? {
+            Verdict::Planned { batch, .. } => *batch,
+            _ => None,
         }
     }
 
@@ -100,10 +115,6 @@ impl<'r> Round<'r> {
     /// `create_before_destroy` may have turned round. Its own wave will be planned without that one.
     pub(crate) fn confine_previews(&mut self) -> Result<(), Error> {
         let (run, waves) = (self.run, self.waves());
-        let batch_of = |at: usize| match self.verdict(at) {
-            Some(Verdict::Planned { batch, .. }) => *batch,
-            _ => None,
-        };
         let creates_first = |at: usize| {
             self.plan_of(at).is_some_and(|plan| {
                 plan.slice.changes().iter().any(|change| change.action == Action::CreateDelete)
@@ -122,7 +133,9 @@ impl<'r> Round<'r> {
                 && files.any(|file| file.text().contains("create_before_destroy"))
             {
                 let reached = |&&other: &&usize| {
-                    waves[other] > 1 && batch_of(other) == batch_of(at) && creates_first(other)
+                    waves[other] > 1
+                        && self.batch_of(other) == self.batch_of(at)
+                        && creates_first(other)
                 };
                 for &other in selected.ancestors.iter().filter(reached) {
                     again.entry(waves[other]).or_default().insert(other);
@@ -130,8 +143,7 @@ impl<'r> Round<'r> {
             }
         }
         for wave in again.into_values() {
-            wave.iter().for_each(|&at| drop(self.verdicts[at].take()));
-            self.plan_groups(&Vec::from_iter(wave))?;
+            self.plan_again(&Vec::from_iter(wave))?;
         }
         Ok(())
     }
@@ -139,9 +151,13 @@ impl<'r> Round<'r> {
     /// Takes the plans that hold the first wave and nothing else. The others are released.
     pub(crate) fn take_first_wave(&self) -> Vec<Batch<'r>> {
         let waves = self.waves();
-        let batches = std::mem::take(&mut *hold(&self.batches)).into_iter().flatten();
-        let mut first: Vec<_> =
-            batches.filter(|batch| batch.members.iter().all(|&at| waves[at] == 1)).collect();
+        let batches = std::mem::take(&mut *hold(&self.batches)).into_iter().enumerate();
+        let is_first = |number, &at: &usize| waves[at] == 1 && self.batch_of(at) == Some(number);
+        let mut first: Vec<_> = batches
+            .filter_map(|(number, batch)| {
+                batch.filter(|it| it.members.iter().all(|at| is_first(number, at)))
+            })
+            .collect();
         first.sort_by_key(|batch| batch.members.first().copied());
         first
     }

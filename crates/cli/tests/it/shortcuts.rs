@@ -16,6 +16,14 @@ fn id_reader(of: &str) -> String {
     read(of) + &storing(&format!("data.terraform_remote_state.{of}.outputs.id"))
 }
 
+/// A root whose apply writes `text` into the file `note` at the top.
+fn writer(text: &str) -> String {
+    format!(
+        "resource \"terraform_data\" \"it\" {{\n  triggers_replace = \"{text}\"\n  \
+         provisioner \"local-exec\" {{\n    command = \"printf {text} > ../note\"\n  }}\n}}\n"
+    )
+}
+
 #[test]
 fn a_group_with_nothing_to_store_is_not_applied_and_one_with_something_is() {
     for engine in Engine::BOTH {
@@ -63,12 +71,6 @@ fn an_empty_preview_is_made_again_unless_nothing_could_have_changed_it() {
 #[test]
 fn an_empty_preview_is_made_again_if_what_it_reads_has_changed_after_all() {
     // `b` passes on a file that `a` writes, which no plan could foresee.
-    let writer = |text: &str| {
-        format!(
-            "resource \"terraform_data\" \"it\" {{\n  triggers_replace = \"{text}\"\n  \
-             provisioner \"local-exec\" {{\n    command = \"printf {text} > ../note\"\n  }}\n}}\n"
-        )
-    };
     let c = read("b") + &storing("data.terraform_remote_state.b.outputs.value");
     let files = [
         ("a/main.tf", &*writer("one")),
@@ -91,4 +93,73 @@ fn a_provisioner_does_not_inherit_the_tuning_of_the_engine() {
     let site = Site::new(Engine::Tofu, &[("a/main.tf", root), ("b/main.tf", &source("one"))]);
     site.apply();
     assert_eq!(site.read("a/seen"), "[]\n");
+}
+
+#[test]
+fn a_root_with_a_condition_is_applied_although_it_has_no_changes() {
+    let site =
+        Site::new(Engine::Tofu, &[("a/main.tf", &source("one")), ("b/main.tf", &id_reader("a"))]);
+    site.apply();
+    let expired = "output \"value\" {\n  precondition {\n    error_message = \"Expired.\"\n    \
+                   condition = timecmp(timestamp(), \"2001-01-01T00:00:00Z\") < 0\n  }";
+    site.write("b/main.tf", id_reader("a").replace("output \"value\" {", expired));
+    site.write("a/main.tf", source("two"));
+    assert_eq!(column(&site.json(1, "apply --auto-approve"), "status"), "a=applied b=failed");
+}
+
+#[test]
+fn a_file_that_a_template_from_upstream_reads_is_read_again() {
+    let site = Site::new(Engine::Tofu, &[("note", "one")]);
+    let note = site.path().join("note").display().to_string();
+    let template = format!("output \"value\" {{\n  value = \"$${{file(\\\"{note}\\\")}}\"\n}}\n");
+    site.write("a/main.tf", writer("one") + &template);
+    let filled = "templatestring(data.terraform_remote_state.a.outputs.value, {})";
+    site.write("b/main.tf", read("a") + &storing(filled));
+    site.apply();
+    site.write("a/main.tf", writer("two") + &template);
+    site.apply();
+    assert_eq!(site.output("b", "value"), "two");
+}
+
+/// `a` passes on a file, which changes for its first plan only. `b` stores `expression` of that.
+fn apply_a_change_that_vanishes(expression: &str, settings: &str, more: &str) -> Site {
+    let passing = "output \"value\" {\n  value = file(\"../flag\")\n}\n";
+    let b = |expression: &str| {
+        read("a")
+            + &storing(&expression.replace("VALUE", "data.terraform_remote_state.a.outputs.value"))
+    };
+    let (quiet, reader) = (source("quiet"), read("a") + &source("quiet"));
+    let files = [
+        ("a/main.tf", passing),
+        ("b/main.tf", &b("VALUE")),
+        ("near/main.tf", &reader),
+        ("far/main.tf", &reader),
+        ("quiet/main.tf", &quiet),
+        ("flag", "one"),
+    ];
+    let site = Site::new(Engine::Tofu, &files);
+    site.apply();
+    site.write("flag", "two");
+    site.write("a/more.tf", more);
+    site.write("b/main.tf", b(expression));
+    let undo = "[roots.a]\nafter_plan = [\"printf one > flag\"]\n";
+    site.write("terrace.toml", format!("{undo}{settings}"));
+    site.apply();
+    site
+}
+
+#[test]
+fn a_preview_does_not_outlast_the_change_that_it_was_made_with() {
+    let apart = |root: &str| format!("[roots.{root}]\nenv = {{ APART = \"1\" }}\n");
+    let other_work = "resource \"terraform_data\" \"more\" {}\n";
+    let empty_preview = "VALUE == \"two\" ? \"one\" : \"other\"";
+    for (expression, settings, more, expected) in [
+        (empty_preview, String::new(), "", "other"),
+        (empty_preview, String::new(), other_work, "other"),
+        ("VALUE", apart("b"), "", "one"),
+        ("VALUE", apart("far") + &apart("quiet"), "", "one"),
+    ] {
+        let site = apply_a_change_that_vanishes(expression, &settings, more);
+        assert_eq!(site.output("b", "value"), expected, "{expression} {settings} {more}");
+    }
 }

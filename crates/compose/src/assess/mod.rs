@@ -66,6 +66,8 @@ pub struct Assessment {
     pub writes_files: bool,
     /// Whether it has a provisioner.
     pub provisions: bool,
+    /// Whether it has a check, a validation or a condition, which even an empty apply evaluates.
+    pub has_conditions: bool,
     pub(crate) picks: BTreeMap<String, Pick>,
     /// One entry per provider process. Members with an equal entry share the process.
     pub(crate) configurations: BTreeSet<String>,
@@ -123,6 +125,7 @@ pub fn assess(project: &Project, instance: &Instance) -> Assessment {
         reads_files: false,
         writes_files: false,
         provisions: false,
+        has_conditions: false,
         picks: BTreeMap::new(),
         configurations: configurations(instance),
     };
@@ -244,6 +247,7 @@ impl Assessor<'_> {
             }
             self.assessment.writes_files |= block.nested("provisioner").any(is_local_exec);
             self.assessment.provisions |= block.nested("provisioner").next().is_some();
+            self.assessment.has_conditions |= has_conditions(block);
         }
         for block in module.blocks("provider") {
             if let Some(for_each) = block.attribute("for_each")
@@ -264,7 +268,9 @@ impl Assessor<'_> {
             }
             for call in calls(expr) {
                 let (name, line) = (call.name.as_str(), expr.line_at(call.span.start));
-                self.assessment.reads_files |= uses::is_file_function(name);
+                // A template that comes as a value may call any function.
+                self.assessment.reads_files |=
+                    uses::is_file_function(name) || name == "templatestring";
                 let problem =
                     if uses::is_path_function(name) && call.expands && call.args.len() == 1 {
                         Some(format!("the path of `{name}` is passed with `...`"))
@@ -310,6 +316,11 @@ impl Assessor<'_> {
             }
         }
     }
+}
+
+fn has_conditions(block: &Block) -> bool {
+    ["check", "validation", "precondition", "postcondition"].contains(&block.kind.as_str())
+        || block.blocks.iter().any(has_conditions)
 }
 
 fn is_local_exec(provisioner: &Block) -> bool {

@@ -19,7 +19,10 @@ impl Generated<'_> {
     /// The members that an apply would leave exactly as they are. `slices` are by module name.
     pub(super) fn idle_members(&self, slices: &BTreeMap<String, Slice>) -> BTreeSet<InstanceId> {
         let is_empty = |slice: &Slice| !slice.has_work() && slice.changes().is_empty();
-        let quiet: Vec<_> = (self.composition.members.iter())
+        let quiet: Vec<_> = (self.composition.members.iter().zip(&self.members))
+            // Only an apply settles and stores the results of conditions.
+            .filter(|(_, at)| !self.run.selection[**at].assessment.has_conditions)
+            .map(|(member, _)| member)
             .filter(|member| slices.get(&member.name).is_some_and(is_empty))
             .filter_map(|member| self.before.get_key_value(&member.id))
             .collect();
