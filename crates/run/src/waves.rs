@@ -54,9 +54,6 @@ impl<'r> Round<'r> {
                     return false;
                 }
                 members.retain(|&at| !self.excuse(at));
-                if whole {
-                    hold(&self.batches)[number] = None;
-                }
                 members.iter().any(|&at| worth(self, at))
             });
             if first.is_empty() {

@@ -18,6 +18,9 @@ use crate::Mode;
 impl Generated<'_> {
     /// The members that an apply would leave exactly as they are. `slices` are by module name.
     pub(super) fn idle_members(&self, slices: &BTreeMap<String, Slice>) -> BTreeSet<InstanceId> {
+        if !self.run.options.will_apply || self.run.options.mode != Mode::Normal {
+            return BTreeSet::new();
+        }
         let is_empty = |slice: &Slice| !slice.has_work() && slice.changes().is_empty();
         let quiet: Vec<_> = (self.composition.members.iter().zip(&self.members))
             // Only an apply settles and stores the results of conditions.
@@ -26,8 +29,7 @@ impl Generated<'_> {
             .filter(|member| slices.get(&member.name).is_some_and(is_empty))
             .filter_map(|member| self.before.get_key_value(&member.id))
             .collect();
-        let options = self.run.options;
-        if quiet.is_empty() || !options.will_apply || options.mode != Mode::Normal {
+        if quiet.is_empty() {
             return BTreeSet::new();
         }
         // Where it cannot be read, the engine applies the plan and so settles the question.

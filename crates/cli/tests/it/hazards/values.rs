@@ -1,10 +1,16 @@
 //! Hazards of taking values from a module instead of a state.
 
-use super::{on_both, reading, running};
+use super::{Day, Twins, on_both, reading, running};
 use crate::harness::{assert_mentions, column, read, source};
 
 /// Makes its root new and changed, and gives it an output that is unknown in the plan.
 const LATE: &str = "resource \"terraform_data\" \"late\" { input = \"late\" }\noutput \"late\" { value = terraform_data.late.output }\n";
+
+/// Applies `up` with [`LATE`] beside it, and `down`, which reads it.
+#[track_caller]
+fn day_with_late(twins: &Twins, up: &str, down: &str) -> Day {
+    twins.day(&[("up/main.tf", up), ("up/late.tf", LATE), ("down/main.tf", &reading("up", down))])
+}
 
 #[test]
 fn sensitive_marks_do_not_cross_at_any_depth() {
@@ -24,11 +30,7 @@ fn sensitive_marks_do_not_cross_at_any_depth() {
               input    = @up.nested
             }
             output "plain" { value = @up.nested.deep[0].secret }"#;
-        let day = twins.day(&[
-            ("up/main.tf", up),
-            ("up/late.tf", LATE),
-            ("down/main.tf", &reading("up", down)),
-        ]);
+        let day = day_with_late(twins, up, down);
         assert_eq!(day.applies, 1);
     });
 }
@@ -48,11 +50,7 @@ fn null_outputs_are_absent_and_defaults_fill_in() {
             output "whole" { value = [local.filled, data.terraform_remote_state.up] }
             resource "terraform_data" "d" {}"#;
         let up = "output \"none\" { value = null }";
-        twins.day(&[
-            ("up/main.tf", up),
-            ("up/late.tf", LATE),
-            ("down/main.tf", &reading("up", down)),
-        ]);
+        day_with_late(twins, up, down);
         // From the stored state, the data source must look the same.
         twins.day(&[("up/more.tf", "output \"more\" { value = 1 }")]);
     });
@@ -70,11 +68,7 @@ fn a_known_output_stays_known_beside_an_unknown_one() {
               input    = local.up.late
             }"#;
         let up = "output \"names\" { value = toset([\"x\"]) }";
-        let day = twins.day(&[
-            ("up/main.tf", up),
-            ("up/late.tf", LATE),
-            ("down/main.tf", &reading("up", down)),
-        ]);
+        let day = day_with_late(twins, up, down);
         assert_eq!(day.applies, 1);
     });
 }
