@@ -13,10 +13,13 @@ use crate::cargo;
 use crate::process::{on_path, run};
 use crate::tools::install;
 
-/// Plans, applies and changes a scratch copy of the example.
 pub(crate) fn demo(keep: bool) -> Result<()> {
+    tour(&cargo::build_terrace("dev")?, keep)
+}
+
+/// Has `terrace` plan, apply and change a scratch copy of the example.
+pub(crate) fn tour(terrace: &Path, keep: bool) -> Result<()> {
     let engine = engine()?;
-    let terrace = cargo::build_terrace("dev")?;
     let mut scratch = TempDir::with_prefix("terrace-demo-")?;
     scratch.disable_cleanup(keep);
     let dir = scratch.path();
@@ -24,17 +27,17 @@ pub(crate) fn demo(keep: bool) -> Result<()> {
     let tour = Tour { dir, path: path_with(&engine)? };
 
     heading("Four ordinary roots, joined by terraform_remote_state. None has a state yet.");
-    tour.show(&terrace, &["list"])?;
+    tour.show(terrace, &["list"])?;
     heading("One plan covers them all, with real values crossing from root to root.");
-    tour.show(&terrace, &["plan", "--out", "first.json"])?;
+    tour.show(terrace, &["plan", "--out", "first.json"])?;
     heading("Naming the saved plan approves it. Each state goes to its root's own backend.");
-    tour.show(&terrace, &["apply", "first.json"])?;
+    tour.show(terrace, &["apply", "first.json"])?;
 
     heading("Rename the domain in network/terraform.tfvars, and see what that does downstream.");
     let variables = dir.join("network/terraform.tfvars");
     fs::write(&variables, fs::read_to_string(&variables)?.replace("example.com", "example.org"))?;
-    tour.show(&terrace, &["apply", "--auto-approve"])?;
-    tour.show(&terrace, &["output", "app"])?;
+    tour.show(terrace, &["apply", "--auto-approve"])?;
+    tour.show(terrace, &["output", "app"])?;
 
     heading("The stock engine agrees: in each root there is nothing left to do.");
     for root in ["network", "database", "cache", "app"] {

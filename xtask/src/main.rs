@@ -7,6 +7,7 @@ mod codegen;
 mod conda;
 mod demo;
 mod fixtures;
+mod installs;
 mod layers;
 mod package;
 mod process;

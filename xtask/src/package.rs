@@ -9,8 +9,8 @@ use clap::Args;
 use terrace_testkit::workspace;
 
 use crate::cargo::{self, Package};
-use crate::codegen;
 use crate::process::{output, run};
+use crate::{codegen, installs};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -20,6 +20,9 @@ pub(crate) struct Options {
     /// Package changes that are not committed
     #[arg(long)]
     allow_dirty: bool,
+    /// Then install from the archive and from Git as the README says, and run the demo with each
+    #[arg(long)]
+    try_out: bool,
 }
 
 /// Leaves the `.crate` files, the archive and its checksum in `package` of the target directory.
@@ -47,6 +50,9 @@ pub(crate) fn package(options: &Options) -> Result<()> {
     let host = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
     let archive = archive(&terrace, &format!("terrace-{version}-{}", host.trim()), &out)?;
     println!("Packaged and built {} crates, and made {}", published.len(), archive.display());
+    if options.try_out {
+        installs::try_out(&archive, &out, &metadata.target_directory, &options.profile)?;
+    }
     Ok(())
 }
 
