@@ -20,7 +20,7 @@ impl Moto {
     pub fn start() -> Moto {
         let scratch = TempDir::with_prefix("terrace-moto-").expect("a temporary directory");
         let mut command = Server::command(&tools::MOTO.bin().join("python"), "KILL");
-        command.args(["-m", "moto.server", "--host", "127.0.0.1", "--port", "0"]);
+        command.args(["-c", include_str!("moto.py")]);
         command.env("HOME", scratch.path()).env("AWS_EC2_METADATA_DISABLED", "true");
         let mut server = Server::start(command.current_dir(&scratch), scratch.path());
         let endpoint = server

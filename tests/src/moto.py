@@ -1,0 +1,26 @@
+"""moto's server on a free loopback port, with conditional writes as atomic as those of AWS.
+
+moto checks a condition and writes later, so two requests at once can both take a lock.
+"""
+
+import threading
+from importlib import import_module
+from typing import Any
+
+# It is installed only where it runs, and not beside the type checker.
+moto = import_module("moto.server")
+aws = moto.DomainDispatcherApplication(moto.create_backend_app)
+one_at_a_time = threading.Lock()
+
+# S3's conditions, and the header of every call to DynamoDB.
+CONDITIONAL = {"HTTP_IF_MATCH", "HTTP_IF_NONE_MATCH", "HTTP_X_AMZ_TARGET"}
+
+
+def serve(request: dict[str, Any], respond: object) -> object:
+    if CONDITIONAL.isdisjoint(request):
+        return aws(request, respond)
+    with one_at_a_time:
+        return aws(request, respond)
+
+
+moto.run_simple("127.0.0.1", 0, serve, threaded=True, request_handler=moto.MotoRequestHandler)
