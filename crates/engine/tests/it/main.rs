@@ -10,7 +10,19 @@ use terrace_engine::Command;
 use terrace_testkit::Repo;
 
 fn shell(repo: &Repo, script: &str) -> Command {
+    heed_interrupts();
     Command::new("/bin/sh".as_ref(), repo.path(), &repo.env, ["-c", script])
+}
+
+/// A script's background job starts with SIGINT ignored. A shell that inherits that cannot trap
+/// it, but a handler is not inherited.
+fn heed_interrupts() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    let always = std::sync::Arc::new(true.into());
+    ONCE.call_once(|| {
+        signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, always)
+            .unwrap();
+    });
 }
 
 /// The deadline only turns a hang into a failure.

@@ -6,7 +6,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use terrace_engine::{Command, Error, Event, Interrupt, Output};
 use terrace_testkit::{Engine, Repo};
 
-use crate::{RECORD_GROUP, eventually, members, shell};
+use crate::{RECORD_GROUP, eventually, heed_interrupts, members, shell};
 
 /// Logs each signal, and runs until `release` exists. Then it prints more than a pipe holds, and
 /// leaves a child behind that ignores SIGINT, as a provider does.
@@ -150,6 +150,7 @@ fn an_interrupted_apply_saves_its_state() {
 ///
 /// That process is this very test, run again.
 fn start_caller(repo: &Repo, call: &[&str]) -> Child {
+    heed_interrupts();
     let name = std::thread::current().name().expect("a test's thread has its name").to_owned();
     let mut command = repo.command(std::env::current_exe().unwrap(), ".");
     command.args(["--exact", &name]).env("CALL", call.join("\x1f"));
