@@ -20,12 +20,27 @@ pub(crate) fn reserve_stdout() {
     RESERVED.store(true, Ordering::Relaxed);
 }
 
-/// Prints a result, with its styles only where they are wanted.
+/// Whether results for people go somewhere that may not be on the screen.
+pub(crate) fn is_redirected() -> bool {
+    !RESERVED.load(Ordering::Relaxed) && !std::io::stdout().is_terminal()
+}
+
+/// Prints a result that holds diffs or values.
 pub(crate) fn out(text: &str) {
+    show(text, is_sentence);
+}
+
+/// Prints a result of which any line may be broken between words.
+pub(crate) fn prose(text: &str) {
+    show(text, |_| true);
+}
+
+/// Keeps the styles only where they are wanted.
+fn show(text: &str, prose: fn(&str) -> bool) {
     if RESERVED.load(Ordering::Relaxed) {
-        return write_err(&fit(text, std::io::stderr(), is_sentence));
+        return write_err(&fit(text, std::io::stderr(), prose));
     }
-    write_result(&mut anstream::stdout().lock(), &fit(text, std::io::stdout(), is_sentence));
+    write_result(&mut anstream::stdout().lock(), &fit(text, std::io::stdout(), prose));
 }
 
 /// Prints a result byte for byte.
@@ -89,7 +104,7 @@ fn fit(text: &str, stream: impl AsFd, prose: fn(&str) -> bool) -> Cow<'_, str> {
     text.split('\n').map(fit_line).collect::<Vec<_>>().join("\n").into()
 }
 
-/// Tables, diffs and values are not, and must be shown as they are.
+/// Diffs and values are not, and must be shown as they are.
 fn is_sentence(line: &str) -> bool {
     let line = anstream::adapter::strip_str(line).to_string();
     line.starts_with(char::is_uppercase) && line.ends_with('.')

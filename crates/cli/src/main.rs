@@ -36,11 +36,7 @@ fn main() -> ExitCode {
             }
             Exit::Error
         }),
-        Err(usage) => {
-            let _ = usage.print();
-            // clap's own code is 2, which means "there are changes".
-            if usage.use_stderr() { Exit::Error } else { Exit::Done }
-        }
+        Err(usage) => usage::report(&usage),
     };
     let code = match exit {
         Exit::Done if console::lost_output() => 1,

@@ -41,7 +41,8 @@ impl Progress {
                 let label = format!("{} {}", label(*step), few(roots)).trim_end().to_owned();
                 state.running.insert(*id, label.clone());
                 let long = matches!(step, Step::Fetch | Step::Read | Step::Plan | Step::Apply);
-                (long && !self.terminal).then(|| format!("{label}\n"))
+                let idle = *step == Step::Read && roots.is_empty();
+                (long && !idle && !self.terminal).then(|| format!("{label}\n"))
             }
             Event::StepFinished { id, step, seconds } => {
                 state.running.remove(id);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
-use terrace_config::{InstanceId, Project, Selection};
+use terrace_config::{Diagnostic, InstanceId, Project, SETTINGS_FILE, Selection};
 use terrace_plan_digest::Key;
 use terrace_run::{GitChange, Interrupt, Options, Orphan, Tools};
 
@@ -34,9 +34,10 @@ pub(crate) fn project(global: &Global) -> anyhow::Result<Project> {
     // Providers and provisioners have no business with it.
     env.remove(KEY);
     env.retain(|name, _| !crate::offers::PRIVATE.contains(&name.as_str()));
+    let tf_path = env.get("TERRACE_TF_PATH").filter(|path| !path.is_empty()).cloned();
     Ok(Project::load(&terrace_config::Options {
         cwd: cwd(global)?,
-        engine: global.engine.clone().or_else(|| env.get("TERRACE_TF_PATH").cloned()),
+        engine: global.engine.clone().or(tf_path),
         env,
         vars: global.vars.clone(),
         backend_config: global.backend_config.clone(),
@@ -147,6 +148,9 @@ impl Bench {
         global: &Global,
         picks: &Picks,
     ) -> anyhow::Result<BTreeSet<InstanceId>> {
+        // A misspelt setting shows nowhere in a plan.
+        let in_settings = |found: &&Diagnostic| found.file == Some(SETTINGS_FILE.into());
+        self.project.warnings.iter().filter(in_settings).for_each(console::warning);
         let (selection, change) = selection(&self.project, global, picks)?;
         if let Some(change) = &change {
             self.orphans = self.tools.departures(&self.project, change, &global.instance)?.orphans;
@@ -154,9 +158,7 @@ impl Bench {
         let ids: BTreeSet<_> =
             self.tools.select(&mut self.project, &selection)?.into_keys().collect();
         if ids.is_empty() && selection.changed.is_none() {
-            bail!(
-                "no root is selected here; name some, or give --all. `terrace list --all` shows them"
-            );
+            bail!("no root is selected here; name some of those that `terrace list --all` shows");
         }
         Ok(ids)
     }

@@ -4,7 +4,10 @@ use std::ffi::OsString;
 
 use clap::builder::StyledStr;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{ArgMatches, ColorChoice, Command};
+use clap::{Arg, ArgMatches, ColorChoice, Command};
+use terrace_report::json;
+
+use crate::{Exit, console};
 
 /// The engine's commands that terrace has no twin of.
 const ENGINE_COMMANDS: [&str; 11] = [
@@ -32,19 +35,23 @@ pub(crate) fn matches(mut top: Command, args: &[OsString]) -> Result<ArgMatches,
     let words: Vec<_> = words.iter().map(AsRef::as_ref).take_while(|word| *word != "--").collect();
     if words.contains(&"--no-color") {
         top = top.color(ColorChoice::Never);
+        anstream::ColorChoice::Never.write_global();
     }
     let name = words.iter().find(|word| **word != "help");
     if name.is_some_and(|name| top.find_subcommand(name).is_some()) {
         top = without_shared_options(top);
     }
-    if let Some([_, value]) = words.array_windows().find(is_spaced_lock) {
-        let message = format!("write --lock={value}, with no space\n");
+    top = without_empty_variables(top);
+    if let Some([flag, value]) = words.array_windows().find(is_spaced) {
+        let message = format!("write {flag}={value}, with no space\n");
         return Err(clap::Error::raw(ErrorKind::NoEquals, message).with_cmd(&top));
     }
     top.try_get_matches_from_mut(args).map_err(|mut error| {
         if let Some(tip) = tip(&top, &words, &error) {
             error.remove(ContextKind::SuggestedSubcommand);
             error.remove(ContextKind::SuggestedArg);
+            // It would be that of the flag which clap had in mind.
+            error.remove(ContextKind::Usage);
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
         } else if error.kind() == ErrorKind::UnknownArgument {
             // clap would advise putting it after `--`, which hands it to the engine.
@@ -55,8 +62,36 @@ pub(crate) fn matches(mut top: Command, args: &[OsString]) -> Result<ArgMatches,
 }
 
 /// The value would otherwise be taken for the name of a root.
-fn is_spaced_lock(pair: &&[&str; 2]) -> bool {
-    matches!(pair, ["--lock", "true" | "false"])
+fn is_spaced(pair: &&[&str; 2]) -> bool {
+    match pair {
+        ["--lock", value] => value.parse::<bool>().is_ok(),
+        ["--matrix", value] => value.parse::<usize>().is_ok(),
+        _ => false,
+    }
+}
+
+/// CI systems turn a variable that is not set into an empty one.
+fn without_empty_variables(command: Command) -> Command {
+    let is_empty = |arg: &Arg| arg.get_env().and_then(std::env::var_os) == Some("".into());
+    command
+        .mut_args(|arg| if is_empty(&arg) { arg.env(None) } else { arg })
+        .mut_subcommands(without_empty_variables)
+}
+
+/// Prints help, or a mistake and for `--json` its document.
+pub(crate) fn report(usage: &clap::Error) -> Exit {
+    if !usage.use_stderr() {
+        let _ = usage.print();
+        return Exit::Done;
+    }
+    console::err(&usage.render().ansi().to_string());
+    let mut own = std::env::args_os().take_while(|arg| arg != "--");
+    if own.any(|arg| arg == "--json" || arg == "-json") {
+        let text = usage.render().to_string();
+        console::json(&json::failure(text.trim_start_matches("error: ").trim_end()));
+    }
+    // clap's own code is 2, which means "there are changes".
+    Exit::Error
 }
 
 /// They would take up most of each command's help, so only that of the top lists them.
@@ -88,9 +123,13 @@ fn tip(top: &Command, words: &[&str], error: &clap::Error) -> Option<StyledStr> 
             "put the engine's command after `--`: `terrace exec ROOT -- state list`".to_owned()
         }
         (ErrorKind::UnknownArgument, _) if flag == wrong => return None,
-        (ErrorKind::UnknownArgument, _) if PLAN_FLAGS.contains(&flag) => {
+        (ErrorKind::UnknownArgument, "apply") if flag == "refresh-only" => {
+            "that is the engine's: `terrace exec ROOT -- apply -refresh-only`".to_owned()
+        }
+        (ErrorKind::UnknownArgument, typed) if PLAN_FLAGS.contains(&flag) => {
+            let command = if ["apply", "destroy"].contains(&typed) { typed } else { "plan" };
             let value = if flag == "compact-warnings" { "" } else { "=..." };
-            format!("the engine's flags go after `--`: `terrace plan ROOT -- -{flag}{value}`")
+            format!("the engine's flags go after `--`: `terrace {command} ROOT -- -{flag}{value}`")
         }
         (ErrorKind::UnknownArgument, _) if INIT_FLAGS.contains(&flag) => {
             format!("that is the engine's: `terrace exec ROOT -- init -{flag}`")

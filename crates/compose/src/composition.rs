@@ -9,7 +9,7 @@ use terrace_config::{Instance, InstanceId};
 use terrace_statefile::Output;
 
 use crate::lines::{Lines, Place, Written};
-use crate::root::Root;
+use crate::root::{Root, typed};
 use crate::{Error, StateMap};
 
 /// One member, and where the values that it reads come from.
@@ -44,6 +44,14 @@ pub struct PlannedValue {
     pub ty: Option<Json>,
     /// Whether the output is declared sensitive. A read does not pass that on.
     pub sensitive: bool,
+}
+
+impl PlannedValue {
+    /// Where the plan gave no type, has each known part keep the one that it has in the stored
+    /// output, if it still fits. Otherwise a set would arrive as a tuple, and look changed.
+    pub fn recall_types(&mut self, stored: &Output) {
+        self.ty.get_or_insert_with(|| typed::recalled(&self.value, &self.unknown, &stored.ty));
+    }
 }
 
 /// A generated root on disk, and what is needed to run it and to understand the results.

@@ -2,14 +2,32 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
-use terrace_config::Target;
+use terrace_config::{InstanceId, Target};
 
 use crate::Listing;
 use crate::text::few;
 
 /// The most jobs that one matrix of GitHub Actions may have.
 const MAX_JOBS: usize = 256;
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Matrix<'a> {
+    /// The jobs, which can all run at once.
+    include: Vec<Job<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Job<'a> {
+    /// From 1.
+    number: usize,
+    /// Its first few roots, as a title.
+    name: String,
+    /// Its instances, upstream first.
+    roots: Vec<&'a InstanceId>,
+}
 
 /// A `strategy.matrix` of GitHub Actions, with at most `jobs` jobs that can all run at once.
 ///
@@ -26,9 +44,9 @@ pub fn matrix(listing: &Listing<'_>, jobs: usize) -> Value {
     let job = |(mut rows, number): (Vec<usize>, usize)| {
         rows.sort_unstable();
         let ids: Vec<_> = rows.iter().map(|&row| &listing.rows[row].instance.id).collect();
-        json!({ "number": number, "name": few(&ids), "roots": ids })
+        Job { number, name: few(&ids), roots: ids }
     };
-    json!({ "include": packed.into_iter().zip(1..).map(job).collect::<Vec<_>>() })
+    json!(Matrix { include: packed.into_iter().zip(1..).map(job).collect() })
 }
 
 /// The rows that are joined by order, even through roots that are not listed, or by any read.

@@ -49,12 +49,13 @@ pub fn migrations(migrations: &[Migration], kind: &str) -> String {
             migration.objects,
             if migration.objects == 1 { "" } else { "s" }
         );
+        let place = migration.to.as_ref().map_or(kind.to_owned(), ToString::to_string);
         let what = match migration.transfer {
             Transfer::NoState => "no state".to_owned(),
-            Transfer::Present => format!("already at {kind}"),
-            Transfer::Copy => format!("copy {objects} to {kind}"),
+            Transfer::Present => format!("already at {place}"),
+            Transfer::Copy => format!("copy {objects} to {place}"),
             Transfer::Replace => {
-                format!("copy {objects} to {kind}, REPLACING the state that is there")
+                format!("copy {objects} to {place}, REPLACING the state that is there")
             }
         };
         clean(format!("{}: {what}\n", migration.id))

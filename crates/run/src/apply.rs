@@ -209,10 +209,7 @@ impl<'r> Applier<'r> {
             self.pending.remove(&at);
             if self.outcomes[at].status == Status::NotStarted {
                 self.outcomes[at].reason.get_or_insert_with(|| {
-                    format!(
-                        "it comes after {}, which did not finish",
-                        self.run.selection[cause].id()
-                    )
+                    format!("it comes after {}, which has an error", self.run.selection[cause].id())
                 });
             }
         }

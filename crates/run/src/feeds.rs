@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value;
 use terrace_apply_output::Diagnostic;
 use terrace_compose::{Feed, PlannedValue};
 use terrace_config::{Edge, EdgeKind, InstanceId};
@@ -9,7 +10,7 @@ use terrace_statefile::Output;
 
 use crate::round::Round;
 use crate::runner::{MemberPlan, Part};
-use crate::{Mode, Run};
+use crate::{Error, Mode, Run};
 
 /// Whether an edge carries one of these outputs.
 pub(crate) fn touches(edge: &Edge, outputs: &BTreeSet<String>) -> bool {
@@ -30,9 +31,13 @@ impl<'r> Round<'r> {
             if run.position(&edge.to).as_ref().is_some_and(together) {
                 feeds.insert(edge.to.clone(), Feed::Member);
             } else if let Some(plan) = self.pending_values(edge) {
+                let stored = run.stored_outputs(at, &edge.to);
                 let planned = plan.slice.planned_outputs().into_iter().map(|(name, output)| {
                     let (value, unknown, ty) = (output.value, output.unknown, output.ty);
-                    (name, PlannedValue { value, unknown, ty, sensitive: output.sensitive })
+                    let mut planned =
+                        PlannedValue { value, unknown, ty, sensitive: output.sensitive };
+                    stored.get(&name).into_iter().for_each(|old| planned.recall_types(old));
+                    (name, planned)
                 });
                 feeds.insert(edge.to.clone(), Feed::Planned(planned.collect()));
             } else {
@@ -109,9 +114,24 @@ impl Run<'_> {
         for (_, name) in fed.filter(|(source, name)| source == id && current && declared(name)) {
             outputs
                 .entry(name.clone())
-                .or_insert_with(|| Output::new(serde_json::Value::Null, "dynamic".into(), false));
+                .or_insert_with(|| Output::new(Value::Null, "dynamic".into(), false));
         }
         outputs
+    }
+
+    /// The stored value of each variable that an output feeds, for an instance that is not composed.
+    pub(crate) fn fed_values(&self, at: usize) -> Result<BTreeMap<String, Value>, Error> {
+        let instance = self.selection[at].instance;
+        let value = |(variable, (source, name)): (&String, &(InstanceId, String))| {
+            let output = self.stored_outputs(at, source).remove(name).ok_or_else(|| {
+                let message = format!(
+                    "its variable {variable} is fed by {source}, which has no output {name}"
+                );
+                Error::root(&instance.id, message)
+            })?;
+            Ok((variable.clone(), output.value))
+        };
+        instance.fed_inputs.iter().map(value).collect()
     }
 
     /// Whether applying a plan changes anything that a reader could see. A first state does.

@@ -50,7 +50,10 @@ impl GitChange {
     /// Compares with `base`, or else with the default branch. It changes nothing and fetches nothing.
     pub fn since(project: &Project, base: Option<&str>) -> Result<Self, Error> {
         let mut git = Git::new(&project.top, project.options().env.clone());
-        git.dir = git.line(&["rev-parse", "--show-toplevel"])?.into();
+        let top = git.line(&["rev-parse", "--show-toplevel"]).map_err(|error| {
+            Error::Git(format!("selecting by change needs a Git repository\n{error}"))
+        });
+        git.dir = top?.into();
         let (base, tip) = git.find_base(base)?;
         let shared = git.run(&["merge-base", &tip, "HEAD"], "")?;
         if !shared.success() {

@@ -79,7 +79,11 @@ impl Run<'_> {
 
     /// Runs the commands for an applied instance, and gives the error of one that fails.
     pub(crate) fn after_apply(&self, at: usize, slice: &Slice) -> Option<Diagnostic> {
-        self.commands(at, "after_apply", &self.selection[at].instance.after_apply, slice, "applied")
+        let commands = &self.selection[at].instance.after_apply;
+        let mut error = self.commands(at, "after_apply", commands, slice, "applied")?;
+        error.detail += "\nThe changes stay applied. The next run skips this command, unless the \
+                         root has new changes, and goes on to the roots after it.";
+        Some(error)
     }
 
     /// Runs commands in order, up to the first that fails.

@@ -6,17 +6,54 @@
 
 use std::collections::BTreeMap;
 
+use terrace_config::Edge;
+
+use crate::feeds::touches;
+use crate::round::Round;
 use crate::{Mode, Run};
 
 /// The most members of a piece, and the fewest that are worth the start of another engine.
 const LARGEST: usize = 50;
 const SMALLEST: usize = 20;
 
+impl Round<'_> {
+    /// Whether a piece of `picked` gets the plan that it would get with its whole group. An unknown
+    /// value that leaves an engine loses its type, and what else was known about it.
+    pub(crate) fn can_stand_apart(&self, piece: &[usize], picked: &[usize]) -> bool {
+        let run = self.run;
+        let elsewhere =
+            |at: &usize| picked.binary_search(at).is_ok() && piece.binary_search(at).is_err();
+        piece.iter().map(|&at| &run.selection[at]).all(|selected| {
+            let is_cut = |edge: &&Edge| {
+                let other = run.position(&edge.to).filter(elsewhere);
+                other.is_some_and(|other| run.selection[other].group == selected.group)
+            };
+            let mut cut = run.project.edges(selected.id()).iter().filter(is_cut);
+            let mut before = selected.ancestors.iter().filter(|other| elsewhere(other));
+            before.all(|&other| self.verdict(other).is_some())
+                && !cut.any(|edge| self.carries_unknown(edge))
+        })
+    }
+
+    fn carries_unknown(&self, edge: &Edge) -> bool {
+        self.pending_values(edge).is_some_and(|plan| {
+            let outputs = plan.slice.planned_outputs().into_iter();
+            let unknown = outputs.filter(|(_, output)| output.unknown != false);
+            touches(edge, &unknown.map(|(name, _)| name).collect())
+        })
+    }
+}
+
 impl Run<'_> {
-    /// Cuts some instances into the sorted sets that one engine plans, in the order of applying.
-    pub(crate) fn pieces(&self, picked: &[usize]) -> Vec<Vec<usize>> {
+    /// Some instances, group by group, in the order of applying.
+    pub(crate) fn by_group(&self, picked: &[usize]) -> Vec<Vec<usize>> {
         let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         picked.iter().for_each(|&at| groups.entry(self.selection[at].group).or_default().push(at));
+        groups.into_values().collect()
+    }
+
+    /// Cuts some instances into the sorted sets that one engine plans, in the order of applying.
+    pub(crate) fn pieces(&self, picked: &[usize]) -> Vec<Vec<usize>> {
         // A new root shares an apply with its ancestors only if it shares their plan.
         let joins = |&at: &usize| self.options.mode == Mode::Normal && self.selection[at].is_new();
         let pieces = |members: Vec<usize>| {
@@ -28,7 +65,7 @@ impl Run<'_> {
             }
             cut(members, &|at| &self.selection[at].ancestors, self.options.jobs)
         };
-        groups.into_values().flat_map(pieces).collect()
+        self.by_group(picked).into_iter().flat_map(pieces).collect()
     }
 }
 

@@ -8,7 +8,7 @@ use crate::approval::Bound;
 use crate::carried::Carried;
 use crate::pool::hold;
 use crate::round::Round;
-use crate::{Applied, Error, Orphan, Outside, Review, Run, review};
+use crate::{Applied, Error, Orphan, Outside, PlanStatus, Review, Run, review};
 
 /// A run's plan, with the engine plans behind it. Dropping it releases them.
 pub struct Planned<'r> {
@@ -92,15 +92,27 @@ impl Planned<'_> {
         let mut outside = Vec::new();
         for shown in &approved.roots {
             let Some(at) = run.position(&shown.id) else {
-                if shown.status != crate::PlanStatus::NoChanges {
+                if shown.status != PlanStatus::NoChanges {
                     let differences = vec!["it is no longer in the repository".to_owned()];
                     outside.push(Outside { root: shown.clone(), differences });
                 }
                 continue;
             };
             bounds[at] = Bound::saved(shown);
+            let now = &self.review.roots[at];
+            // Providers are known only from a plan that was read.
+            let basis = Basis { providers: shown.basis.providers.clone(), ..now.basis.clone() };
+            let differences = shown.basis.differences(&basis);
+            let had_work = shown.slice.as_ref().is_some_and(Slice::has_work);
+            if had_work && now.status == PlanStatus::NoChanges && !differences.is_empty() {
+                run.tools.warn(format!(
+                    "{} has nothing to do now, so what the saved plan showed for it is not applied \
+                     by this run. Since that plan, {}",
+                    shown.id,
+                    differences.join(", ")
+                ));
+            }
             if let (Some(plan), Some(_)) = (self.round.plan_of(at), &shown.slice) {
-                let now = &self.review.roots[at];
                 outside.extend(
                     crate::OfferReview::stale(shown, now)
                         .or_else(|| bounds[at].check(run, at, plan, now)),
@@ -109,16 +121,12 @@ impl Planned<'_> {
                 if now.wave == 1 {
                     bounds[at] = Bound::exact(plan, now);
                 }
-            } else if shown.slice.is_some() {
+            } else if shown.slice.is_some()
+                && now.status == PlanStatus::Deferred
+                && !differences.is_empty()
+            {
                 // It has no plan to compare yet, but an edit is known already.
-                let root = self.review.roots[at].clone();
-                let basis =
-                    Basis { providers: shown.basis.providers.clone(), ..root.basis.clone() };
-                let differences = shown.basis.differences(&basis);
-                let deferred = root.status == crate::PlanStatus::Deferred;
-                outside.extend(
-                    (deferred && !differences.is_empty()).then_some(Outside { root, differences }),
-                );
+                outside.push(Outside { root: now.clone(), differences });
             }
         }
         Applier::new(run, &self.review, bounds).apply(self.round, outside, ask)

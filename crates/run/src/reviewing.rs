@@ -1,6 +1,7 @@
 //! Turns a round's verdicts into what people see.
 
 use terrace_apply_output::Diagnostic;
+use terrace_config::InstanceId;
 use terrace_plan_digest::conceal;
 
 use crate::calls::problem;
@@ -18,11 +19,16 @@ impl Round<'_> {
             .for_each(|&at| self.run.learn_outputs(at, self.plan_of(at).map(|plan| &plan.slice)));
         let waves = self.waves();
         let deleted: Vec<_> = (0..waves.len()).map(|at| self.deleted_ids(at)).collect();
-        pool::map(picked, self.run.options.jobs, |&at| self.review_one(at, waves[at], &deleted))
+        pool::map(picked, self.run.options.jobs, |&at| self.review_one(at, &waves, &deleted))
     }
 
-    fn review_one(&self, at: usize, wave: usize, deleted: &[Vec<(String, String)>]) -> RootReview {
-        let (run, selected) = (self.run, &self.run.selection[at]);
+    fn review_one(
+        &self,
+        at: usize,
+        waves: &[usize],
+        deleted: &[Vec<(String, String)>],
+    ) -> RootReview {
+        let (run, selected, wave) = (self.run, &self.run.selection[at], waves[at]);
         let plan = self.plan_of(at);
         let secrets = run.learn_mask(at, plan.map(|plan| &plan.slice));
         let (status, reason, mut diagnostics) = match self.verdict(at) {
@@ -39,7 +45,9 @@ impl Round<'_> {
                 (status, None, plan.warnings.clone())
             }
             Some(Verdict::Deferred { reason, diagnostics }) => {
-                (PlanStatus::Deferred, Some(reason.clone()), diagnostics.clone())
+                let mut diagnostics = diagnostics.clone();
+                diagnostics.extend(lasting_mistake(&diagnostics));
+                (PlanStatus::Deferred, Some(reason.clone()), diagnostics)
             }
             Some(Verdict::Failed(errors)) => {
                 (PlanStatus::Error, None, self.with_missing_states(at, errors))
@@ -47,6 +55,7 @@ impl Round<'_> {
             None => (PlanStatus::Deferred, Some("it was not planned".to_owned()), Vec::new()),
         };
         diagnostics.extend(self.dangling_ids(at, deleted));
+        diagnostics.extend(self.vanishing_outputs(at, waves));
 
         let mut basis = crate::basis(selected.instance, run.options, run.engine(at).ok(), plan);
         basis.inputs.extend(run.offer_inputs(at));
@@ -124,6 +133,30 @@ impl Round<'_> {
         errors
     }
 
+    /// A read of what was last applied orders nothing, so its state may be destroyed first.
+    fn vanishing_outputs(&self, at: usize, waves: &[usize]) -> Vec<Diagnostic> {
+        let (run, selected) = (self.run, &self.run.selection[at]);
+        if run.options.mode != Mode::Destroy || !self.is_changed(at) {
+            return Vec::new();
+        }
+        let goes_first = |id: &&InstanceId| {
+            run.position(id).is_some_and(|other| waves[other] < waves[at] && self.is_changed(other))
+        };
+        let warning = |gone: &InstanceId| {
+            let id = selected.id();
+            let message = format!(
+                "{gone} is destroyed before {id}, which reads its last applied outputs\n\
+                 Unless that read has `defaults`, {id} may then fail to plan. Add them first."
+            );
+            caution(message)
+        };
+        crate::states::last_applied(selected.instance)
+            .into_iter()
+            .filter(goes_first)
+            .map(warning)
+            .collect()
+    }
+
     /// The address and id of each object that an instance's plan deletes.
     fn deleted_ids(&self, at: usize) -> Vec<(String, String)> {
         let plan = self.plan_of(at).filter(|_| self.run.options.mode == Mode::Normal);
@@ -162,8 +195,34 @@ impl Round<'_> {
                 "{upstream} deletes {address}, whose id is in the state of {id}\n\
                  If it cannot be deleted while in use, first apply a change to {id} that stops using it."
             );
-            Diagnostic { error: false, ..problem(message) }
+            caution(message)
         };
         held.map(warning).collect()
     }
+}
+
+/// A root with a changed ancestor is deferred whatever its error, though no value cures these.
+fn lasting_mistake(errors: &[Diagnostic]) -> Option<Diagnostic> {
+    const MISTAKES: [&str; 6] = [
+        "Call to unknown function",
+        "Invalid data source",
+        "Invalid resource type",
+        "Reference to undeclared",
+        "Unsupported argument",
+        "Unsupported block type",
+    ];
+    let is_mistake = |found: &&Diagnostic| {
+        found.error && MISTAKES.iter().any(|start| found.summary.starts_with(start))
+    };
+    let mistake = errors.iter().find(is_mistake)?;
+    let message = format!(
+        "it is deferred, but no apply upstream will put this right: {}\n\
+         Fix it first, or the apply will stop at this root.",
+        mistake.summary
+    );
+    Some(Diagnostic { file: mistake.file.clone(), line: mistake.line, ..caution(message) })
+}
+
+fn caution(message: String) -> Diagnostic {
+    Diagnostic { error: false, ..problem(message) }
 }

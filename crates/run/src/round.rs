@@ -65,7 +65,7 @@ impl<'r> Round<'r> {
         earlier: &Carried,
     ) -> Result<Self, Error> {
         let verdicts = run.selection.iter().map(|_| OnceLock::new()).collect();
-        let round = Self {
+        let mut round = Self {
             run,
             verdicts,
             batches: Mutex::default(),
@@ -123,9 +123,36 @@ impl<'r> Round<'r> {
         let _ = self.verdicts[at].set(verdict);
     }
 
-    pub(crate) fn plan_groups(&self, picked: &[usize]) -> Result<(), Error> {
+    /// Plans each group in pieces where that gives the same plan, and else whole.
+    pub(crate) fn plan_groups(&mut self, picked: &[usize]) -> Result<(), Error> {
         let run = self.run;
-        let pieces = run.pieces(picked);
+        self.plan_pieces(&run.pieces(picked), &|piece| self.can_stand_apart(piece, picked))?;
+        let mut left = run.by_group(picked);
+        left.retain(|members| members.iter().any(|&at| self.verdict(at).is_none()));
+        for &at in left.iter().flatten() {
+            hold(&self.demoted).remove(&at);
+            self.forget(at);
+        }
+        self.plan_pieces(&left, &|_| true)
+    }
+
+    /// Takes back an instance's verdict, and releases its engine plan.
+    pub(crate) fn forget(&mut self, at: usize) {
+        if self.is_changed(at) {
+            self.superseded.insert(at);
+        }
+        if let Some(Verdict::Planned { batch: Some(batch), .. }) = self.verdicts[at].take() {
+            hold(&self.batches)[batch] = None;
+        }
+    }
+
+    /// Plans each piece after those of its ancestors, if it is `wanted` by then.
+    fn plan_pieces(
+        &self,
+        pieces: &[Vec<usize>],
+        wanted: &(dyn Fn(&[usize]) -> bool + Sync),
+    ) -> Result<(), Error> {
+        let run = self.run;
         let places: BTreeMap<usize, usize> = (pieces.iter().zip(0..))
             .flat_map(|(piece, number)| piece.iter().map(move |&at| (at, number)))
             .collect();
@@ -143,6 +170,9 @@ impl<'r> Round<'r> {
         let tasks: Vec<_> = pieces.iter().zip(0..).map(task).collect();
         pool::schedule(&tasks, run.options.jobs, run.options.memory, |number| {
             let members = &pieces[number];
+            if !wanted(members) {
+                return;
+            }
             if run.selection[members[0]].is_stateless() {
                 self.plan_stateless(members, run.group_of(members[0]).alone);
             } else if run.group_of(members[0]).alone {

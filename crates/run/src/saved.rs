@@ -31,7 +31,10 @@ impl Review {
             Error::SavedPlan(format!("{why}; make it again with `terrace plan --out FILE`"))
         };
         let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-        // The parser's own message could quote the file, which may be an engine's plan.
+        if bytes.starts_with(b"PK\x03\x04") {
+            return Err(refuse("it is a zip archive, like a plan file of the engine".to_owned()));
+        }
+        // The parser's own message could quote the file, and so a secret.
         let damaged = |error: serde_json::Error| {
             refuse(format!(
                 "it is not a whole saved plan (line {}, column {})",

@@ -161,13 +161,7 @@ impl Run<'_> {
             self.selection[members[0]].instance,
             self.engine(members[0])?.clone(),
         );
-        for (variable, (source, name)) in &job.members[0].fed_inputs {
-            let output = self.stored(source).and_then(|state| state.outputs().remove(name));
-            let missing =
-                format!("its variable {variable} is fed by {source}, which has no output {name}");
-            let output = output.ok_or_else(|| Error::root(&job.members[0].id, missing))?;
-            job.fed.insert(variable.clone(), output.value);
-        }
+        job.fed = self.fed_values(members[0])?;
         let recorded = |(member, &at): (usize, &usize)| {
             Some((member, hold(&self.recorded).get(self.selection[at].id())?.outputs()))
         };

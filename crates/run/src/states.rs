@@ -1,11 +1,12 @@
 //! Reading, locking and confirming the states of a run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use terrace_apply_output::Diagnostic;
-use terrace_config::{Instance, InstanceId, ReadInstance, Target};
+use terrace_config::{Instance, InstanceId, Target};
 use terrace_engine::Kind;
 use terrace_statefile::State;
 use terrace_statemgr::LockInfo;
@@ -48,7 +49,7 @@ impl Run<'_> {
             return Ok(());
         }
         let mut store = hold(&means.store);
-        let read = self.lock(&mut store, "OperationTypePlan").and_then(|()| {
+        let read = self.lock(selected.id(), &mut store, "OperationTypePlan").and_then(|()| {
             let read = store.refresh();
             read.and(store.unlock().inspect_err(|_| self.tools.scratch.leaves_a_lock()))
         });
@@ -60,11 +61,31 @@ impl Run<'_> {
         doubt.map_or(Ok(()), |doubt| Err(vec![problem(doubt)]))
     }
 
-    pub(crate) fn lock(&self, store: &mut Store, operation: &str) -> Result<(), StoreError> {
-        self.lock_within(store, operation, self.options.lock_timeout)
+    /// Waits for the lock as long as the options allow, and says that it does.
+    pub(crate) fn lock(
+        &self,
+        id: &InstanceId,
+        store: &mut Store,
+        operation: &str,
+    ) -> Result<(), StoreError> {
+        let timeout = self.options.lock_timeout;
+        match self.try_lock(store, operation) {
+            // A refusal that names no lock is final.
+            Err(StoreError::Backend(terrace_statemgr::Error::Locked(Some(holder))))
+                if !timeout.is_zero() && !holder.id.as_str().is_empty() =>
+            {
+                self.tools.warn(format!("waiting for the state of {id}, which is locked {holder}"));
+                self.lock_within(store, operation, timeout)
+            }
+            tried => tried,
+        }
     }
 
-    pub(crate) fn lock_within(
+    pub(crate) fn try_lock(&self, store: &mut Store, operation: &str) -> Result<(), StoreError> {
+        self.lock_within(store, operation, Duration::ZERO)
+    }
+
+    fn lock_within(
         &self,
         store: &mut Store,
         operation: &str,
@@ -94,17 +115,45 @@ impl Run<'_> {
     }
 
     /// Locks the instances' states, all or none.
+    ///
+    /// Every run waits for locks in one order, and holds no later one meanwhile, so two runs cannot
+    /// deadlock. Locks that are free are taken side by side.
     pub(crate) fn lock_all(&self, picked: &[usize]) -> Result<(), Error> {
-        // Every run takes locks in one order, so two that wait for each other cannot deadlock.
         let mut order = picked.to_vec();
         order.sort_by_key(|&at| &self.selection[at].instance.backend.location);
-        let take = |&at: &usize| {
+        self.lock_in_order(&order).map_err(|(at, error)| {
+            self.unlock_all(picked);
             let selected = &self.selection[at];
-            let Some(store) = selected.store() else { return Ok(()) };
-            let locked = self.lock(&mut hold(store), "OperationTypeApply");
-            locked.map_err(|error| Error::root(selected.id(), explain(selected.instance, &error)))
-        };
-        order.iter().try_for_each(take).inspect_err(|_| self.unlock_all(picked))
+            Error::root(selected.id(), explain(selected.instance, &error))
+        })
+    }
+
+    fn lock_in_order(&self, mut open: &[usize]) -> Result<(), (usize, StoreError)> {
+        const OPERATION: &str = "OperationTypeApply";
+        let store = |at: usize| self.selection[at].store().map(hold);
+        while let Some((&first, later)) = open.split_first() {
+            if let Some(mut store) = store(first) {
+                let locked = self.lock(self.selection[first].id(), &mut store, OPERATION);
+                locked.map_err(|error| (first, error))?;
+            }
+            let refused = AtomicBool::new(false);
+            let taken = pool::map(later, self.requests, |&at| {
+                if refused.load(Ordering::Relaxed) {
+                    return Ok(false);
+                }
+                let tried = store(at).map_or(Ok(()), |mut it| self.try_lock(&mut it, OPERATION));
+                refused.fetch_or(tried.is_err(), Ordering::Relaxed);
+                match tried {
+                    Ok(()) => Ok(true),
+                    Err(StoreError::Backend(terrace_statemgr::Error::Locked(_))) => Ok(false),
+                    Err(error) => Err((at, error)),
+                }
+            });
+            let taken = taken.into_iter().collect::<Result<Vec<_>, _>>()?;
+            open = &later[taken.iter().take_while(|&&taken| taken).count()..];
+            self.unlock_all(open);
+        }
+        Ok(())
     }
 
     pub(crate) fn unlock_all(&self, picked: &[usize]) {
@@ -175,11 +224,8 @@ impl Run<'_> {
             selected.is_stateless() || selected.state().is_some_and(|state| !state.is_empty())
         }) {
             let mut readers = Vec::new();
-            let reads_it = |read: &ReadInstance| matches!(&read.target, Target::LastApplied(id) if id == selected.id());
             let lagging = self.project.instances.values().filter(|other| {
-                let used = other.reads.iter().filter(|read| read.referenced);
-                self.position(&other.id).is_none()
-                    && used.flat_map(|read| &read.instances).any(reads_it)
+                self.position(&other.id).is_none() && last_applied(other).contains(selected.id())
             });
             let lagging = lagging.map(|other| other.id.clone());
             for id in self.unselected_readers(selected.id(), None).into_iter().chain(lagging) {
@@ -225,6 +271,16 @@ impl Run<'_> {
         let readers = self.project.dependents(id).into_iter();
         readers.filter(|reader| self.position(reader).is_none() && reads(reader)).collect()
     }
+}
+
+/// The instances whose last applied outputs an instance uses.
+pub(crate) fn last_applied(instance: &Instance) -> BTreeSet<&InstanceId> {
+    let used = instance.reads.iter().filter(|read| read.referenced);
+    let ids = used.flat_map(|read| &read.instances).filter_map(|read| match &read.target {
+        Target::LastApplied(id) => Some(id),
+        _ => None,
+    });
+    ids.collect()
 }
 
 /// A backend's failure, with the place and the next step.

@@ -46,21 +46,25 @@ impl<'r> Round<'r> {
                     first.entry(batch).or_default().push(at);
                 }
             }
-            first.retain(|&number, members| {
+            let mut again = Vec::new();
+            for (number, members) in first {
                 let whole = hold(&self.batches)[number]
                     .as_ref()
-                    .is_some_and(|batch| batch.members == *members);
-                if whole && !members.iter().all(|&at| self.is_idle(at)) {
-                    return false;
+                    .is_some_and(|batch| batch.members == members);
+                let (idle, busy): (Vec<_>, Vec<_>) =
+                    members.into_iter().partition(|&at| self.is_idle(at));
+                if whole && !busy.is_empty() {
+                    continue;
                 }
-                members.retain(|&at| !self.excuse(at));
-                members.iter().any(|&at| worth(self, at))
-            });
-            if first.is_empty() {
+                idle.into_iter().for_each(|at| self.excuse(at));
+                if busy.iter().any(|&at| worth(self, at)) {
+                    hold(&self.batches)[number] = None;
+                    again.extend(busy);
+                }
+            }
+            if again.is_empty() {
                 return Ok(());
             }
-            first.keys().for_each(|&number| hold(&self.batches)[number] = None);
-            let mut again: Vec<_> = first.into_values().flatten().collect();
             again.sort_unstable();
             self.plan_again(&again)?;
         }
@@ -90,21 +94,17 @@ impl<'r> Round<'r> {
             && !self.run.selection[at].ancestors.iter().any(|&other| self.is_changed(other))
     }
 
-    /// Takes an instance out of its engine plan if it is idle, and says whether it is.
-    fn excuse(&mut self, at: usize) -> bool {
-        let idle = self.is_idle(at);
-        if let (true, Some(Verdict::Planned { batch, .. })) = (idle, self.verdicts[at].get_mut()) {
+    /// Takes an instance out of its engine plan.
+    fn excuse(&mut self, at: usize) {
+        if let Some(Verdict::Planned { batch, .. }) = self.verdicts[at].get_mut() {
             *batch = None;
         }
-        idle
     }
 
     /// Has an instance whose plan was refused count as failed, and releases its engine plan.
     pub(crate) fn withdraw(&mut self, at: usize) {
         let Some(ruling) = self.rulings.remove(&at) else { return };
-        if let Some(Verdict::Planned { batch: Some(batch), .. }) = self.verdicts[at].take() {
-            hold(&self.batches)[batch] = None;
-        }
+        self.forget(at);
         self.decide(at, Verdict::Failed(ruling.errors));
     }
 

@@ -107,6 +107,9 @@ fn obstacle(args: &Apply, review: &Review) -> Option<String> {
 fn ask_for_approval(global: &Global, review: &Review, interrupt: &Interrupt) -> Option<Refusal> {
     let question =
         if review.mode == Mode::Destroy { "Destroy these objects?" } else { "Apply this plan?" };
+    if global.can_ask() && console::is_redirected() {
+        console::err(&text::plan_summary(review));
+    }
     let why = if !global.can_ask() {
         format!(
             "there is no terminal to ask at, so nothing was applied; approve this plan with\n  --approve {}",
@@ -136,9 +139,10 @@ fn or_saved_plan(error: anyhow::Error, args: &Apply) -> anyhow::Error {
 
 /// The saved plan that the only argument names, if it does.
 fn saved_plan(global: &Global, args: &Apply, destroy: bool) -> anyhow::Result<Option<Review>> {
-    let [name] = &args.picks.roots[..] else { return Ok(None) };
-    if !setup::cwd(global)?.join(name).is_file() {
-        return Ok(None);
+    let (cwd, names) = (setup::cwd(global)?, &args.picks.roots);
+    let Some(name) = names.iter().find(|name| cwd.join(name).is_file()) else { return Ok(None) };
+    if names.len() > 1 {
+        bail!("{name} is a file, and a saved plan takes no roots; give those to `terrace plan`");
     }
     let saved = super::show::read(global, name.as_ref())?;
     saved
@@ -226,7 +230,7 @@ fn report(args: &Apply, review: &Review, applied: &Applied, refusal: Option<Refu
         root.unsaved.iter().for_each(|why| console::error(format!("{}: {why}", root.id)));
     }
     if !args.planning.json && (review.has_changes() || !applied.is_ok()) {
-        console::out(&text::applied(applied));
+        console::prose(&text::applied(applied));
     }
     match &applied.stop {
         Some(Stop::Unapproved(outside)) => {

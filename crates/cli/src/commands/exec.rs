@@ -45,6 +45,15 @@ pub(super) fn run(global: &Global, args: &Exec) -> anyhow::Result<Exit> {
     let forwarding = signals::forward(&child)?;
     let status = child.wait()?;
     forwarding.close();
+    if let [command, verb, ..] = &args.args[..]
+        && command == "workspace"
+        && ["new", "select"].contains(&verb.as_str())
+        && status.success()
+    {
+        console::warning(
+            "the selection does not last; set `workspace` in terrace.toml, or TF_WORKSPACE",
+        );
+    }
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(Exit::Error, Exit::Engine))
 }
 

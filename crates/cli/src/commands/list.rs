@@ -13,8 +13,8 @@ pub(super) fn list(global: &Global, args: &List) -> anyhow::Result<Exit> {
         // One line, as `$GITHUB_OUTPUT` needs it.
         Some(jobs) => console::raw(&format!("{}\n", matrix(listing, jobs.get()))),
         None if args.json => console::json(&json::listing(listing)),
-        None if args.why => console::out(&text::why(listing)),
-        None => console::out(&text::listing(listing)),
+        None if args.why => console::prose(&text::why(listing)),
+        None => console::prose(&text::listing(listing)),
     })
 }
 

@@ -51,7 +51,7 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
     }
     print_diagnostics(review);
     if let Some(file) = &args.out {
-        console::err(&saved_note(&file.to_string_lossy(), review));
+        console::err(&saved_note(global, &file.to_string_lossy(), review));
     }
     Ok(match (review.errors().is_empty(), args.detailed_exitcode && review.has_changes()) {
         (false, _) => Exit::Error,
@@ -60,11 +60,15 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
     })
 }
 
-fn saved_note(file: &str, review: &Review) -> String {
+fn saved_note(global: &Global, file: &str, review: &Review) -> String {
     let applies =
         review.mode != Mode::RefreshOnly && review.has_changes() && review.errors().is_empty();
     let verb = if applies { "apply" } else { "show" };
-    text::clean(format!("Saved the plan for `terrace {verb} {}`.\n", shell_words::quote(file)))
+    let mut note = format!("Saved the plan for `terrace {verb} {}`.\n", shell_words::quote(file));
+    if applies && !(global.vars.is_empty() && global.backend_config.is_empty()) {
+        note += "That plans again, so give it the same --var, --var-file and --backend-config.\n";
+    }
+    text::clean(note)
 }
 
 /// A deferred root's errors are its reason, and are part of the plan instead.

@@ -66,7 +66,7 @@ pub(super) fn run(global: &Global, args: &Recover) -> anyhow::Result<Exit> {
     if args.json {
         console::json(&json::recovery(&recovery));
     } else if !(asks && recovery.needs_approval()) {
-        console::out(&text::recovery(&recovery));
+        console::prose(&text::recovery(&recovery));
     }
     recovery.problems.iter().for_each(console::error);
     if recovery.needs_approval() {

@@ -177,7 +177,7 @@ impl Desk<'_> {
         let shown = stored::migrations(&reviewed, &to.kind);
         reviewed.retain(|migration| migration.writes());
         if reviewed.is_empty() {
-            console::out(&shown);
+            console::prose(&shown);
             return Ok(Exit::Done);
         }
         if !self.approves(&shown, "Copy?", args.auto_approve) {
@@ -223,7 +223,7 @@ impl Desk<'_> {
 
     /// Shows what would be done, and says why if it is not.
     fn approves(&self, shown: &str, question: &str, approved: bool) -> bool {
-        console::out(shown);
+        console::prose(shown);
         let approved =
             approved || self.global.can_ask() && console::confirm(question, &self.bench.interrupt);
         if !approved {
@@ -267,7 +267,7 @@ fn forced(force: bool) -> Force {
 }
 
 fn say(line: impl std::fmt::Display) {
-    console::out(&(text::clean(line) + "\n"));
+    console::prose(&(text::clean(line) + "\n"));
 }
 
 fn say_kept(path: Option<&Path>) {

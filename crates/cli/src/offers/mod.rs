@@ -157,7 +157,7 @@ impl<'a> Desk<'a> {
         if self.json {
             console::json(&document);
         } else {
-            console::out(text);
+            console::prose(text);
         }
         Ok(Exit::Done)
     }

@@ -311,3 +311,20 @@ fn a_closed_pipe_does_not_stop_an_apply() {
     assert!(child.wait().unwrap().success());
     assert_eq!(site.output("c", "value"), "one");
 }
+
+#[test]
+fn a_saved_plan_that_is_applied_without_its_variables_says_what_it_leaves_undone() {
+    let text = storing("var.size") + "variable \"size\" {\n  default = \"small\"\n}\n";
+    let site = Site::new(Engine::Tofu, &[("a/main.tf", &text)]);
+    site.apply();
+    assert_mentions(&site.expect(0, "plan --var size=big --out p").stderr, &["the same --var"]);
+    assert_mentions(&site.expect(0, "apply p").stderr, &["a has nothing to do now", "input size"]);
+    assert_eq!(site.output("a", "value"), "small");
+    for _ in 0..2 {
+        assert!(!site.expect(0, "apply p --var size=big").stderr.contains("warning"));
+        assert_eq!(site.output("a", "value"), "big");
+    }
+    assert_mentions(&site.expect(1, "apply p a").stderr, &["p is a file", "takes no roots"]);
+    site.stock(Engine::Tofu, "a", &["plan", "-out=../tfplan"]).success();
+    assert_mentions(&site.expect(1, "apply tfplan").stderr, &["a plan file of the engine"]);
+}

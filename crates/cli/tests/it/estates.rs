@@ -227,6 +227,17 @@ fn values_cross_between_estates_ordinary_roots_and_an_estate_that_runs_alone() {
     assert_eq!(site.expect(0, "output last value --raw").stdout, "two");
 }
 
+#[test]
+fn a_sensitive_output_of_an_estate_cannot_feed_a_variable() {
+    let secret = "output \"key\" {\n  value = \"k\"\n  sensitive = true\n}\n";
+    let (site, _engine) = site(&[("a", &(estate("a", &[], "1") + secret))]);
+    site.write("plain/main.tf", storing("var.given") + "variable \"given\" {}\n");
+    site.write("terrace.toml", "[roots.plain]\ninputs = { given = \"a:key\" }\n");
+    let ran = site.expect(1, "apply --auto-approve --engine choudoufu");
+    assert_mentions(&ran.stderr, &["terrace.toml:2", "does not record its sensitive output `key`"]);
+    assert!(!site.has_state("plain"));
+}
+
 /// R3
 #[test]
 fn a_plan_error_fails_every_member_and_is_no_fallback() {

@@ -163,3 +163,64 @@ fn a_preview_does_not_outlast_the_change_that_it_was_made_with() {
         assert_eq!(site.output("b", "value"), expected, "{expression} {settings} {more}");
     }
 }
+
+/// `a` has an output of which only the id becomes unknown. Its readers mind the rest's types.
+fn replace_behind_a_partly_unknown_output(engine: Engine, more: &[(String, String)]) -> Site {
+    let a = |turn: u8| {
+        format!(
+            "resource \"terraform_data\" \"it\" {{\n  triggers_replace = {turn}\n}}\n\
+             output \"net\" {{\n  value = {{\n    names = toset([\"x\"]), zones = tolist([\"z\"])\n    \
+             url = \"https://${{terraform_data.it.id}}\"\n  }}\n}}\n"
+        )
+    };
+    let mut site = Site::new(engine, &[("a/main.tf", &a(1))]);
+    site.env.insert("TERRACE_JOBS".into(), "2".into());
+    let readers = [
+        ("kept", "triggers_replace = NET.names"),
+        ("each", "for_each = NET.names\n  input = NET.url"),
+        ("equal", "input = [NET.zones == tolist([\"z\"]), NET.url]"),
+    ];
+    readers.iter().for_each(|(root, body)| site.write(format!("{root}/main.tf"), net_reader(body)));
+    more.iter().for_each(|(path, text)| site.write(path, text));
+    site.apply();
+    site.write("a/main.tf", a(2));
+    site
+}
+
+fn net_reader(body: &str) -> String {
+    let body = body.replace("NET", "data.terraform_remote_state.a.outputs.net");
+    read("a") + &format!("resource \"terraform_data\" \"it\" {{\n  {body}\n}}\n")
+}
+
+#[test]
+fn a_group_is_planned_whole_if_an_unknown_value_would_cross_its_pieces() {
+    let quiet = (0..40).map(|number| (format!("quiet{number}/main.tf"), read("a")));
+    let counted = ("counted/main.tf".to_owned(), net_reader("count = NET.url != null ? 1 : 0"));
+    let apart = ("terrace.toml".to_owned(), "roots.last.env.APART = '1'".to_owned());
+    let last = ("last/main.tf".to_owned(), read("each") + &source("last"));
+    let more: Vec<_> = quiet.chain([counted, apart, last]).collect();
+    let site = replace_behind_a_partly_unknown_output(Engine::Tofu, &more);
+
+    let statuses = column(&site.json(0, "plan --out plan.json"), "status");
+    let expected =
+        "a=changes counted=no-changes each=preview equal=preview kept=no-changes last=no";
+    assert!(statuses.starts_with(expected), "{statuses}");
+    site.expect(0, "apply plan.json");
+    site.assert_stock_plans_empty(&["counted", "each", "equal", "kept"]);
+    // The trunk, two pieces and the other group.
+    assert_eq!(times(&site.expect(0, "plan --timings"), "Planning"), 4);
+}
+
+#[test]
+fn the_known_parts_of_an_output_keep_their_types_in_another_group() {
+    for engine in Engine::BOTH {
+        let apart = ("terrace.toml".to_owned(), "roots.a.env.APART = '1'".to_owned());
+        let site = replace_behind_a_partly_unknown_output(engine, &[apart]);
+        assert_eq!(
+            column(&site.json(0, "plan --out plan.json"), "status"),
+            "a=changes each=preview equal=preview kept=no-changes"
+        );
+        site.expect(0, "apply plan.json");
+        site.assert_stock_plans_empty(&["each", "equal", "kept"]);
+    }
+}

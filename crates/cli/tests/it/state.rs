@@ -163,7 +163,10 @@ fn states_migrate_to_another_backend_and_the_originals_stay() {
         &site.expect(1, &to("one")).stderr,
         &["b: that is the place of the state of a"],
     );
-    assert_mentions(&site.expect(3, &to("{root}")).stdout, &["a: copy 1 object to http"]);
+    assert_mentions(
+        &site.expect(3, &to("{root}")).stdout,
+        &[&format!("a: copy 1 object to {}", server.address("a"))],
+    );
 
     server.set_state("b", site.read("a/terraform.tfstate"));
     let migrate = to("{root}") + " --auto-approve";

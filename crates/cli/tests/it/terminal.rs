@@ -32,10 +32,14 @@ struct Screen {
 
 impl Screen {
     fn of(site: &Site, line: &str) -> Self {
+        Self::with_stdout(site, line, None)
+    }
+
+    fn with_stdout(site: &Site, line: &str, file: Option<File>) -> Self {
         let (terminal, theirs) = open();
         let end = || theirs.try_clone().unwrap();
         let mut command = site.command(TERRACE, ".");
-        command.args(line.split(' ')).stdin(end()).stdout(end()).stderr(end());
+        command.args(line.split(' ')).stdin(end()).stdout(file.unwrap_or_else(end)).stderr(end());
         Self { terminal, child: command.spawn().unwrap() }
     }
 
@@ -87,6 +91,14 @@ fn only_yes_approves_but_a_near_miss_is_asked_again() {
 }
 
 #[test]
+fn the_totals_stand_above_the_question_when_the_plan_goes_to_a_file() {
+    let site = one_root();
+    let log = File::create(site.path().join("log")).unwrap();
+    Screen::with_stdout(&site, "apply", Some(log)).answer("Plan: 1 to add", "no\n").exits(3);
+    assert_mentions(&site.read("log"), &["terraform_data.it will be created"]);
+}
+
+#[test]
 fn an_interrupt_or_the_end_of_input_at_a_question_is_a_plain_no() {
     const REFUSAL: &str = "\nerror: not approved; nothing was applied\n";
     let site = one_root();
@@ -124,6 +136,13 @@ fn prose_is_broken_between_words_but_values_and_logs_are_not() {
     let long: Vec<_> = shown.lines().filter(|line| line.len() > 80).collect();
     assert!(!long.is_empty() && long.iter().all(|line| line.contains(&value)), "{shown}");
     assert!(site.expect(1, "plan d").stderr.lines().any(|line| line.len() > 80));
+
+    site.write("terrace.toml", "[roots.a]\nafter_apply = 'false'\n");
+    site.write("a/main.tf", source("short"));
+    for line in ["plan --lock-timeout 5", "apply a b --auto-approve --alone"] {
+        let shown = Screen::of(&site, line).exits(1);
+        assert!(shown.lines().all(|line| line.chars().count() <= 80), "{shown}");
+    }
 }
 
 #[test]

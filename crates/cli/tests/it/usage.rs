@@ -2,7 +2,7 @@
 
 use terrace_testkit::Engine;
 
-use crate::harness::{Site, assert_mentions};
+use crate::harness::{Site, assert_mentions, source};
 
 /// The help of a command, and of all commands under it.
 fn help_pages(site: &Site, command: &str) -> Vec<String> {
@@ -41,7 +41,10 @@ fn a_mistake_is_answered_with_what_to_type() {
         ("plan -detailed-exitcod", "'--detailed-exitcode'"),
         ("plan -auto-approve", "an option of `terrace apply`"),
         ("plan -target=x", "`terrace plan ROOT -- -target=...`"),
-        ("apply -compact-warnings", "-- -compact-warnings`"),
+        ("apply -compact-warnings", "`terrace apply ROOT -- -compact-warnings`"),
+        ("destroy -refresh=false", "`terrace destroy ROOT -- -refresh=...`"),
+        ("apply -refresh-only", "`terrace exec ROOT -- apply -refresh-only`"),
+        ("list --matrix 4", "--matrix=4"),
         ("plan --lock false", "--lock=false"),
         ("plan -j0", "1 or more"),
         ("init -upgrade", "`terrace exec ROOT -- init -upgrade`"),
@@ -54,5 +57,24 @@ fn a_mistake_is_answered_with_what_to_type() {
         let said = site.expect(1, line).stderr;
         assert_mentions(&said, &[tip]);
         assert!(!said.contains("as a value") && said.matches("tip:").count() <= 1, "{said}");
+        assert!(!said.contains("Usage: terrace destroy"), "{said}");
     }
+}
+
+#[test]
+fn what_the_settings_leave_out_can_be_seen_and_brought_back() {
+    let root = source("one");
+    let settings = "project.exclude = ['old', 'nett']\nroots.dns.manual = true\n";
+    let mut site = Site::new(Engine::Tofu, &[("terrace.toml", settings)]);
+    ["old", "dns", "net"].iter().for_each(|name| site.write(format!("{name}/main.tf"), &root));
+    for name in ["ALONE", "JOBS", "LOCK_TIMEOUT", "VAR", "ENGINE", "TF_PATH", "CHDIR"] {
+        site.env.insert(format!("TERRACE_{name}"), String::new());
+    }
+    assert_mentions(&site.expect(0, "list --all").stdout, &["only when named\n  dns\n"]);
+    assert!(!site.expect(0, "list dns").stdout.contains("only when named"));
+    assert_mentions(&site.expect(1, "list old").stderr, &["narrow that glob"]);
+    assert_mentions(&site.expect(0, "plan").stderr, &["`nett` matches no root"]);
+    let said = site.expect(0, "exec net -- workspace new blue").stderr;
+    assert_mentions(&said, &["the selection does not last"]);
+    assert_mentions(&site.expect(1, "plan --changed").stderr, &["needs a Git repository"]);
 }

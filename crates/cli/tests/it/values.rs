@@ -151,4 +151,11 @@ fn a_cycle_is_broken_by_reading_what_was_last_applied() {
     site.apply();
     assert_eq!((site.output("a", "back"), site.output("b", "value")), ("one".into(), "two".into()));
     assert_mentions(&site.expect(1, "destroy b --auto-approve").stderr, &["b is still read by a"]);
+
+    let warned = site.expect(0, "plan --destroy").stderr;
+    assert_mentions(&warned, &["b is destroyed before a", "`defaults`"]);
+    let defaults = "defaults = { value = \"gone\" }\n  backend =";
+    site.write("a/back.tf", site.read("a/back.tf").replace("backend =", defaults));
+    let destroyed = site.json(0, "destroy --all --auto-approve");
+    assert_eq!(column(&destroyed, "status"), "a=applied b=applied");
 }

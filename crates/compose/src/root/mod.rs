@@ -3,7 +3,7 @@
 mod feeds;
 mod guard;
 mod shared;
-mod typed;
+pub(crate) mod typed;
 mod variables;
 
 use std::collections::{BTreeMap, HashMap, HashSet};

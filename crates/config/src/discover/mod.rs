@@ -39,6 +39,16 @@ pub(crate) struct Discovery {
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
+const EXCLUDED: &str = "`exclude` in terrace.toml matches it";
+
+/// How a directory that is no root for this reason becomes one.
+pub(crate) fn remedy(reason: &str) -> &'static str {
+    match reason {
+        EXCLUDED => "narrow that glob, or give the directory a [roots.NAME] table",
+        _ => "add it to `include` under [project] in terrace.toml",
+    }
+}
+
 /// The nearest directory with a `terrace.toml`, else the Git top, else `cwd`.
 pub(crate) fn top(cwd: &Path) -> &Path {
     let with = |name: &str| cwd.ancestors().find(|dir| dir.join(name).symlink_metadata().is_ok());
@@ -76,8 +86,8 @@ pub(crate) fn discover(
 
         let why_not = if settings.roots.contains_key(&path) {
             None
-        } else if settings.exclude.iter().any(matches) {
-            Some("`exclude` in terrace.toml matches it".to_owned())
+        } else if settings.exclude.iter().flat_map(|globs| &globs.value).any(matches) {
+            Some(EXCLUDED.to_owned())
         } else if insisted().any(|pattern| pattern.matches(&path)) {
             None
         } else if settings.only.is_some() {
@@ -104,7 +114,7 @@ pub(crate) fn discover(
     }
     let skipped = discovery.skipped.iter().map(|skipped| &skipped.path);
     let known = discovery.roots.keys().chain(discovery.others.keys()).chain(skipped);
-    discovery.warnings.extend(settings.idle_matches(&Vec::from_iter(known.map(String::as_str))));
+    discovery.warnings.extend(settings.idle_entries(&Vec::from_iter(known.map(String::as_str))));
     match settings.roots.iter().find(|(path, _)| !discovery.roots.contains_key(*path)) {
         None => Ok(discovery),
         Some((path, root)) => {

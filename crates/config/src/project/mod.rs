@@ -13,12 +13,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value as Json;
+
 pub use graph::{Cycle, Edge, EdgeKind};
 pub use select::Selection;
 
 use crate::discover::{self, Skipped};
+use crate::eval::Value;
 use crate::instance::Analyser;
 use crate::loader::Loader;
+use crate::location::{Location, Place};
 use crate::options::Layers;
 use crate::settings::{Recipe, Settings};
 use crate::{
@@ -146,6 +150,19 @@ impl Project {
         Layers { caller: &self.options.env, own: &instance.env }.merged()
     }
 
+    /// Where an instance's state would live in a backend of this type, with these options.
+    pub fn locate(&self, instance: &Instance, kind: &str, options: &Json) -> Option<Location> {
+        let place = Place {
+            kind,
+            config: &Value::from_json(options),
+            workspace: &instance.workspace,
+            env: Layers { caller: &self.options.env, own: &instance.env },
+            top: &self.top,
+            dir: &instance.dir,
+        };
+        place.locate().ok()
+    }
+
     /// An absolute path as it is named from the top.
     pub fn name_of(&self, path: &Path) -> String {
         paths::name(&self.top, path)
@@ -168,9 +185,8 @@ impl Project {
                 0 => String::new(),
                 count => format!(", and {count} more directories are left out"),
             };
-            format!(
-                "{path} is not one, because {reason}{more}. To make a directory a root, add it to `include` under [project] in terrace.toml"
-            )
+            let remedy = discover::remedy(reason);
+            format!("{path} is not one, because {reason}{more}. To make it a root, {remedy}")
         } else {
             "there are no .tf or .tofu files. Change to the directory that holds them, or pass -C DIR".to_owned()
         };

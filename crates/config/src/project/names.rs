@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Project;
 use crate::error::suggest;
 use crate::pattern::{Pattern, is_glob};
-use crate::{Instance, paths};
+use crate::{Instance, discover, paths};
 
 impl Project {
     /// The instances of the root at a path.
@@ -64,9 +64,7 @@ impl Project {
     /// What to tell someone who wrote a name that stands for nothing.
     pub(super) fn hint(&self, name: &str) -> String {
         if let Some(reason) = self.why_no_root(name) {
-            return format!(
-                "{reason}; to make it one, add it to `include` under [project] in terrace.toml"
-            );
+            return format!("{reason}; to make it one, {}", discover::remedy(reason));
         }
         let spelling = |instance: &'_ Instance| {
             if name.contains('@') { instance.id.to_string() } else { instance.path.clone() }

@@ -1,5 +1,6 @@
 //! `terrace.toml`: what it says, and what that comes to for one instance.
 
+mod idle;
 mod offers;
 mod parse;
 mod placeholders;
@@ -17,15 +18,11 @@ pub(crate) use resolve::{BackendSource, Recipe};
 pub use schema::settings_schema;
 
 use crate::Diagnostic;
-use crate::error::suggest;
 use crate::pattern::Pattern;
 use crate::syntax::File;
 
 /// The name of the settings file, which also marks the top.
 pub const SETTINGS_FILE: &str = "terrace.toml";
-
-/// Each search for the nearest name compares with every root, so only the first globs get one.
-const MAX_HINTS: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Settings {
@@ -33,7 +30,7 @@ pub(crate) struct Settings {
     pub(crate) only: Option<Vec<Pattern>>,
     /// Roots besides those that discovery finds.
     pub(crate) include: Vec<Pattern>,
-    pub(crate) exclude: Vec<Pattern>,
+    pub(crate) exclude: Option<Written<Vec<Pattern>>>,
     defaults: Vec<Defaults>,
     /// The `[roots.NAME]` tables, by path.
     pub(crate) roots: BTreeMap<String, Named>,
@@ -43,19 +40,6 @@ pub(crate) struct Settings {
 impl Settings {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, Diagnostic> {
         parse::settings(bytes)
-    }
-
-    /// A warning for each glob of a `match` that fits none of these directories.
-    pub(crate) fn idle_matches(&self, dirs: &[&str]) -> Vec<Diagnostic> {
-        let written = self.defaults.iter().filter_map(|defaults| defaults.patterns.as_ref());
-        let globs = written.flat_map(|globs| globs.value.iter().map(|glob| (glob, globs.line)));
-        let idle = globs.filter(|(glob, _)| !dirs.iter().any(|dir| glob.matches(dir)));
-        let warning = |(number, (glob, line)): (usize, (&Pattern, usize))| {
-            let near = suggest(glob.as_str(), dirs.iter().copied().filter(|_| number < MAX_HINTS));
-            let hint = near.unwrap_or("a `match` is a path from the top, or a glob of one".into());
-            problem(line, format!("`{}` matches no root", glob.as_str()), hint)
-        };
-        idle.enumerate().map(warning).collect()
     }
 
     pub(crate) fn load(top: &Path) -> Result<Self, Diagnostic> {
@@ -73,7 +57,7 @@ struct Defaults {
     /// `None` matches every root.
     patterns: Option<Written<Vec<Pattern>>>,
     /// Narrows the table to the instances of these names.
-    only_instances: Option<Vec<String>>,
+    only_instances: Option<Written<Vec<String>>>,
     table: Table,
 }
 

@@ -132,7 +132,10 @@ impl Reader {
             match entry.key {
                 "roots" => settings.only = Some(self.patterns(entry)?),
                 "include" => settings.include = self.patterns(entry)?,
-                "exclude" => settings.exclude = self.patterns(entry)?,
+                "exclude" => {
+                    settings.exclude =
+                        Some(Written { value: self.patterns(entry)?, line: entry.line });
+                }
                 "name" | "ingress_allow" | "egress_subnets" => {}
                 _ => return Err(entry.unknown(&[PROJECT_KEYS])),
             }
@@ -165,7 +168,10 @@ impl Reader {
                     }
                     defaults.patterns = Some(Written { value: patterns, line: entry.line });
                 }
-                "match_instance" => defaults.only_instances = Some(self.instances(entry)?),
+                "match_instance" => {
+                    let names = Written { value: self.instances(entry)?, line: entry.line };
+                    defaults.only_instances = Some(names);
+                }
                 _ => self.shared(entry, &mut defaults.table, &["match", "match_instance"])?,
             }
         }

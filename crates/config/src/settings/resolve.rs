@@ -119,7 +119,7 @@ impl Settings {
             };
             let mut filler = Filler::new(path, *name);
             for (table, only, captures) in &layers {
-                if only.is_none_or(|only| name.is_some_and(|name| only.contains(name))) {
+                if only.is_none_or(|only| name.is_some_and(|name| only.value.contains(name))) {
                     filler.values.extend(captures.clone());
                     recipe.add(table, &mut filler);
                 }

@@ -161,3 +161,15 @@ fn a_match_that_fits_nothing_is_pointed_out() {
     let [warning] = &sample.load().warnings[..] else { panic!("not one warning") };
     assert_says(warning, &["terrace.toml:2", "`nett` matches no root", "nearest is `net`"]);
 }
+
+#[test]
+fn a_misspelt_exclusion_or_instance_is_pointed_out() {
+    let sample = Sample::roots(&["legacy", "old/a", "app"]).settings(
+        "project.exclude = ['legacyy', 'old', 'retired-*']\nroots.app.instances = ['prod']\n\
+         [[defaults]]\nmatch_instance = ['prod', 'prodd']",
+    );
+    let project = sample.load();
+    let [excluded, instance] = &project.warnings[..] else { panic!("not two warnings") };
+    assert_says(excluded, &["terrace.toml:1", "`legacyy` matches no root", "nearest is `legacy`"]);
+    assert_says(instance, &["terrace.toml:4", "`prodd` matches no instance", "nearest is `prod`"]);
+}

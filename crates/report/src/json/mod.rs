@@ -22,7 +22,10 @@ const FORMAT_VERSION: u32 = 1;
 
 /// The JSON Schema of each kind of document, by name.
 pub fn schemas() -> Vec<(&'static str, Value)> {
-    let own = [schema::<Failure>("failure", "Any command that fails before it has a result")];
+    let own = [
+        schema::<Failure>("failure", "Any command that fails before it has a result"),
+        ("matrix", titled::<crate::matrix::Matrix>("terrace list --matrix")),
+    ];
     [&own[..], &roots::schemas(), &runs::schemas(), &record::schemas(), &offers::schemas()].concat()
 }
 
@@ -54,9 +57,13 @@ fn document(fields: impl Serialize + JsonSchema) -> Value {
 }
 
 fn schema<T: JsonSchema>(name: &'static str, title: &str) -> (&'static str, Value) {
+    (name, titled::<Versioned<T>>(title))
+}
+
+fn titled<T: JsonSchema>(title: &str) -> Value {
     let settings =
         SchemaSettings::draft07().for_serialize().with_transform(RestrictFormats::default());
-    let mut schema: Schema = settings.into_generator().into_root_schema_for::<Versioned<T>>();
+    let mut schema: Schema = settings.into_generator().into_root_schema_for::<T>();
     schema.insert("title".to_owned(), title.into());
-    (name, schema.to_value())
+    schema.to_value()
 }

@@ -14,7 +14,7 @@ use super::{document, schema};
 
 pub(super) fn schemas() -> [(&'static str, Value); 2] {
     [
-        schema::<Line>("event", "A line of --events, which also has its `time`"),
+        schema::<Timed>("event", "A line of --events"),
         schema::<Report>("report", "The file of --report-file"),
     ]
 }
@@ -111,6 +111,15 @@ impl Record {
 
 fn first_error(diagnostics: &[Diagnostic]) -> Option<&String> {
     diagnostics.iter().find(|found| found.error).map(|error| &error.summary)
+}
+
+/// Only the schema is made from this: the writer of the stream has the clock.
+#[derive(Serialize, JsonSchema)]
+struct Timed<'a> {
+    /// When it happened, in RFC 3339.
+    time: String,
+    #[serde(flatten)]
+    line: Line<'a>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -18,7 +18,7 @@ use super::{document, schema};
 
 pub(super) fn schemas() -> [(&'static str, Value); 4] {
     [
-        schema::<Plan>("plan", "terrace plan --json, and terrace show --json"),
+        schema::<Plan>("plan", "terrace plan --json, and terrace show --json without --root"),
         schema::<Apply>("apply", "terrace apply --json, and terrace destroy --json"),
         schema::<Verify>("verify", "terrace verify --json"),
         schema::<Recover>("recover", "terrace recover --json"),

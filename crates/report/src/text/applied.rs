@@ -21,6 +21,9 @@ pub fn applied(applied: &Applied) -> String {
             Status::Partial | Status::Failed => RED,
         };
         let mut notes: Vec<_> = rare_counts(root.counts).collect();
+        let is_done = matches!(root.status, Status::Applied | Status::NoChanges);
+        let has_error = root.diagnostics.iter().any(|found| found.error);
+        notes.extend((is_done && has_error).then(|| "then an error".to_owned()));
         notes.extend(root.unsaved.as_ref().map(|_| "STATE NOT SAVED".to_owned()));
         notes.extend(
             root.unconfirmed
@@ -47,7 +50,8 @@ pub fn applied(applied: &Applied) -> String {
         format!("{} added, {} changed, {} destroyed", total.add, total.change, total.destroy);
     let _ = match applied.roots.iter().filter(|root| !root.is_ok()).count() {
         0 if applied.is_ok() => writeln!(text, "\n{BOLD}Done: {total}.{BOLD:#}"),
-        left => writeln!(text, "\n{RED}Not finished:{RED:#} {total}; {} left.", roots(left)),
+        0 => writeln!(text, "\n{RED}Not finished:{RED:#} {total}."),
+        open => writeln!(text, "\n{RED}Not finished in {}:{RED:#} {total}.", roots(open)),
     };
     text
 }

@@ -10,7 +10,7 @@ use terrace_statefile::Output;
 use super::{BOLD, DIM, GREEN, PLAIN, RED, clean, few, indented, roots, table};
 use crate::Listing;
 
-/// A table of roots, then why some run alone and which directories were skipped.
+/// A table of roots, then why some run alone and which are left out.
 pub fn listing(listing: &Listing<'_>) -> String {
     let rows = listing.rows.iter().map(|row| {
         let group = if row.assessment.alone.is_empty() {
@@ -34,7 +34,7 @@ pub fn listing(listing: &Listing<'_>) -> String {
         .iter()
         .filter_map(|row| Some(format!("{}: {}", row.instance.id, row.alone_because()?)));
     text += &section("Alone", alone);
-    text + &skipped(listing)
+    text + &left_out(listing)
 }
 
 /// Each root's edges, group and reasons, with files and lines.
@@ -91,18 +91,16 @@ pub fn why(listing: &Listing<'_>) -> String {
             format!("{number}: {}; {}", roots(group.members.len()), group.why)
         }),
     );
-    text + &skipped(listing)
+    text + &left_out(listing)
 }
 
-fn skipped(listing: &Listing<'_>) -> String {
-    section(
-        "Skipped",
-        listing
-            .project
-            .skipped
-            .iter()
-            .map(|skipped| format!("{}: {}", skipped.path, skipped.reason)),
-    )
+/// What no selection takes unless it is told to.
+fn left_out(listing: &Listing<'_>) -> String {
+    let is_listed = |id: &InstanceId| listing.rows.iter().any(|row| row.instance.id == *id);
+    let manual = listing.project.instances.values().filter(|it| it.manual && !is_listed(&it.id));
+    let skipped = listing.project.skipped.iter();
+    section("Manual, so run only when named", manual.map(|instance| instance.id.to_string()))
+        + &section("Skipped", skipped.map(|it| format!("{}: {}", it.path, it.reason)))
 }
 
 fn section(title: &str, lines: impl Iterator<Item = String>) -> String {

@@ -36,15 +36,8 @@ impl<'r> Alone<'r> {
     fn prepare(&self) -> Result<InPlace, Error> {
         let instance = self.run.selection[self.at].instance;
         let mut place = InPlace::new(self.run, instance, self.run.engine(self.at)?)?;
-        for (variable, (source, name)) in &instance.fed_inputs {
-            let output = self.run.stored_outputs(self.at, source).remove(name);
-            let Some(value) = output.and_then(|output| Value::from_json(&output.value).to_hcl())
-            else {
-                let message = format!(
-                    "its variable {variable} is fed by {source}, which has no output {name}"
-                );
-                return Err(Error::root(&instance.id, message));
-            };
+        for (variable, value) in self.run.fed_values(self.at)? {
+            let value = Value::from_json(&value).to_hcl().expect("JSON holds no unknown value");
             let _ = writeln!(place.values, "{variable} = {value}");
         }
         Ok(place)

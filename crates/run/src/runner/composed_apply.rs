@@ -272,7 +272,7 @@ impl Generated<'_> {
         // Waiting for this lock, while others are held and out of their order, could deadlock.
         let saved = self
             .run
-            .lock_within(&mut store, "OperationTypeApply", Duration::ZERO)
+            .try_lock(&mut store, "OperationTypeApply")
             .and_then(|()| store.save(state, &[], &|_| {}));
         drop(store);
         self.run.unlock_all(&[at]);

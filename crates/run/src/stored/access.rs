@@ -77,7 +77,7 @@ impl<'a> Run<'a> {
         mut store: Store,
         operation: &str,
     ) -> Result<Held<'a>, Error> {
-        self.lock(&mut store, operation).map_err(|error| Error::root(id, error))?;
+        self.lock(id, &mut store, operation).map_err(|error| Error::root(id, error))?;
         Ok(Held { store, id: id.clone(), tools: self.tools })
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value as Json};
 use terrace_backends::Spec;
-use terrace_config::{Instance, InstanceId};
+use terrace_config::{Instance, InstanceId, Location};
 use terrace_statefile::State;
 use terrace_statemgr::{Force, check_import};
 
@@ -30,6 +30,8 @@ pub struct Destination {
 pub struct Migration {
     /// The instance.
     pub id: InstanceId,
+    /// Where the copy goes, if that can be worked out.
+    pub to: Option<Location>,
     /// How many objects its state has.
     pub objects: usize,
     /// What is to be done.
@@ -86,9 +88,11 @@ impl Run<'_> {
             }
             taken.push((place(&spec), id));
             self.check_settled(instance)?;
+            let location = self.project.locate(instance, &spec.kind, &spec.config.clone().into());
             let (mut source, mut target) =
                 (self.own_store(instance)?, self.store_at(instance, spec)?);
-            migrations.push(compare(id, &mut source, &mut target, to.force)?);
+            let migration = compare(id, &mut source, &mut target, to.force)?;
+            migrations.push(Migration { to: location, ..migration });
         }
         Ok(migrations)
     }
@@ -109,7 +113,7 @@ impl Run<'_> {
         if let Some(state) = source.store.seen.state.as_deref().filter(|_| migration.writes()) {
             put_and_confirm(&mut target.store, state).map_err(|why| at_destination(id, why))?;
         }
-        Ok(migration)
+        Ok(Migration { to: reviewed.to.clone(), ..migration })
     }
 
     fn destination_spec(&self, instance: &Instance, to: &Destination) -> Spec {
@@ -133,7 +137,7 @@ fn compare(
 ) -> Result<Migration, Error> {
     source.refresh().map_err(|error| Error::root(id, error))?;
     let mut migration =
-        Migration { id: id.clone(), objects: 0, transfer: Transfer::NoState, kept: None };
+        Migration { id: id.clone(), to: None, objects: 0, transfer: Transfer::NoState, kept: None };
     let Some(state) = source.seen.state.as_deref() else { return Ok(migration) };
     target.refresh().map_err(|error| at_destination(id, error))?;
     let there = target.seen.state.as_deref();

@@ -15,8 +15,7 @@ impl Reference {
     fn check(&self, schema: &str, document: &Value) {
         let validate = self.validator(schema);
         validate(document).unwrap_or_else(|faults| panic!("{schema}: {faults}\n{document:#}"));
-        // The writer of the stream adds the time.
-        for field in document.as_object().unwrap().keys().filter(|field| *field != "time") {
+        for field in document.as_object().unwrap().keys() {
             let mut less = document.clone();
             less.as_object_mut().unwrap().remove(field);
             assert!(validate(&less).is_err(), "{schema} does not know {field}");
@@ -41,6 +40,7 @@ fn the_documents_of_runs_fit_their_schemas() {
         &[
             ("list", 0, "list"),
             ("failure", 1, "plan nowhere"),
+            ("failure", 1, "plan --no-such-flag"),
             ("plan", 0, "plan --out saved.json"),
             ("plan", 0, "show saved.json"),
             ("apply", 0, "apply saved.json --events events --report-file report"),
@@ -50,6 +50,7 @@ fn the_documents_of_runs_fit_their_schemas() {
             ("recover", 0, "recover"),
         ],
     );
+    reference.check("matrix", &site.expect(0, "list --matrix").json());
     reference.check("report", &site.read("report").parse().unwrap());
     site.read("events").lines().for_each(|line| reference.check("event", &line.parse().unwrap()));
 

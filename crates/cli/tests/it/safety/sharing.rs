@@ -39,6 +39,58 @@ fn of_two_overlapping_runs_one_applies_and_neither_hangs() {
     other.assert_nothing_lost(&server);
 }
 
+fn four_roots_on(server: &HttpBackend) -> Rig {
+    let rig = Rig::new(Engine::Tofu, |root| server.backend(root) + QUICK);
+    for root in ["c", "d"] {
+        rig.site.write(format!("{root}/main.tf"), server.backend(root) + QUICK);
+    }
+    rig
+}
+
+#[test]
+fn free_locks_are_taken_side_by_side() {
+    let server = HttpBackend::start();
+    let rig = four_roots_on(&server);
+    let arrived = Mutex::new(BTreeSet::new());
+    server.on_request(move |request| {
+        if is_apply_lock(request).is_some() && request.name != "a" {
+            arrived.lock().unwrap().insert(request.name.clone());
+            wait_until("the other locks", || arrived.lock().unwrap().len() == 3);
+        }
+        Answer::Serve
+    });
+    assert_eq!(column(&rig.site.apply(), "status"), "a=applied b=applied c=applied d=applied");
+    assert_eq!(server.locks(), [].into());
+}
+
+#[test]
+fn a_run_that_waits_for_a_lock_holds_no_later_one() {
+    let server = Arc::new(HttpBackend::start());
+    let rig = four_roots_on(&server);
+    let (weak, held) = (Arc::downgrade(&server), Arc::new(Mutex::new(Vec::new())));
+    let noted = held.clone();
+    server.on_request(move |request| {
+        if is_apply_lock(request).is_some() && request.name == "b" {
+            let server = weak.upgrade().unwrap();
+            let locks = || server.locks().into_keys().collect::<String>();
+            let first = noted.lock().unwrap().is_empty();
+            if first {
+                server.set_lock("b", Some(serde_json::json!({ "ID": "1", "Who": "another" })));
+                wait_until("the later locks", || locks() == "abcd");
+            }
+            noted.lock().unwrap().push(locks());
+            if noted.lock().unwrap().len() == 3 {
+                server.set_lock("b", None);
+            }
+        }
+        Answer::Serve
+    });
+    let said = rig.site.expect(0, "apply --auto-approve --lock-timeout=1h").stderr;
+    assert_mentions(&said, &["waiting for the state of b, which is locked by another"]);
+    assert_eq!(*held.lock().unwrap(), ["abcd", "ab", "ab"]);
+    assert_eq!((rig.made().len(), server.locks()), (4, [].into()));
+}
+
 #[test]
 fn a_run_that_waited_for_a_killed_one_does_not_apply_again() {
     let rig = Rig::with_backend(Engine::Tofu, |_| String::new());

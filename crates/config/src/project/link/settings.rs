@@ -46,7 +46,7 @@ impl<'a> Stated<'a> {
                 [source] => {
                     links.fed_inputs.insert(variable.clone(), (source.id.clone(), output.into()));
                     links.edges.push(edge(source, EdgeKind::Input, line, [output.into()].into()));
-                    links.problems.extend(missing_output(source, output, line));
+                    links.problems.extend(unusable_output(source, output, line));
                 }
                 [first, ..] => {
                     let summary = format!("`{root}` has several instances");
@@ -100,10 +100,18 @@ fn edge(to: &Instance, kind: EdgeKind, line: usize, outputs: BTreeSet<String>) -
     Edge { to: to.id.clone(), kind, file: SETTINGS_FILE.to_owned(), line, outputs: Some(outputs) }
 }
 
-fn missing_output(source: &Instance, output: &str, line: usize) -> Option<Diagnostic> {
+fn unusable_output(source: &Instance, output: &str, line: usize) -> Option<Diagnostic> {
     let module = source.tree.root();
+    if let Some(block) = module.block("output", &[output]) {
+        // It would be taken for a null output, which is left out too.
+        return (source.estate.is_some() && block.flag("sensitive")).then(|| {
+            let summary =
+                format!("the estate {} does not record its sensitive output `{output}`", source.id);
+            problem(line, summary, "pass the value another way, such as through a secret store")
+        });
+    }
     // A file that does not parse may hold it.
-    if module.block("output", &[output]).is_some() || !module.diagnostics.is_empty() {
+    if !module.diagnostics.is_empty() {
         return None;
     }
     let hint = suggest(output, module.blocks("output").map(|block| block.label(0)));
