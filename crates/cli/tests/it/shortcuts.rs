@@ -194,7 +194,7 @@ fn net_reader(body: &str) -> String {
 
 #[test]
 fn a_group_is_planned_whole_if_an_unknown_value_would_cross_its_pieces() {
-    let quiet = (0..40).map(|number| (format!("quiet{number}/main.tf"), read("a")));
+    let quiet = (0..40).map(|number| (format!("quiet{number}/main.tf"), read("a") + &source("q")));
     let counted = ("counted/main.tf".to_owned(), net_reader("count = NET.url != null ? 1 : 0"));
     let apart = ("terrace.toml".to_owned(), "roots.last.env.APART = '1'".to_owned());
     let last = ("last/main.tf".to_owned(), read("each") + &source("last"));
