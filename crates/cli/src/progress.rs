@@ -71,7 +71,7 @@ impl Progress {
     pub(crate) fn timings(&self) -> String {
         let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let line = |(step, (times, seconds)): (&Step, &(usize, f64))| {
-            format!("{seconds:8.2} s  {} ({times})\n", label(*step))
+            format!("{seconds:8.2} s  {} ({times})\n", label(*step).trim_end_matches(':'))
         };
         let lines: String = state.spent.iter().map(line).collect();
         format!("\n{lines}{:8.2} s  In all\n", self.started.elapsed().as_secs_f64())

@@ -50,8 +50,9 @@ impl GitChange {
     /// Compares with `base`, or else with the default branch. It changes nothing and fetches nothing.
     pub fn since(project: &Project, base: Option<&str>) -> Result<Self, Error> {
         let mut git = Git::new(&project.top, project.options().env.clone());
-        let top = git.line(&["rev-parse", "--show-toplevel"]).map_err(|error| {
-            Error::Git(format!("selecting by change needs a Git repository\n{error}"))
+        let top = git.line(&["rev-parse", "--show-toplevel"]).map_err(|error| match error {
+            Error::Git(why) => Error::Git(format!("that needs a Git repository\n{why}")),
+            other => other,
         });
         git.dir = top?.into();
         let (base, tip) = git.find_base(base)?;

@@ -41,6 +41,7 @@ fn a_group_with_nothing_to_store_is_not_applied_and_one_with_something_is() {
         let ran = site.expect(0, "apply --auto-approve --json --timings");
         assert_eq!(column(&ran.json(), "status"), "a=applied b=no-changes");
         assert_eq!((times(&ran, "Applying"), site.read("b/terraform.tfstate")), (1, before));
+        assert_eq!(times(&ran, "Writing states"), 1);
 
         // A new dependency is no change, but a stock apply records it.
         site.write("a/main.tf", source("three"));

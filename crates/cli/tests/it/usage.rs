@@ -76,5 +76,8 @@ fn what_the_settings_leave_out_can_be_seen_and_brought_back() {
     assert_mentions(&site.expect(0, "plan").stderr, &["`nett` matches no root"]);
     let said = site.expect(0, "exec net -- workspace new blue").stderr;
     assert_mentions(&said, &["the selection does not last"]);
-    assert_mentions(&site.expect(1, "plan --changed").stderr, &["needs a Git repository"]);
+    assert_mentions(
+        &site.expect(1, "plan --changed").stderr,
+        &["needs a Git repository\ngit said"],
+    );
 }
