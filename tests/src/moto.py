@@ -12,12 +12,12 @@ moto = import_module("moto.server")
 aws = moto.DomainDispatcherApplication(moto.create_backend_app)
 one_at_a_time = threading.Lock()
 
-# S3's conditions, and the header of every call to DynamoDB.
-CONDITIONAL = {"HTTP_IF_MATCH", "HTTP_IF_NONE_MATCH", "HTTP_X_AMZ_TARGET"}
+S3_CONDITIONS = {"HTTP_IF_MATCH", "HTTP_IF_NONE_MATCH"}
 
 
 def serve(request: dict[str, Any], respond: object) -> object:
-    if CONDITIONAL.isdisjoint(request):
+    is_dynamodb = request.get("HTTP_X_AMZ_TARGET", "").startswith("DynamoDB")
+    if S3_CONDITIONS.isdisjoint(request) and not is_dynamodb:
         return aws(request, respond)
     with one_at_a_time:
         return aws(request, respond)
