@@ -127,9 +127,10 @@ pub(crate) fn expected_bytes(group: &Group) -> u64 {
 
 /// Has an engine collect its garbage less often, within its share of the memory budget, unless
 /// the user has tuned that. With a small heap, collecting is a quarter of a plan's work.
-pub(crate) fn trade_memory_for_time(env: &mut Env, options: &Options) {
+/// `growth` is the percentage by which the heap may grow between two collections.
+pub(crate) fn trade_memory_for_time(env: &mut Env, options: &Options, growth: u16) {
     let share = (options.memory / options.jobs.max(1) as u64).max(ENGINE_BYTES);
-    let settings = [("GOGC", "400".to_owned()), ("GOMEMLIMIT", share.to_string())];
+    let settings = [("GOGC", growth.to_string()), ("GOMEMLIMIT", share.to_string())];
     if !settings.iter().any(|(name, _)| env.contains_key(*name)) {
         env.extend(settings.map(|(name, value)| (name.to_owned(), value)));
     }

@@ -97,6 +97,22 @@ fn a_provisioner_does_not_inherit_the_tuning_of_the_engine() {
 }
 
 #[test]
+fn reading_a_plan_is_tuned_unless_the_user_has_tuned_it() {
+    let mut site = Site::new(Engine::Tofu, &[("a/main.tf", &writer("one"))]);
+    let (seen, engine) = (site.path().join("seen"), Engine::Tofu.path());
+    let (seen, engine) = (seen.display(), engine.display());
+    site.write_script(
+        "tofu",
+        &format!("#!/bin/sh\n[ $1 = show ] && echo $GOGC > '{seen}'\nexec '{engine}' \"$@\"\n"),
+    );
+    site.expect(0, "plan --engine ./tofu");
+    assert_eq!(site.read("seen"), "200\n");
+    site.env.insert("GOGC".into(), "50".into());
+    site.expect(0, "plan --engine ./tofu");
+    assert_eq!(site.read("seen"), "50\n");
+}
+
+#[test]
 fn a_root_with_a_condition_is_applied_although_it_has_no_changes() {
     let site =
         Site::new(Engine::Tofu, &[("a/main.tf", &source("one")), ("b/main.tf", &id_reader("a"))]);

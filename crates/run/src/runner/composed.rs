@@ -169,7 +169,7 @@ impl Generated<'_> {
         command.env.insert("TF_DATA_DIR".to_owned(), self.data.display().to_string());
         // Other programs would inherit these.
         if self.engine_only {
-            trade_memory_for_time(&mut command.env, self.run.options);
+            trade_memory_for_time(&mut command.env, self.run.options, 400);
         }
         command
     }
@@ -256,8 +256,10 @@ impl Generated<'_> {
         if output.success() && !run.options.whole_slices && !self.members.iter().any(guarded) {
             return Ok(self.by_name.keys().map(|name| (name.clone(), Slice::empty())).collect());
         }
-        let show =
+        let mut show =
             self.command(server, vec!["show".to_owned(), "-json".to_owned(), self.plan_file()]);
+        // Providers only give their schemas here. With their large heaps, more than this is slower.
+        trade_memory_for_time(&mut show.env, run.options, 200);
         let plan = tools.step(Step::Show, ids, || calls::show(&tools.interrupt, show))?;
         if !plan.complete() {
             return Err(calls::failed("the engine deferred part of its plan"));
