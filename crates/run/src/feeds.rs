@@ -36,7 +36,9 @@ impl<'r> Round<'r> {
                     let (value, unknown, ty) = (output.value, output.unknown, output.ty);
                     let mut planned =
                         PlannedValue { value, unknown, ty, sensitive: output.sensitive };
-                    stored.get(&name).into_iter().for_each(|old| planned.recall_types(old));
+                    if let Some(old) = stored.get(&name) {
+                        planned.recall_types(old);
+                    }
                     (name, planned)
                 });
                 feeds.insert(edge.to.clone(), Feed::Planned(planned.collect()));

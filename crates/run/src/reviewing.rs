@@ -4,7 +4,7 @@ use terrace_apply_output::Diagnostic;
 use terrace_config::InstanceId;
 use terrace_plan_digest::conceal;
 
-use crate::calls::problem;
+use crate::calls::caution;
 use crate::pool::{self, hold};
 use crate::round::{Round, Verdict};
 use crate::run::Use;
@@ -221,8 +221,4 @@ fn lasting_mistake(errors: &[Diagnostic]) -> Option<Diagnostic> {
         mistake.summary
     );
     Some(Diagnostic { file: mistake.file.clone(), line: mistake.line, ..caution(message) })
-}
-
-fn caution(message: String) -> Diagnostic {
-    Diagnostic { error: false, ..problem(message) }
 }

@@ -33,6 +33,11 @@ pub fn problem(message: impl ToString) -> Diagnostic {
     Diagnostic { error: true, summary, detail, address: None, file: None, line: None }
 }
 
+/// A [`problem`] that is only a warning.
+pub(crate) fn caution(message: String) -> Diagnostic {
+    Diagnostic { error: false, ..problem(message) }
+}
+
 /// The errors of a call that failed for a reason of terrace's own.
 pub fn failed(message: impl ToString) -> Vec<Diagnostic> {
     vec![problem(message)]

@@ -14,7 +14,7 @@ use terrace_engine::{Command, Engine, Env, Interrupt, Kind, Output};
 use terrace_plan_slice::Plan;
 
 pub use cache::Cache;
-pub(crate) use diagnostics::lines;
+pub(crate) use diagnostics::{caution, lines};
 pub use diagnostics::{errors, failed, file_from, from_config, problem, warnings};
 pub(crate) use flags::{check_flags, parallelism, suits_a_group};
 pub use flags::{flag_name, passed_on};

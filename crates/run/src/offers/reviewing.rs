@@ -10,7 +10,7 @@ use terrace_crossmodel::{
 };
 use terrace_plan_slice::PlannedOutput;
 
-use crate::calls::problem;
+use crate::calls::caution;
 use crate::runner::MemberPlan;
 use crate::{Error, Mode, Outside, Review, RootReview, Run};
 
@@ -112,8 +112,7 @@ impl Run<'_> {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> OfferReview {
         let Some((participant, part)) = self.offer_part(at) else { return OfferReview::default() };
-        let mut warn =
-            |message: String| diagnostics.push(Diagnostic { error: false, ..problem(message) });
+        let mut warn = |message: String| diagnostics.push(caution(message));
         let impacts =
             plan.map_or(Ok(Vec::new()), |plan| self.impacts(at, plan)).unwrap_or_else(|error| {
                 warn(format!("the consumers that this affects are not known: {error}"));
