@@ -6,7 +6,7 @@ use crate::cargo::{self, Package};
 use crate::process::output;
 
 /// The published crates, without `terrace-`. Each may depend only on those before it.
-const ORDER: [&str; 16] = [
+const ORDER: [&str; 17] = [
     "address",
     "statefile",
     "plan-slice",
@@ -15,18 +15,20 @@ const ORDER: [&str; 16] = [
     "crossmodel",
     "config",
     "compose",
+    "review",
+    "report",
     "engine",
     "statemgr",
     "backends",
     "registry",
     "run",
     "estate",
-    "report",
     "cli",
 ];
 
 /// The crates that only work on data, and must stay cheap to depend on.
-const LIGHT: [&str; 4] = ["statefile", "plan-slice", "plan-digest", "apply-output"];
+const LIGHT: [&str; 6] =
+    ["statefile", "plan-slice", "plan-digest", "apply-output", "review", "report"];
 
 /// Async runtimes, HTTP and clouds, each a crate's name or the start of a family's names.
 const HEAVY: &str = "async futures mio tokio \

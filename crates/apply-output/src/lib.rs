@@ -34,12 +34,14 @@ mod diagnostic;
 mod event;
 mod json;
 mod outcome;
+mod signs;
 mod text;
 
 pub use diagnostic::{Diagnostic, diagnostics};
 pub use event::{Event, Operation};
 pub use json::parse_json_line;
 pub use outcome::{Exit, Outcome, StateView, Status, outcome};
+pub use signs::{dumped_state, says_apply_complete, says_no_changes};
 pub use text::TextReader;
 
 type Json = serde_json::Value;

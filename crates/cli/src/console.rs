@@ -79,6 +79,11 @@ pub(crate) fn warning(message: impl Display) {
     err(&text::warning(message));
 }
 
+/// Prints on standard error byte for byte.
+pub(crate) fn raw_err(text: &str) {
+    let _ = std::io::stderr().lock().write_all(text.as_bytes());
+}
+
 fn write_err(text: &str) {
     let _ = anstream::stderr().lock().write_all(text.as_bytes());
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use terrace_report::text::{self, clean, few};
-use terrace_run::{Event, Step};
+use terrace_review::{Event, Step};
 
 use crate::console;
 
@@ -22,6 +22,8 @@ struct State {
     /// Present only while a step runs, so that results and questions have the screen.
     spinner: Option<ProgressBar>,
     running: BTreeMap<usize, String>,
+    /// The lines that wait while a question has the screen.
+    held_back: Option<String>,
     /// How many times each step ran, and for how many seconds in all.
     spent: BTreeMap<Step, (usize, f64)>,
 }
@@ -53,18 +55,38 @@ impl Progress {
             Event::Resource { root, address, message } => {
                 Some(clean(format!("{root}: {address}: {message}")) + "\n")
             }
+            Event::Upkeep { root, purpose } => {
+                Some(clean(format!("{root}: no changes; it is applied to {purpose}")) + "\n")
+            }
             Event::Guard { root, output, .. } => {
                 Some(output.lines().map(|line| clean(format!("{root}: | {line}\n"))).collect())
             }
             Event::Warning { message } => Some(text::warning(message)),
             _ => None,
         };
+        if let Some(held_back) = &mut state.held_back {
+            return held_back.extend(line);
+        }
         match (line, &state.spinner) {
             (Some(line), Some(spinner)) => spinner.suspend(|| console::err(&line)),
             (Some(line), None) => console::err(&line),
             (None, _) if self.terminal => state.spin(),
             (None, _) => {}
         }
+    }
+
+    /// Gives `question` the screen. The other roots go on, and their progress is shown afterwards.
+    pub(crate) fn hold_back<T>(&self, question: impl FnOnce() -> T) -> T {
+        let state = || self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state().held_back = Some(String::new());
+        state().spinner.take().iter().for_each(ProgressBar::finish_and_clear);
+        let answer = question();
+        let mut state = state();
+        console::err(&state.held_back.take().unwrap_or_default());
+        if self.terminal {
+            state.spin();
+        }
+        answer
     }
 
     /// Where the time went. Steps that overlap are each counted in full.
@@ -103,9 +125,8 @@ fn label(step: Step) -> &'static str {
         Step::Plan => "Planning",
         Step::Show => "Reading the plan:",
         Step::Guard => "Running guards:",
-        Step::Lock => "Locking",
+        Step::Lock => "Confirming states",
         Step::Apply => "Applying",
-        Step::Write => "Writing states:",
         _ => "Working on",
     }
 }

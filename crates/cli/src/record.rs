@@ -9,7 +9,7 @@ use std::time::{Instant, SystemTime};
 use anyhow::{anyhow, bail};
 use serde_json::Value;
 use terrace_report::json::Record;
-use terrace_run::{Applied, Event, Review};
+use terrace_review::{Applied, Event, Review};
 
 use crate::args::{Global, Planning};
 use crate::{console, setup};

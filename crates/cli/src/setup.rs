@@ -7,7 +7,8 @@ use std::sync::Arc;
 use anyhow::{anyhow, bail};
 use terrace_config::{Diagnostic, InstanceId, Project, SETTINGS_FILE, Selection};
 use terrace_plan_digest::Key;
-use terrace_run::{GitChange, Interrupt, Options, Orphan, Tools};
+use terrace_review::Orphan;
+use terrace_run::{GitChange, Interrupt, Options, Tools};
 
 use crate::args::{Global, Picks};
 use crate::progress::Progress;
@@ -83,7 +84,7 @@ pub(crate) fn options(global: &Global) -> Options {
         std::env::var("USER").unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string());
     Options {
         alone: global.alone,
-        jobs: global.jobs.map_or(defaults.jobs, usize::from),
+        jobs: global.jobs.map(usize::from),
         memory: global.memory.map_or(defaults.memory, |mebibytes| u64::from(mebibytes) << 20),
         lock: global.lock,
         lock_timeout: global.lock_timeout,
@@ -103,7 +104,9 @@ pub(crate) struct Bench {
     pub(crate) interrupt: Interrupt,
     /// What selecting under `--changed` has found.
     pub(crate) orphans: Vec<Orphan>,
-    progress: Arc<Progress>,
+    /// The instances that have a changed file of their own, under `--changed`.
+    pub(crate) edited: BTreeSet<InstanceId>,
+    pub(crate) progress: Arc<Progress>,
     timings: bool,
 }
 
@@ -119,7 +122,7 @@ impl Bench {
         if project.instances.is_empty() && !may_be_empty {
             bail!("{}", project.why_empty());
         }
-        // Each locked local state keeps a file open.
+        // Each engine at work, and each root that waits for its apply, keeps some files open.
         let files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
         let wanted =
             files.current.map(|now| now.max(files.maximum.unwrap_or(u64::MAX).min(10_240)));
@@ -137,6 +140,7 @@ impl Bench {
             tools,
             interrupt,
             orphans: Vec::new(),
+            edited: BTreeSet::new(),
             progress,
             timings: global.timings,
         })
@@ -157,6 +161,9 @@ impl Bench {
         }
         let ids: BTreeSet<_> =
             self.tools.select(&mut self.project, &selection)?.into_keys().collect();
+        if let Some(change) = &change {
+            self.edited = self.project.edited_by(&change.files);
+        }
         if ids.is_empty() && selection.changed.is_none() {
             bail!("no root is selected here; name some of those that `terrace list --all` shows");
         }

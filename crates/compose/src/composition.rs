@@ -18,7 +18,7 @@ pub struct MemberSpec<'a> {
     pub instance: &'a Instance,
     /// What stands for each upstream instance. One with no entry is read from its stored state.
     pub feeds: BTreeMap<InstanceId, Feed>,
-    /// All the members whose changes must be complete before its own begin.
+    /// The members whose changes its data sources wait for, so that these are unknown in a preview.
     pub gate: Vec<InstanceId>,
 }
 
@@ -60,8 +60,6 @@ pub struct Composition {
     pub members: Vec<ComposedMember>,
     /// The content of the variable file for `plan`. It holds secrets.
     pub var_file: String,
-    /// The part of it that `apply` needs again, which may be empty.
-    pub ephemeral_var_file: String,
     /// Whether a lock file was merged from those of the members.
     pub has_lock_file: bool,
     /// Leads between the members' states and the group's.

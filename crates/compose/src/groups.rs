@@ -27,7 +27,7 @@ pub struct Limits {
     pub members: usize,
 }
 
-/// Instances that one engine process runs.
+/// Instances that one engine process plans.
 #[derive(Clone, Debug)]
 pub struct Group {
     /// The members, upstream first.
@@ -38,6 +38,18 @@ pub struct Group {
     pub why: String,
     /// How many provider processes the engine may start for it.
     pub provider_configurations: usize,
+}
+
+/// How some instances are planned.
+pub struct Arrangement {
+    /// The instances, upstream first.
+    pub order: Vec<InstanceId>,
+    /// What was found in each, in the same order.
+    pub assessments: Vec<Assessment>,
+    /// The groups, upstream first.
+    pub groups: Vec<Group>,
+    /// The cycle among them, if there is one. Then `order` is only by name.
+    pub cycle: Option<String>,
 }
 
 /// Puts candidates, given upstream first, into few groups with no cycle between them.

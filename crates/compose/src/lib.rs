@@ -2,7 +2,8 @@
 //!
 //! [`assess`] says whether an instance can be called as a module, [`groups`] puts those that can
 //! share an engine process together, and [`compose`] writes a group's generated root. Its
-//! [`StateMap`] merges the members' states for the engine, and splits what the engine saves.
+//! [`StateMap`] merges the members' states for the engine, and splits the refreshed one again.
+//! The generated root is for planning, and must never be applied.
 //!
 //! - The user's files are only read. The copy differs from them by spliced byte ranges, and
 //!   [`Composition::locate`] leads from any of its lines back to the user's.
@@ -34,7 +35,7 @@
 //!     MemberSpec { instance: net, feeds: [].into(), gate: vec![] },
 //!     MemberSpec { instance: app, feeds: [(net.id.clone(), Feed::Member)].into(), gate: vec![] },
 //! ];
-//! let composition = compose(&top.path().join(".terrace/group"), &members)?;
+//! let composition = compose(&top.path().join("group"), &members)?;
 //! assert_eq!(composition.locate("members/app/main.tf", Some(6))[0].file, "app/main.tf");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -60,7 +61,7 @@ mod wiring;
 pub use assess::{Assessment, Reason, assess, assess_in_place, assess_state};
 pub use composition::{ComposedMember, Composition, Feed, MemberSpec, PlannedValue, compose};
 pub use error::Error;
-pub use groups::{Candidate, Group, Limits, groups};
+pub use groups::{Arrangement, Candidate, Group, Limits, groups};
 pub use lines::Place;
 pub use names::member as member_name;
 pub use reach::unseen_outputs;

@@ -84,7 +84,7 @@ impl StateMap {
         Ok(merged)
     }
 
-    /// Each member's state as a stock apply would have left it, with the lineage, serial and layout
+    /// Each member's share of a state of the group, with the lineage, serial and layout
     /// that it has in `before`.
     pub fn split(
         &self,

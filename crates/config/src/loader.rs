@@ -44,6 +44,15 @@ pub(crate) struct Loader {
 }
 
 impl Loader {
+    /// A loader that reads everything anew, but for pipes, which can be read only once.
+    pub(crate) fn renewed(&self) -> Self {
+        Self {
+            bodies: self.bodies.only(is_pipe),
+            texts: self.texts.only(is_pipe),
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn module(&self, dir: &Path, dialect: Dialect) -> Arc<Loaded> {
         if dialect == Dialect::Terraform {
             let shared = self.module(dir, Dialect::Tofu);
@@ -97,6 +106,18 @@ struct Once<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
 impl<K, V> Default for Once<K, V> {
     fn default() -> Self {
         Self(Mutex::default())
+    }
+}
+
+fn is_pipe(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
+}
+
+impl<V> Once<PathBuf, V> {
+    fn only(&self, keep: fn(&Path) -> bool) -> Self {
+        let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = all.iter().filter(|(path, _)| keep(path));
+        Self(Mutex::new(kept.map(|(path, cell)| (path.clone(), cell.clone())).collect()))
     }
 }
 

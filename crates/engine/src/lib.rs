@@ -36,6 +36,7 @@ mod command;
 mod error;
 mod find;
 mod interrupt;
+mod launcher;
 mod memory;
 mod pipe;
 mod shim;
@@ -50,6 +51,7 @@ pub use command::{Command, Event, Output};
 pub use error::Error;
 pub use find::Engines;
 pub use interrupt::Interrupt;
+pub use launcher::{Launcher, Processes};
 pub use memory::available_memory;
 pub use pipe::MAX_OUTPUT_BYTES;
 

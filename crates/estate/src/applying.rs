@@ -3,11 +3,12 @@
 use terrace_apply_output::{Diagnostic, Event, Exit, Status, TextReader};
 use terrace_engine::Output;
 use terrace_plan_slice::Slice;
-use terrace_run::{Job, Step, calls};
+use terrace_run::workdir::{engine_errors, engine_warnings, error_of, warning_of};
+use terrace_run::{Job, Listener};
 
 use crate::fingerprint::Fingerprint;
-use crate::workplace::{Workplace, ids};
-use crate::{AppliedEstate, EstateApply, Launcher, evidence, outputs, planning, values};
+use crate::workplace::{Workplace, owner};
+use crate::{AppliedEstate, EstateApply, evidence, outputs, planning, values};
 
 /// How choudoufu says that it has changed nothing, since the approval does not cover its new plan.
 const REFUSAL_EXIT: i32 = 3;
@@ -18,43 +19,41 @@ const REFUSALS: [&str; 2] = [
 
 pub(crate) fn apply(
     job: &Job<'_>,
-    launcher: &dyn Launcher,
-    place: &Workplace,
+    place: &mut Workplace,
     files: &Fingerprint,
     approved: &[&Slice],
+    listener: Option<&dyn Listener>,
 ) -> EstateApply {
     if let Some(file) = Fingerprint::take(job, place).change_since(files, job) {
         let why = format!("{file} changed after it was planned");
-        return not_started(job, approved, calls::problem(&why), Some(why));
+        return not_started(job, approved, error_of(&why), Some(why));
     }
     let mut events = vec![Vec::new(); approved.len()];
     let mut reader = TextReader::new();
     let mut hear = |heard: terrace_engine::Event<'_>| {
         if let terrace_engine::Event::Stdout(line) = heard
-            && let Some((at, event)) = reader.read_line(line).and_then(|event| place.owner(event))
+            && let Some((at, event)) =
+                reader.read_line(line).and_then(|event| owner(&place.names, event))
         {
-            (job.relay)(at, &event);
+            listener.iter().for_each(|listener| listener.hear(at, &event));
             events[at].push(event);
         }
     };
-    let command = place.planning(job, "apply", place.file("plan"));
-    let launch = || calls::ended(launcher.launch(&command, job.tools.interrupt(), &mut hear));
-    let output = match job.tools.step(Step::Apply, &ids(job), launch) {
-        Ok(output) => output,
-        Err(error) => return not_started(job, approved, calls::problem(error), None),
+    let (output, exit) = match place.workdir.apply("plan", &mut hear) {
+        Ok(ended) => ended,
+        Err(error) => return not_started(job, approved, error, None),
     };
     if let Some(refusal) = refusal(&output) {
         let why = format!("choudoufu refused it: {}", refusal.summary);
         return not_started(job, approved, refusal, Some(why));
     }
 
-    let after = planning::slices(job, launcher, place, "after").map(|(_, slices)| slices);
+    let after = planning::slices(job, place, "after").map(|(_, slices)| slices);
     if let Some(error) = after.as_ref().err().and_then(|errors| errors.first()) {
         job.tools.warn(format!("cannot check the apply with a second plan: {}", error.summary));
     }
-    let exit = calls::exit(&output);
-    let mut found = calls::warnings(&output);
-    found.extend((exit != Exit::Success).then(|| calls::errors(&output)).into_iter().flatten());
+    let mut found = engine_warnings(&output);
+    found.extend((exit != Exit::Success).then(|| engine_errors(&output)).into_iter().flatten());
     let mut found = place.attribute(job, found);
     let judge = |(at, events): (usize, Vec<Event>)| {
         let diagnostics = found.blamed.remove(&at).unwrap_or_default();
@@ -86,7 +85,7 @@ fn member(
         after.filter(|after| exit == Exit::Success && outputs::has_resource_work(after))
     {
         let message = format!("it has not converged\nA second plan still shows {}.", left.counts());
-        diagnostics.push(Diagnostic { error: false, ..calls::problem(message) });
+        diagnostics.push(warning_of(message));
     }
     // For any other status these would be values that were only planned.
     let (resources, outputs) = match (outcome.status, after) {
@@ -98,14 +97,14 @@ fn member(
 }
 
 fn refusal(output: &Output) -> Option<Diagnostic> {
-    let errors = (output.code == Some(REFUSAL_EXIT)).then(|| calls::errors(output))?;
+    let errors = (output.code == Some(REFUSAL_EXIT)).then(|| engine_errors(output))?;
     let says = |text: &str| REFUSALS.into_iter().find(|refusal| text.contains(refusal));
     let summary = says(&output.stderr).or(says(&output.stdout))?;
     // The rest of its advice names the private plan file.
     let detail = errors.iter().flat_map(|error| error.detail.split("\n\n"));
     let detail: Vec<_> =
         detail.filter(|part| part.contains(":\n  ") && !part.contains("-out=")).collect();
-    Some(calls::problem(format!("{summary}\n{}", detail.join("\n\n"))))
+    Some(error_of(format!("{summary}\n{}", detail.join("\n\n"))))
 }
 
 pub(crate) fn not_started(

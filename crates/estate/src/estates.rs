@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use semver::Version;
 use terrace_apply_output::Diagnostic;
-use terrace_compose::Reason;
+use terrace_compose::{Arrangement, Reason};
 use terrace_config::{Instance, InstanceId, Project};
 use terrace_engine::{Command, Engine, Kind};
-use terrace_run::{Arrangement, Job, Options, Runner, Stateless, Tools, calls};
+use terrace_run::workdir::{errors_of, neutral_environment};
+use terrace_run::{Job, Options, Runner, Stateless, Tools};
 use terrace_statefile::Output;
 
 use crate::workplace::Workplace;
@@ -19,7 +20,7 @@ type Release = Result<Option<Version>, String>;
 
 /// Runs estates with choudoufu.
 pub struct Estates {
-    launcher: Box<dyn Launcher>,
+    launcher: Arc<dyn Launcher>,
     releases: Mutex<BTreeMap<PathBuf, Release>>,
 }
 
@@ -32,7 +33,7 @@ impl Default for Estates {
 impl Estates {
     /// Starts every process through `launcher`.
     pub fn new(launcher: Box<dyn Launcher>) -> Self {
-        Self { launcher, releases: Mutex::default() }
+        Self { launcher: launcher.into(), releases: Mutex::default() }
     }
 
     /// Makes ready one plan of all these estates, or says why there cannot be one.
@@ -56,7 +57,7 @@ impl Estates {
             instance.problems.first().map_or(Ok(()), |problem| Err(refuse(problem)))?;
         }
         let Arrangement { order, assessments, groups, cycle } =
-            Arrangement::with_stateless(project, ids, options, Some(self));
+            terrace_run::arrange(project, ids, options, Some(self));
         cycle.map_or(Ok(()), |cycle| Err(Error::Refused(cycle)))?;
         let members: Vec<_> = order.iter().map(|id| &project.instances[id]).collect();
         let first =
@@ -85,7 +86,7 @@ impl Estates {
             first,
             Engine { path, kind: Kind::Choudoufu, version },
         );
-        Ok(EstateRun::new(Job { members, alone: false, ..job }, &*self.launcher))
+        Ok(EstateRun::new(Job { members, alone: false, ..job }, self.launcher.clone()))
     }
 
     /// Asks each program only once.
@@ -100,7 +101,7 @@ impl Estates {
         if let Some(release) = releases.get(program) {
             return release.clone();
         }
-        let env = calls::environment(&project.environment(instance));
+        let env = neutral_environment(&project.environment(instance));
         let command = Command::new(program, &instance.dir, &env, ["version"]);
         let release = version::release(&*self.launcher, tools.interrupt(), command);
         if !tools.interrupt().requested() {
@@ -131,14 +132,12 @@ impl Stateless for Estates {
     }
 
     fn runner<'r>(&'r self, job: Job<'r>) -> Box<dyn Runner + 'r> {
-        Box::new(EstateRun::new(job, &*self.launcher))
+        Box::new(EstateRun::new(job, self.launcher.clone()))
     }
 
     fn outputs(&self, job: Job<'_>) -> Result<BTreeMap<String, Output>, Vec<Diagnostic>> {
-        let place = Workplace::new(&job).map_err(calls::failed)?;
-        place.init(&job, &*self.launcher)?;
-        let command = place
-            .command(["output", "-json"].map(String::from).into_iter().chain(place.values.flag()));
-        outputs::recorded(&crate::workplace::succeed(&job, &*self.launcher, &command)?.stdout)
+        let mut place = Workplace::new(&job, &self.launcher).map_err(errors_of)?;
+        place.workdir.init()?;
+        outputs::recorded(&place.workdir.read(&["output", "-json"], None)?)
     }
 }

@@ -21,14 +21,17 @@ impl Fingerprint {
         let nodes = job.members.iter().flat_map(|member| &member.tree.nodes);
         let modules = nodes.filter(|node| !node.remote).filter_map(|node| node.module.as_ref());
         let dirs: BTreeSet<_> =
-            modules.map(|module| module.dir.as_path()).chain([place.dir()]).collect();
-        let mut files = BTreeSet::from([place.dir().join(LOCK_FILE), place.file("plan").into()]);
+            modules.map(|module| module.dir.as_path()).chain([place.workdir.dir()]).collect();
+        let mut files = BTreeSet::from([place.workdir.file("plan")]);
+        // The lock file of an estate that runs alone is put in place for each call.
+        files.extend((!job.alone).then(|| place.workdir.dir().join(LOCK_FILE)));
         for dir in dirs {
             files.extend(configuration_files(dir, Dialect::Tofu).unwrap_or_default());
             files.insert(dir.join(Estate::SIDECAR));
         }
         let watched = job.members.iter().flat_map(|member| &member.watched);
-        files.extend(watched.map(|name| job.project.top.join(name)));
+        let is_borrowed = |file: &PathBuf| job.alone && file.ends_with(LOCK_FILE);
+        files.extend(watched.map(|name| job.project.top.join(name)).filter(|it| !is_borrowed(it)));
         Self(files.into_iter().filter_map(|file| Some((file.clone(), hash(&file)?))).collect())
     }
 

@@ -53,7 +53,6 @@ mod error;
 mod estates;
 mod evidence;
 mod fingerprint;
-mod launcher;
 mod obstacles;
 mod outputs;
 mod planning;
@@ -65,7 +64,7 @@ mod workplace;
 
 pub use error::Error;
 pub use estates::Estates;
-pub use launcher::{Launcher, Processes};
 pub use run::{AppliedEstate, EstateApply, EstatePlan, EstateRun, PlannedEstate};
 pub use terrace_apply_output::Status;
+pub use terrace_engine::{Launcher, Processes};
 pub use values::Resource;

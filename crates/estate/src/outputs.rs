@@ -9,13 +9,13 @@ use std::fmt::Write as _;
 use serde_json::{Value as Json, json};
 use terrace_apply_output::Diagnostic;
 use terrace_plan_slice::{Action, Slice, neutralise};
-use terrace_run::calls;
+use terrace_run::workdir::errors_of;
 use terrace_statefile::Output;
 
 /// The outputs that `output -json` printed.
 pub(crate) fn recorded(text: &str) -> Result<BTreeMap<String, Output>, Vec<Diagnostic>> {
     let all: BTreeMap<String, Json> = serde_json::from_str(text)
-        .map_err(|_| calls::failed("choudoufu's `output -json` printed no JSON object"))?;
+        .map_err(|_| errors_of("choudoufu's `output -json` printed no JSON object"))?;
     let output =
         |it: Json| Output::new(it["value"].clone(), it["type"].clone(), it["sensitive"] == true);
     Ok(all.into_iter().map(|(name, it)| (name, output(it))).collect())

@@ -5,34 +5,35 @@ use std::collections::BTreeSet;
 use terrace_apply_output::Diagnostic;
 use terrace_engine::Output;
 use terrace_plan_slice::{Member, Slice, split_text, whole_text};
-use terrace_run::{Job, MemberPlan, Step, calls};
+use terrace_review::Upkeep;
+use terrace_run::workdir::{engine_warnings, errors_of, without_credentials};
+use terrace_run::{Job, MemberPlan};
 
-use crate::Launcher;
 use crate::fingerprint::Fingerprint;
 use crate::outputs::{self, Before};
-use crate::workplace::{Workplace, ids, succeed};
+use crate::workplace::Workplace;
 
 /// Each member's plan, and the files that it was made from.
 pub(crate) fn plan(
     job: &Job<'_>,
-    launcher: &dyn Launcher,
-    place: &Workplace,
+    place: &mut Workplace,
 ) -> Result<(Vec<MemberPlan>, Fingerprint), Vec<Diagnostic>> {
-    place.init(job, launcher)?;
-    let (output, slices) = slices(job, launcher, place, "plan")?;
+    place.workdir.init()?;
+    let (output, slices) = slices(job, place, "plan")?;
     let files = Fingerprint::take(job, place);
     if let Some(file) = files.change_since_loading(job) {
-        return Err(calls::failed(format!("{file} changed while it was planned; plan again")));
+        return Err(errors_of(format!("{file} changed while it was planned; plan again")));
     }
     // Without the engine's text, the changes are listed from the slices.
-    let shown = succeed(job, launcher, &place.show("-no-color", "plan"));
-    let texts = texts(place, &shown.map(|shown| shown.stdout).unwrap_or_default(), &slices);
+    let file = place.workdir.file("plan");
+    let shown = place.workdir.read(&["show", "-no-color"], Some(&file));
+    let texts = texts(place, &shown.unwrap_or_default(), &slices);
 
-    let mut warnings = place.attribute(job, calls::warnings(&output));
+    let mut warnings = place.attribute(job, engine_warnings(&output));
     for warning in &warnings.general {
         job.tools.warn(format!("the engine warns: {}", warning.summary));
     }
-    let selected = calls::selected_providers(place.dir());
+    let selected = place.workdir.selected_providers()?;
     let plans = slices.into_iter().zip(texts).enumerate().map(|(at, (slice, text))| {
         let before = match job.recorded.get(&at) {
             _ if job.alone => Before::InThePlan,
@@ -51,7 +52,7 @@ pub(crate) fn plan(
         providers.retain(|source, _| used.contains(source.as_str()));
         let warnings = warnings.blamed.remove(&at).unwrap_or_default();
         let text = parts.collect::<Vec<_>>().join("\n");
-        MemberPlan { slice, text, warnings, providers, idle: false }
+        MemberPlan { slice, text, warnings, providers, upkeep: Some(Upkeep::EstateOutputs) }
     });
     Ok((plans.collect(), files))
 }
@@ -59,23 +60,20 @@ pub(crate) fn plan(
 /// Plans into the private file `name`. Gives what `plan` printed, and a slice per member.
 pub(crate) fn slices(
     job: &Job<'_>,
-    launcher: &dyn Launcher,
-    place: &Workplace,
+    place: &mut Workplace,
     name: &str,
 ) -> Result<(Output, Vec<Slice>), Vec<Diagnostic>> {
-    let run = |step, command| job.tools.step(step, &ids(job), || succeed(job, launcher, &command));
-    let output =
-        run(Step::Plan, place.planning(job, "plan", format!("-out={}", place.file(name))))?;
-    let plan = calls::shown(&run(Step::Show, place.show("-json", name))?)?;
+    let output = place.workdir.plan(name)?;
+    let plan = place.workdir.show(name)?;
     if job.alone {
-        return Ok((output, vec![calls::without_credentials(job.members[0], plan.into_whole())]));
+        return Ok((output, vec![without_credentials(job.members[0], plan.into_whole())]));
     }
     let members = place.names.iter().zip(&job.members).map(|(name, instance)| Member {
         name: name.clone(),
         variables: instance.variables(),
         providers: Vec::new(),
     });
-    let mut sliced = plan.into_slices(&members.collect::<Vec<_>>()).map_err(calls::failed)?;
+    let mut sliced = plan.into_slices(&members.collect::<Vec<_>>()).map_err(errors_of)?;
     sliced.warnings.into_iter().for_each(|warning| job.tools.warn(warning));
     let slices =
         place.names.iter().map(|name| sliced.slices.remove(name).unwrap_or_else(Slice::empty));

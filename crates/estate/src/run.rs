@@ -1,12 +1,14 @@
 //! One plan of some estates, from planning to release.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use terrace_apply_output::{Diagnostic, Outcome, Status};
 use terrace_config::InstanceId;
 use terrace_plan_digest::{Digest, conceal, member_digest, run_digest};
 use terrace_plan_slice::{Counts, PlannedOutput, Secrets, Slice};
-use terrace_run::{Job, MemberOutcome, MemberPlan, PlanFailure, Runner, calls};
+use terrace_run::workdir::error_of;
+use terrace_run::{Job, Listener, MemberOutcome, MemberPlan, PlanFailure, Runner};
 
 use crate::fingerprint::Fingerprint;
 use crate::workplace::Workplace;
@@ -15,7 +17,7 @@ use crate::{Error, Launcher, Resource, applying, planning};
 /// Plans some estates as one, and applies that plan at most once. Dropping it releases the plan.
 pub struct EstateRun<'r> {
     job: Job<'r>,
-    launcher: &'r dyn Launcher,
+    launcher: Arc<dyn Launcher>,
     held: Option<(Workplace, Fingerprint)>,
     /// What [`EstateRun::plan`] gave out for approval.
     shown: Option<(Digest, Vec<Slice>)>,
@@ -81,7 +83,7 @@ impl AppliedEstate {
 }
 
 impl<'r> EstateRun<'r> {
-    pub(crate) fn new(job: Job<'r>, launcher: &'r dyn Launcher) -> Self {
+    pub(crate) fn new(job: Job<'r>, launcher: Arc<dyn Launcher>) -> Self {
         Self { job, launcher, held: None, shown: None, outdated: None }
     }
 
@@ -125,7 +127,7 @@ impl<'r> EstateRun<'r> {
         }
         let (_, slices) =
             self.shown.take_if(|(digest, _)| digest == approved).ok_or(Error::WrongDigest)?;
-        Ok(self.apply_slices(&slices.iter().collect::<Vec<_>>()))
+        Ok(self.apply_slices(&slices.iter().collect::<Vec<_>>(), None))
     }
 
     /// Removes the generated root and the plan files. It is safe to repeat.
@@ -133,12 +135,12 @@ impl<'r> EstateRun<'r> {
         (self.held, self.shown) = (None, None);
     }
 
-    fn apply_slices(&mut self, slices: &[&Slice]) -> EstateApply {
+    fn apply_slices(&mut self, slices: &[&Slice], listener: Option<&dyn Listener>) -> EstateApply {
         let applied = match self.held.take() {
-            Some((place, files)) => {
-                applying::apply(&self.job, self.launcher, &place, &files, slices)
+            Some((mut place, files)) => {
+                applying::apply(&self.job, &mut place, &files, slices, listener)
             }
-            None => applying::not_started(&self.job, slices, calls::problem(Error::NoPlan), None),
+            None => applying::not_started(&self.job, slices, error_of(Error::NoPlan), None),
         };
         self.outdated.clone_from(&applied.outdated);
         applied
@@ -148,25 +150,19 @@ impl<'r> EstateRun<'r> {
 impl Runner for EstateRun<'_> {
     fn plan(&mut self) -> Result<Vec<MemberPlan>, PlanFailure> {
         self.release();
-        let place = Workplace::new(&self.job)?;
-        let planned = planning::plan(&self.job, self.launcher, &place);
+        let mut place = Workplace::new(&self.job, &self.launcher)?;
+        let planned = planning::plan(&self.job, &mut place);
+        place.workdir.leave();
         let (plans, files) = planned.map_err(|errors| place.attribute(&self.job, errors))?;
         self.held = Some((place, files));
         Ok(plans)
     }
 
-    fn apply(&mut self, plans: &[&MemberPlan]) -> Vec<MemberOutcome> {
+    fn apply(&mut self, plans: &[&MemberPlan], listener: &dyn Listener) -> Vec<MemberOutcome> {
         let slices: Vec<_> = plans.iter().map(|plan| &plan.slice).collect();
-        let outcome = |AppliedEstate { outcome, diagnostics, .. }| MemberOutcome {
-            outcome,
-            diagnostics,
-            unsaved: None,
-        };
-        self.apply_slices(&slices).members.into_iter().map(outcome).collect()
-    }
-
-    fn release(&mut self) {
-        EstateRun::release(self);
+        let outcome =
+            |AppliedEstate { outcome, diagnostics, .. }| MemberOutcome::saved(outcome, diagnostics);
+        self.apply_slices(&slices, Some(listener)).members.into_iter().map(outcome).collect()
     }
 
     fn outdated(&self) -> Option<String> {

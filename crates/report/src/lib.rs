@@ -9,7 +9,7 @@
 //!
 //! ```
 //! use terrace_report::{html, json, markdown, text};
-//! use terrace_run::{Mode, Review};
+//! use terrace_review::{Mode, Review};
 //!
 //! // A review usually comes from a run, or from `Review::from_saved`.
 //! let review = Review {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use terrace_compose::Arrangement;
 use terrace_compose::Assessment;
 use terrace_config::{Instance, InstanceId, Project};
-use terrace_run::{Arrangement, Orphan};
+use terrace_review::Orphan;
 
 /// Some instances of a project, and how they would be run.
 pub struct Listing<'a> {

@@ -1,7 +1,7 @@
 //! What the `state` commands print.
 
 use terrace_config::Instance;
-use terrace_run::{CutMove, Listed, Migration, Move, MoveReview, Transfer};
+use terrace_review::{CutMove, Listed, Migration, Move, MoveReview, Transfer};
 
 use crate::text::{clean, warning};
 

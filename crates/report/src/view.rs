@@ -1,7 +1,7 @@
 //! A plan as the Markdown and HTML reports both present it.
 
 use terrace_plan_slice::{Change, Counts};
-use terrace_run::{Mode, PlanStatus, Review, RootReview};
+use terrace_review::{Mode, PlanStatus, Review, RootReview};
 
 use crate::text;
 

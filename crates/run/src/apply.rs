@@ -1,321 +1,479 @@
-//! Applying wave after wave, each planned for good only when those before it are done.
+//! One apply, from the approval to the last root.
+//!
+//! [`Applying`] says what comes next, and [`Applier::work`] does it on a thread of its own. For a
+//! root that is: wait for its ancestors; make its own plan, unless the first one still holds;
+//! compare that with the approval; have its engine apply it.
 
-use std::collections::BTreeSet;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::Instant;
 
-use terrace_apply_output::Status;
-use terrace_plan_slice::Counts;
+use terrace_apply_output::{Diagnostic, Status};
+use terrace_config::Instance;
+use terrace_review::{Applied, Bound, Event, Mode, Outside, PlanStatus, RootReview, Step, Stop};
 
-use crate::approval::Bound;
-use crate::arrange::expected_bytes;
-use crate::carried::Carried;
-use crate::pool::{self, Task, hold};
-use crate::round::{Batch, Round, Verdict};
-use crate::secrets::masked;
+use crate::jobs::{self, HeldPlan};
+use crate::masks::{Mask, Relay};
+use crate::outcomes::Outcomes;
+use crate::pool::{self, acquire};
+use crate::reviewing::{self, Finding};
+use crate::schedule::applying::{Ending, Known, Report, Start, Task};
+use crate::schedule::planning::Unplanned;
+use crate::schedule::{Applying, PerRoot, RootIndex, Verdict};
+use crate::states::StateKey;
+use crate::workdir::from_config;
 use crate::{
-    Applied, Error, Event, Mode, OnFailure, Outside, PlanStatus, Review, RootOutcome, Run, Step,
-    Stop, review,
+    Error, MemberOutcome, MemberPlan, OnFailure, PlanFailure, Planned, Run, guards, reading,
 };
 
-type Ask<'a> = &'a mut dyn FnMut(&[Outside]) -> bool;
+/// Decides about plans that the approval does not cover.
+pub type Ask<'a> = &'a mut dyn FnMut(&[Outside]) -> bool;
 
-pub(crate) struct Applier<'r> {
-    run: &'r Run<'r>,
-    bounds: Vec<Bound>,
-    /// The wave in which each instance is expected. A round plans no more than it expects to apply.
-    expected: Vec<usize>,
-    /// Whether each instance had no changes when it was last planned.
-    quiet: Vec<bool>,
-    pending: BTreeSet<usize>,
-    outcomes: Vec<RootOutcome>,
+/// Plans to be asked about, and where the answer goes.
+type Question = (Vec<Outside>, mpsc::Sender<bool>);
+
+/// `bounds` is the most that each root may do. `outside` is what a saved plan showed otherwise.
+pub(crate) fn apply(
+    mut planned: Planned<'_>,
+    mut bounds: PerRoot<Bound>,
+    outside: Vec<Outside>,
+    ask: Ask<'_>,
+) -> Applied {
+    let run = planned.run;
+    if let Err(error) = refuse_to_start(&planned) {
+        return nothing_applied(&planned, Some(Stop::Error(error.into())));
+    }
+    if !outside.is_empty() && !ask(&outside) {
+        return nothing_applied(&planned, Some(Stop::Unapproved(outside)));
+    }
+    for root in outside.iter().filter_map(|outside| run.position(&outside.root.id)) {
+        bounds[root] = planned.as_planned(root);
+    }
+    if let Err(error) = confirm_review(&planned) {
+        return nothing_applied(&planned, Some(Stop::Error(error.into())));
+    }
+
+    let (starts, ready) = starting_points(&mut planned, &bounds);
+    let mut schedule = Applying::new(&planned.graph, &starts, run.limits(), run.options.on_failure);
+    let (outcomes, read_again) =
+        (Outcomes::new(&planned.review), run.roots.map(|_, _| OnceLock::new()));
+    let (questions, asked) = mpsc::channel::<Question>();
+    let applier = Applier {
+        run,
+        first: First {
+            graph: &planned.graph,
+            reviews: &planned.review.roots,
+            plans: &planned.first,
+        },
+        bounds,
+        ready: Mutex::new(ready),
+        read_again: &read_again,
+        outcomes: &outcomes,
+        questions,
+    };
+    std::thread::scope(|scope| {
+        let (schedule, interrupt) = (&mut schedule, run.tools.interrupt());
+        scope
+            .spawn(move || pool::drive(schedule, interrupt, |task, tell| applier.work(task, tell)));
+        // This ends when the applier is dropped.
+        for (outside, answer) in asked {
+            let _ = answer.send(ask(&outside));
+        }
+    });
+    if let Err(interrupted) = run.tools.go_on() {
+        outcomes.stop(interrupted);
+    }
+    outcomes.finish(&planned.graph, &|root| schedule.ending(root))
 }
 
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
+pub(crate) fn nothing_applied(planned: &Planned<'_>, stop: Option<Stop>) -> Applied {
+    let ended = Outcomes::new(&planned.review).finish(&planned.graph, &|_| Ending::NotStarted);
+    Applied { stop, ..ended }
+}
+
+fn refuse_to_start(Planned { run, review, .. }: &Planned<'_>) -> Result<(), Error> {
+    if run.options.mode == Mode::RefreshOnly || !run.options.will_apply {
+        return Err(Error::OnlyForReading);
     }
+    run.states.refuse_unsettled(run.roots.map(|_, root| root.instance).values())?;
+    match review.failure() {
+        Some(obstacle) if run.options.on_failure != OnFailure::Continue => Err(obstacle.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Before the first change, every state must still be the one that was reviewed, and no consumer
+/// that has joined an offer since may be broken. A question may have been open for hours.
+fn confirm_review(
+    Planned { run, review, first, reviewed_states, .. }: &Planned<'_>,
+) -> Result<(), Error> {
+    for (root, first) in first.iter() {
+        if let (Some(party), Some(plan)) = (run.tools.party(run.id(root)), first.verdict.plan()) {
+            party.refuse_breaks(&run.states, plan)?;
+        }
+    }
+    let has_error = |key: &StateKey| match key {
+        StateKey::Own(id) => {
+            run.position(id).is_some_and(|it| review.roots[it.0].status == PlanStatus::Error)
+        }
+        StateKey::Watched(_) => false,
+    };
+    let states: Vec<_> = reviewed_states.iter().filter(|(key, _)| !has_error(key)).collect();
+    let stale = run.tools.events().step(Step::Lock, &[], || {
+        pool::map(&states, run.requests(), |(key, mark)| match run.states.refresh(key) {
+            Ok(now) => Ok((!now.is(mark.as_ref())).then(|| key.to_string())),
+            // It could not be read for the plan either, so the engine alone has access.
+            Err(_) if matches!(key, StateKey::Watched(_)) && mark.is_none() => Ok(None),
+            Err(error) => Err(error),
+        })
+    });
+    let stale: Vec<_> =
+        stale.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
+    if stale.is_empty() { run.tools.go_on() } else { Err(Error::Stale(stale)) }
+}
+
+/// Where each root stands, and the first plans that can be applied as they are.
+fn starting_points<'r>(
+    planned: &mut Planned<'r>,
+    bounds: &PerRoot<Bound>,
+) -> (PerRoot<Start>, BTreeMap<RootIndex, Ready<'r>>) {
+    let (mut held, mut ready) = (std::mem::take(&mut planned.held), BTreeMap::new());
+    let review = |root: RootIndex| &planned.review.roots[root.0];
+    let starts = planned.first.map(|root, first| {
+        // No ancestor of a root of the first wave is expected to change.
+        let holds = |root: &RootIndex| review(*root).wave == 1;
+        let known = match &first.verdict {
+            _ if review(root).status == PlanStatus::Error => None,
+            Verdict::Planned { plan, .. } if plan.is_idle() && holds(&root) => Some(Known::Idle),
+            Verdict::Planned { applied_with: members, .. }
+                if !members.is_empty() && members.iter().all(holds) =>
+            {
+                let outside: Vec<_> =
+                    members.iter().filter_map(|&it| planned.check(it, &bounds[it])).collect();
+                let known =
+                    Known::Planned { members: members.to_vec(), approved: outside.is_empty() };
+                if let Some(plan) = held.remove(&root) {
+                    let reviews = members.iter().map(|&it| review(it).clone()).collect();
+                    let masks = members.iter().map(|&it| planned.first[it].mask.clone()).collect();
+                    ready.insert(root, Ready { plan, reviews, masks, outside });
+                }
+                Some(known)
+            }
+            Verdict::Planned { plan, .. } if !plan.slice.has_work() && !holds(&root) => {
+                Some(Known::WasIdle)
+            }
+            _ => Some(Known::Nothing),
+        };
+        Start { known, method: first.method, wave: review(root).wave }
+    });
+    (starts, ready)
+}
+
+/// An engine plan that waits to be applied, with one review and one mask for each member.
+struct Ready<'r> {
+    plan: HeldPlan<'r>,
+    reviews: Vec<RootReview>,
+    masks: Vec<Mask>,
+    /// How it goes beyond the approval.
+    outside: Vec<Outside>,
+}
+
+/// The parts of the first plan that later plans are compared with.
+struct First<'r> {
+    graph: &'r crate::schedule::Graph,
+    reviews: &'r [RootReview],
+    plans: &'r PerRoot<crate::planned::FirstPlan>,
+}
+
+struct Applier<'r> {
+    run: &'r Run<'r>,
+    first: First<'r>,
+    bounds: PerRoot<Bound>,
+    /// By first member.
+    ready: Mutex<BTreeMap<RootIndex, Ready<'r>>>,
+    /// Each root as its files were once its ancestors were done.
+    read_again: &'r PerRoot<OnceLock<Instance>>,
+    outcomes: &'r Outcomes,
+    questions: mpsc::Sender<Question>,
 }
 
 impl<'r> Applier<'r> {
-    pub(crate) fn new(run: &'r Run<'r>, review: &Review, bounds: Vec<Bound>) -> Self {
-        let outcomes = review.roots.iter().map(|root| RootOutcome {
-            id: root.id.clone(),
-            path: root.path.clone(),
-            status: if root.status == PlanStatus::Error {
-                Status::Failed
-            } else {
-                Status::NotStarted
-            },
-            counts: Counts::default(),
-            seconds: 0.0,
-            reason: None,
-            unsaved: None,
-            unconfirmed: false,
-            diagnostics: if root.status == PlanStatus::Error {
-                root.diagnostics.clone()
-            } else {
-                Vec::new()
-            },
-        });
-        Self {
-            run,
-            bounds,
-            expected: review.roots.iter().map(|root| root.wave).collect(),
-            quiet: review.roots.iter().map(|root| root.status == PlanStatus::NoChanges).collect(),
-            pending: (0..review.roots.len()).collect(),
-            outcomes: outcomes.collect(),
-        }
-    }
-
-    /// `outside` is what a saved plan did not show, and is asked about before anything else.
-    pub(crate) fn apply(
-        mut self,
-        round: Round<'r>,
-        outside: Vec<Outside>,
-        ask: Ask<'_>,
-    ) -> Applied {
-        let stop = self.waves(round, outside, ask).err();
-        self.finish(stop)
-    }
-
-    pub(crate) fn finish(mut self, stop: Option<Stop>) -> Applied {
-        // A root with nothing to do, behind others with nothing to do, is as good as done.
-        for &at in &self.pending {
-            let settled = |&other: &usize| self.outcomes[other].status == Status::NoChanges;
-            if self.quiet[at] && self.run.selection[at].ancestors.iter().all(settled) {
-                self.outcomes[at].status = Status::NoChanges;
-            }
-        }
-        Applied { roots: self.outcomes, stop }
-    }
-
-    fn waves(
-        &mut self,
-        mut round: Round<'r>,
-        outside: Vec<Outside>,
-        ask: Ask<'_>,
-    ) -> Result<(), Stop> {
-        self.refuse_to_start()?;
-        self.drop_unplanned(&mut round)?;
-        self.settle(&round, outside, ask)?;
-        let mut carried = Carried::default();
-        for wave in 1.. {
-            // The roots that shared an engine plan with a refused one are planned again without it.
-            loop {
-                round.isolate(&Round::is_changed)?;
-                round.guard()?;
-                if !self.drop_unplanned(&mut round)? {
-                    break;
-                }
-            }
-            let planned: Vec<_> =
-                self.pending.iter().copied().filter(|&at| round.verdict(at).is_some()).collect();
-            let batches = round.take_first_wave();
-            let waves = round.waves();
-            let unasked = |at: &usize| {
-                waves[*at] == 1
-                    && matches!(round.verdict(*at), Some(Verdict::Planned { batch: None, .. }))
-            };
-            let mut members: Vec<_> =
-                batches.iter().flat_map(|batch| batch.members.iter().copied()).collect();
-            members.sort_unstable();
-            let idle: Vec<_> = planned.iter().copied().filter(unasked).collect();
-            for &at in &idle {
-                self.outcomes[at].status = Status::NoChanges;
-                self.pending.remove(&at);
-            }
-            carried.note(&round, &self.pending);
-            planned.iter().for_each(|&at| self.quiet[at] = !round.is_changed(at));
-
-            let reviews = round.review(&members);
-            let check = |(&at, root): (&usize, _)| {
-                self.bounds[at].check(self.run, at, round.plan_of(at)?, root)
-            };
-            let outside = members.iter().zip(&reviews).filter_map(check).collect();
-            self.settle(&round, outside, ask)?;
-            let mut settling = [&idle[..], &members].concat();
-            settling.sort_unstable();
-            // Before the first change, every state of the run must still be the one reviewed.
-            let confirmed: Vec<_> = if wave == 1 {
-                self.pending.iter().chain(&idle).copied().collect()
-            } else {
-                settling.clone()
-            };
-            self.run.refuse_breaks(&round, &confirmed)?;
-            let started = self.run.start_offers(&settling)?;
-            let failed = self.apply_wave(&round, &batches, &confirmed);
-            self.run.finish_offers(started, &mut self.outcomes);
-            let failed = failed?;
-            for root in self.run.ids(&idle) {
-                self.run.tools.emit(Event::RootFinished { root, status: Status::NoChanges });
-            }
-            let outdated = round.outdated(&batches);
-            drop(batches);
-            if !outdated.is_empty() {
-                return Err(Stop::Unapproved(outdated));
-            }
-            self.run.tools.go_on()?;
-            if failed && self.run.options.on_failure != OnFailure::Continue {
-                break;
-            }
-            let Some(next) = self.pending.iter().map(|&at| self.expected[at]).min() else { break };
-            let due = |at: &usize| self.expected[*at] <= next.max(wave + 1);
-            let due: Vec<_> = self.pending.iter().copied().filter(due).collect();
-            round = Round::plan(self.run, &due, &carried)?;
-        }
-        Ok(())
-    }
-
-    fn refuse_to_start(&self) -> Result<(), Error> {
-        if self.run.options.mode == Mode::RefreshOnly {
-            return Err(Error::SavedPlan("a refresh-only plan is only for reading".to_owned()));
-        }
-        if !self.run.options.will_apply {
-            return Err(Error::SavedPlan("this plan was made only for reading".to_owned()));
-        }
-        self.run.refuse_unsettled()
-    }
-
-    /// Gives up the instances that could not be planned or were refused, if the options allow
-    /// going on without them. Returns whether there were any.
-    fn drop_unplanned(&mut self, round: &mut Round<'_>) -> Result<bool, Error> {
-        let failed = |at: &usize| {
-            matches!(round.verdict(*at), Some(Verdict::Failed(_))) || !round.refusal(*at).is_empty()
+    fn work(&self, task: Task, tell: &(dyn Fn(Report) + Sync)) -> Report {
+        let (members, result) = match task {
+            Task::Check(members) => (members.clone(), self.check(&members)),
+            Task::Plan { members, alone } => (members.clone(), self.plan(members, alone)),
+            Task::Ask(members) => return self.ask(members),
+            Task::Apply(members) => (members.clone(), self.apply(&members, tell)),
+            Task::PassOver(root) => (vec![root], self.pass_over(root)),
         };
-        let failed: Vec<_> = self.pending.iter().copied().filter(failed).collect();
-        let roots = round.review(&failed);
-        let failure = review::failure(&roots);
-        for (&at, root) in failed.iter().zip(roots) {
-            (self.outcomes[at].status, self.outcomes[at].diagnostics) =
-                (Status::Failed, root.diagnostics);
-            self.pending.remove(&at);
-            round.withdraw(at);
-        }
-        self.hold_back(&failed);
-        match failure {
-            Some(error) if self.run.options.on_failure != OnFailure::Continue => Err(error),
-            _ => Ok(!failed.is_empty()),
-        }
+        result.unwrap_or_else(|error| {
+            self.outcomes.stop(error);
+            all_ended(&members, Ending::Failed)
+        })
     }
 
-    fn hold_back(&mut self, failed: &[usize]) {
-        for (at, selected) in self.run.selection.iter().enumerate() {
-            let Some(&cause) = selected.ancestors.iter().find(|other| failed.contains(other))
-            else {
+    /// Finds the roots that still have nothing to do. Any doubt leaves a root to its own plan.
+    fn check(&self, members: &[RootIndex]) -> Result<Report, Error> {
+        let (run, graph) = (self.run, self.first.graph);
+        let loaded: Vec<_> = members.iter().map(|&root| run.roots[root].instance).collect();
+        let now = run.project.read_again(&loaded, &run.tools.fetcher(run.project)?);
+        let unreadable = reading::read_again(run, members);
+        let mut known = BTreeMap::new();
+        let follows = |root: RootIndex, others: &[RootIndex]| {
+            others.iter().any(|other| graph.nodes[root].ancestors.binary_search(other).is_ok())
+        };
+
+        let (mut composed, mut changing) = (Vec::new(), Vec::new());
+        for ((&root, loaded), now) in members.iter().zip(loaded).zip(&now) {
+            if follows(root, &changing) {
+                known.insert(root, Known::WasIdle);
+            } else if unreadable.contains_key(&root) || !now.has_the_files_of(loaded) {
+                known.insert(root, Known::Nothing);
+                changing.push(root);
+            } else {
+                composed.push(root);
+            }
+        }
+        let mut plans = Vec::new();
+        if !composed.is_empty() {
+            plans =
+                jobs::plan_composed(run, graph, &composed, &BTreeMap::new()).unwrap_or_default();
+        }
+        for (position, &root) in composed.iter().enumerate() {
+            let plan = plans.get(position);
+            if follows(root, &changing) {
+                known.insert(root, Known::WasIdle);
                 continue;
-            };
-            self.pending.remove(&at);
-            if self.outcomes[at].status == Status::NotStarted {
-                self.outcomes[at].reason.get_or_insert_with(|| {
-                    format!("it comes after {}, which has an error", self.run.selection[cause].id())
-                });
             }
+            changing.extend(plan.is_none_or(|plan| plan.slice.has_work()).then_some(root));
+            let is_idle = plan.is_some_and(|plan| plan.is_idle());
+            known.insert(root, if is_idle { Known::Idle } else { Known::Nothing });
         }
+        Ok(Report::Found(known.into_iter().collect()))
     }
 
-    /// Has plans outside their bounds approved, or stops.
-    fn settle(
-        &mut self,
-        round: &Round<'_>,
-        outside: Vec<Outside>,
-        ask: Ask<'_>,
-    ) -> Result<(), Stop> {
-        if !outside.is_empty() && !ask(&outside) {
-            return Err(Stop::Unapproved(outside));
-        }
-        for root in outside.iter().map(|outside| &outside.root) {
-            if let Some((at, plan)) =
-                self.run.position(&root.id).and_then(|at| Some((at, round.plan_of(at)?)))
-            {
-                self.bounds[at] = Bound::exact(plan, root);
-            }
-        }
-        Ok(())
-    }
-
-    /// Returns whether a root failed.
-    fn apply_wave(
-        &mut self,
-        round: &Round<'r>,
-        batches: &[Batch<'r>],
-        confirmed: &[usize],
-    ) -> Result<bool, Error> {
+    /// Makes the plan that is to be applied, has the guards judge it, and compares it with its bound.
+    fn plan(&self, members: Vec<RootIndex>, alone: bool) -> Result<Report, Error> {
         let run = self.run;
-        run.tools.go_on()?;
-        // The stock engine locks a root that runs alone.
-        let composed =
-            batches.iter().filter(|batch| batch.composed).flat_map(|batch| &batch.members);
-        let locked: Vec<_> = composed.copied().filter(|&at| round.is_changed(at)).collect();
-        run.tools.step(Step::Lock, &run.ids(&locked), || {
-            run.lock_all(&locked)?;
-            run.confirm(confirmed).inspect_err(|_| run.unlock_all(&locked))
-        })?;
-
-        let task = |batch: &Batch<'_>| Task {
-            after: Vec::new(),
-            bytes: expected_bytes(run.group_of(batch.members[0])),
-        };
-        let tasks: Vec<_> = batches.iter().map(task).collect();
-        let (stopped, results) = (AtomicBool::new(false), Mutex::new(Vec::new()));
-        pool::schedule(&tasks, run.options.jobs, run.options.memory, |number| {
-            let batch = &batches[number];
-            if stopped.load(Ordering::SeqCst) || run.tools.interrupt.requested() {
-                return run.unlock_all(&batch.members);
-            }
-            let done = apply_batch(round, batch);
-            let failed = done.iter().any(|(_, outcome)| !outcome.is_ok());
-            stopped.fetch_or(failed && run.options.on_failure == OnFailure::Stop, Ordering::SeqCst);
-            hold(&results).extend(done);
-        });
-
-        let mut failed = Vec::new();
-        for (at, outcome) in hold(&results).drain(..) {
-            failed.extend((!outcome.is_ok()).then_some(at));
-            self.outcomes[at] = outcome;
-            self.pending.remove(&at);
+        let instances = self.instances_now(&members)?;
+        let mut blamed = reading::read_again(run, &members);
+        for (&root, instance) in members.iter().zip(&instances) {
+            let problems = instance.problems.iter().map(|found| from_config(run.project, found));
+            problems.for_each(|problem| blamed.entry(root).or_default().push(problem));
         }
-        self.hold_back(&failed);
-        Ok(!failed.is_empty())
+        let made = if blamed.is_empty() {
+            jobs::plan_own(run, &members, instances.clone(), alone)
+        } else {
+            Err(PlanFailure::from(blamed.into_values().flatten().collect::<Vec<_>>()).into())
+        };
+        run.tools.go_on()?;
+        let (plan, verdicts): (_, Vec<_>) = match made {
+            Ok(plan) => {
+                let applied_with: Arc<[_]> = members.as_slice().into();
+                let verdict = |plan: &Arc<MemberPlan>| Verdict::Planned {
+                    plan: plan.clone(),
+                    applied_with: applied_with.clone(),
+                };
+                let verdicts = plan.plans.iter().map(verdict).collect();
+                (Some(plan), verdicts)
+            }
+            Err(Unplanned::SetAside(odd, _)) => return Ok(Report::SetAside(members, odd)),
+            Err(Unplanned::Failed(failure)) => {
+                let errors =
+                    failure.into_errors(members.len(), |it| run.id(members[it]).to_string());
+                (None, errors.into_iter().map(Verdict::Failed).collect())
+            }
+        };
+
+        let plans = |root: RootIndex| match members.binary_search(&root) {
+            Ok(member) => verdicts[member].plan().map(Arc::as_ref),
+            Err(_) => self.first_plan(root),
+        };
+        let (mut reviews, mut masks, mut outside) = (Vec::new(), Vec::new(), Vec::new());
+        for ((&root, instance), verdict) in members.iter().zip(instances).zip(&verdicts) {
+            let finding =
+                Finding::when_due(root, instance, verdict.clone(), &self.first.reviews[root.0]);
+            let reviewed = reviewing::review(run, &finding, &plans);
+            outside.extend(verdict.plan().and_then(|plan| {
+                let (mask, key) = (&reviewed.mask.secrets, run.options.key.as_ref());
+                self.bounds[root].check(&plan.slice, &reviewed.review, mask, key)
+            }));
+            reviews.push(reviewed.review);
+            masks.push(reviewed.mask);
+        }
+
+        let failed = members.iter().zip(&reviews).filter(|(_, it)| it.status == PlanStatus::Error);
+        let failed: Vec<_> =
+            failed.inspect(|(root, it)| self.outcomes.fail(**root, it)).map(|it| *it.0).collect();
+        let (Some(plan), true) = (plan, failed.is_empty()) else {
+            return Ok(Report::Refused { members, failed });
+        };
+        let known = if plan.runner.is_some() {
+            Known::Planned { members: members.clone(), approved: outside.is_empty() }
+        } else {
+            Known::Idle
+        };
+        acquire(&self.ready).insert(members[0], Ready { plan, reviews, masks, outside });
+        Ok(Report::Found(members.iter().map(|&root| (root, known.clone())).collect()))
+    }
+
+    /// An ancestor may have written a root's files, so they are read again after it.
+    fn instances_now(&self, members: &[RootIndex]) -> Result<Vec<&'r Instance>, Error> {
+        let (run, fetcher) = (self.run, self.run.tools.fetcher(self.run.project)?);
+        let now = |&root: &RootIndex| {
+            let loaded = run.roots[root].instance;
+            if self.first.graph.nodes[root].ancestors.is_empty() {
+                return loaded;
+            }
+            self.read_again[root]
+                .get_or_init(|| run.project.read_again(&[loaded], &fetcher).remove(0))
+        };
+        Ok(members.iter().map(now).collect())
+    }
+
+    fn ask(&self, members: Vec<RootIndex>) -> Report {
+        let outside = acquire(&self.ready).get(&members[0]).map(|ready| ready.outside.clone());
+        let (outside, (answer, answered)) = (outside.unwrap_or_default(), mpsc::channel());
+        if self.questions.send((outside.clone(), answer)).is_ok() && answered.recv() == Ok(true) {
+            let approved = Known::Planned { members: members.clone(), approved: true };
+            return Report::Found(members.iter().map(|&root| (root, approved.clone())).collect());
+        }
+        self.outcomes.leave_unapproved(outside);
+        all_ended(&members, Ending::Unapproved)
+    }
+
+    /// Has the engine apply a plan that is approved.
+    fn apply(
+        &self,
+        members: &[RootIndex],
+        tell: &(dyn Fn(Report) + Sync),
+    ) -> Result<Report, Error> {
+        let run = self.run;
+        let ready = acquire(&self.ready).remove(&members[0]);
+        let Some(Ready {
+            plan: HeldPlan { plans, runner: Some(mut runner), used },
+            reviews,
+            masks,
+            ..
+        }) = ready
+        else {
+            return Ok(Report::Found(members.iter().map(|&root| (root, Known::Nothing)).collect()));
+        };
+        self.confirm(members, &used)?;
+        // An estate takes no part in offers, so only a root by itself has a party.
+        let party = run.tools.party(run.id(members[0]));
+        party.iter().try_for_each(|party| party.refuse_breaks(&run.states, &plans[0]))?;
+        let started = party.map(|party| party.start(&run.states)).transpose()?.flatten();
+        for (&root, plan) in members.iter().zip(&plans) {
+            if let (Some(purpose), false) = (plan.upkeep, plan.slice.has_work()) {
+                run.tools.events().emit(Event::Upkeep { root: run.id(root).clone(), purpose });
+            }
+        }
+
+        let plans: Vec<_> = plans.iter().map(Arc::as_ref).collect();
+        let on_operation = || tell(Report::Working(members[0]));
+        let relay = Relay::new(run, members, &plans, &masks, &on_operation);
+        let start = Instant::now();
+        let results = runner.apply(&plans, &relay);
+        let seconds = start.elapsed().as_secs_f64();
+        if let Some(why) = runner.outdated() {
+            let outside = reviews.iter().map(|root| Outside::differing(root, vec![why.clone()]));
+            self.outcomes.leave_unapproved(outside.collect());
+        }
+        let outdated = runner.outdated().is_some();
+        drop(runner);
+
+        let mut started = started;
+        let mut endings = Vec::new();
+        for ((&root, plan), result) in members.iter().zip(plans).zip(results) {
+            let is_ok = self.conclude(root, plan, result, seconds, started.take());
+            let changed = plan.slice.has_work() || self.first.graph.nodes[root].lacks_state;
+            let ending = if is_ok { Ending::Done { changed } } else { Ending::Failed };
+            endings.push((root, if outdated { Ending::Unapproved } else { ending }));
+        }
+        Ok(Report::Ended(endings))
+    }
+
+    /// Fails if what these roots read has changed since their plan. The engine itself refuses a
+    /// plan whose own state has.
+    fn confirm(
+        &self,
+        members: &[RootIndex],
+        used: &BTreeMap<StateKey, crate::states::Seen>,
+    ) -> Result<(), Error> {
+        let run = self.run;
+        let instances: Vec<_> = members.iter().map(|&root| run.roots[root].instance).collect();
+        run.states.refuse_unsettled(&instances)?;
+        // A read of what was last applied orders nothing, so this run may be changing that state.
+        let is_ordered = |key: &StateKey| match key {
+            StateKey::Own(id) => run.position(id).is_some_and(|other| {
+                members.iter().any(|&root| run.roots[root].upstream.binary_search(&other).is_ok())
+            }),
+            StateKey::Watched(_) => true,
+        };
+        for (key, then) in used.iter().filter(|(key, then)| then.mark.is_some() && is_ordered(key))
+        {
+            if !run.states.refresh(key)?.reads_as(then) {
+                return Err(Error::Stale(vec![key.to_string()]));
+            }
+        }
+        run.tools.go_on()
+    }
+
+    /// Finishes a root for which no engine has anything to do. The registry still hears of it.
+    fn pass_over(&self, root: RootIndex) -> Result<Report, Error> {
+        let run = self.run;
+        let party = run.tools.party(run.id(root));
+        let started = party.map(|party| party.start(&run.states)).transpose()?.flatten();
+        let mut outcome = self.outcomes.unchanged(root);
+        outcome
+            .diagnostics
+            .extend(started.and_then(|started| started.finish(&run.states, &outcome)));
+        let ending = if outcome.is_ok() { Ending::Done { changed: false } } else { Ending::Failed };
+        run.tools
+            .events()
+            .emit(Event::RootFinished { root: outcome.id.clone(), status: Status::NoChanges });
+        self.outcomes.set(root, outcome);
+        Ok(Report::Ended(vec![(root, ending)]))
+    }
+
+    /// Records what a root's apply did, runs its `after_apply`, and tells the registry.
+    /// Returns whether the roots after it can go on.
+    fn conclude(
+        &self,
+        root: RootIndex,
+        plan: &MemberPlan,
+        result: MemberOutcome,
+        seconds: f64,
+        started: Option<crate::offers::Started<'_>>,
+    ) -> bool {
+        let run = self.run;
+        let instance = self.read_again[root].get().unwrap_or(run.roots[root].instance);
+        // The state now holds secrets that the apply has made.
+        let plans = |other| if other == root { Some(plan) } else { self.first_plan(other) };
+        let mask = run.masks.of(run, root, instance, &plans);
+        let mut outcome = self.outcomes.of_apply(root, result, seconds, &mask);
+        run.tools
+            .events()
+            .emit(Event::RootFinished { root: instance.id.clone(), status: outcome.status });
+        let mut errors: Vec<Diagnostic> = Vec::new();
+        if outcome.is_ok() && plan.slice.has_work() {
+            errors.extend(guards::after_apply(run, instance, &plan.slice, &mask));
+        }
+        outcome.diagnostics.append(&mut errors);
+        outcome
+            .diagnostics
+            .extend(started.and_then(|started| started.finish(&run.states, &outcome)));
+        let is_ok = outcome.is_ok();
+        self.outcomes.set(root, outcome);
+        is_ok
+    }
+
+    fn first_plan(&self, root: RootIndex) -> Option<&MemberPlan> {
+        self.first.plans[root].verdict.plan().map(Arc::as_ref)
     }
 }
 
-fn apply_batch(round: &Round<'_>, batch: &Batch<'_>) -> Vec<(usize, RootOutcome)> {
-    let run = round.run;
-    let plans: Vec<_> = batch.members.iter().filter_map(|&at| round.plan_of(at)).collect();
-    let start = Instant::now();
-    let results = hold(&batch.runner).apply(&plans);
-    let seconds = start.elapsed().as_secs_f64();
-    // An unsaved state keeps its lock, so that nobody plans from what its backend still holds.
-    let saved = batch.members.iter().zip(&results).filter(|(_, result)| result.unsaved.is_none());
-    run.unlock_all(&saved.map(|(&at, _)| at).collect::<Vec<_>>());
-
-    batch.members.iter().for_each(|&at| run.learn_outputs(at, None));
-    let outcomes = batch.members.iter().zip(plans).zip(results).map(|((&at, plan), result)| {
-        let instance = run.selection[at].instance;
-        let secrets = run.learn_mask(at, Some(&plan.slice));
-        run.tools
-            .emit(Event::RootFinished { root: instance.id.clone(), status: result.outcome.status });
-        let mut outcome = RootOutcome {
-            id: instance.id.clone(),
-            path: instance.path.clone(),
-            status: result.outcome.status,
-            counts: result.outcome.counts,
-            seconds,
-            reason: None,
-            unsaved: result.unsaved.map(|why| secrets.mask(&why)),
-            unconfirmed: result.outcome.unconfirmed,
-            diagnostics: result
-                .diagnostics
-                .iter()
-                .map(|diagnostic| masked(&secrets, diagnostic))
-                .collect(),
-        };
-        if outcome.is_ok() && plan.slice.has_work() {
-            outcome.diagnostics.extend(run.after_apply(at, &plan.slice));
-        }
-        (at, outcome)
-    });
-    outcomes.collect()
+fn all_ended(members: &[RootIndex], ending: Ending) -> Report {
+    Report::Ended(members.iter().map(|&root| (root, ending)).collect())
 }

@@ -1,10 +1,12 @@
 //! What a plan was made from, which its digest covers besides the changes.
 
+use serde_json::Value;
 use terrace_config::Instance;
 use terrace_engine::Engine;
 use terrace_plan_digest::{Basis, conceal};
 
-use crate::{MemberPlan, Options, Run, calls};
+use crate::masks::Mask;
+use crate::{MemberPlan, Options, Run, workdir};
 
 /// The sources, inputs, flags and versions behind an instance's plan. It holds no secret.
 pub fn basis(
@@ -24,7 +26,8 @@ pub fn basis(
     });
     let flags = instance.engine_args.plan.iter().chain(&options.engine_args);
     let shapes_the_plan = |arg: &&String| {
-        calls::flag_name(arg).is_none_or(|name| name == "refresh" || !calls::suits_a_group(name))
+        workdir::flag_name(arg)
+            .is_none_or(|name| name == "refresh" || !workdir::suits_a_group(name))
     };
     Basis {
         id: instance.id.to_string(),
@@ -43,29 +46,27 @@ pub fn basis(
     }
 }
 
-impl Run<'_> {
-    /// The outputs of unselected roots that decide where an instance's changes go or what they run.
-    pub(crate) fn unseen_inputs(&self, at: usize) -> Vec<(String, serde_json::Value)> {
-        let mask = crate::pool::hold(&self.selection[at].secrets).mask.clone();
-        let mut inputs = Vec::new();
-        for (id, wanted) in terrace_compose::unseen_outputs(self.selection[at].instance) {
-            let state = self.stored(&id).filter(|_| self.position(&id).is_none());
-            for (name, output) in state.map(|state| state.outputs()).unwrap_or_default() {
-                let text = output.value.to_string();
-                let secret = output.sensitive || mask.mask(&text) != text;
-                let value = if secret {
-                    conceal(self.options.key.as_ref(), &output.value).into()
-                } else {
-                    output.value
-                };
-                inputs.extend(
-                    wanted
-                        .as_ref()
-                        .is_none_or(|wanted| *wanted == name)
-                        .then(|| (format!("{id}:{name}"), value)),
-                );
+/// The outputs of unselected roots that decide where an instance's changes go or what they run.
+pub(crate) fn unseen_inputs(
+    run: &Run<'_>,
+    instance: &Instance,
+    mask: &Mask,
+) -> Vec<(String, Value)> {
+    let mut inputs = Vec::new();
+    for (id, wanted) in terrace_compose::unseen_outputs(instance) {
+        let (Some(state), None) = (run.states.stored(&id), run.position(&id)) else { continue };
+        for (name, output) in state.outputs() {
+            if wanted.as_ref().is_some_and(|wanted| *wanted != name) {
+                continue;
             }
+            let text = output.value.to_string();
+            let value = if output.sensitive || mask.secrets.mask(&text) != text {
+                conceal(run.options.key.as_ref(), &output.value).into()
+            } else {
+                output.value
+            };
+            inputs.push((format!("{id}:{name}"), value));
         }
-        inputs
     }
+    inputs
 }

@@ -1,8 +1,11 @@
 //! What can stop a whole run. A fault of one root is that root's status instead.
 
-use std::path::{Path, PathBuf};
-
+use terrace_apply_output::Diagnostic;
 use terrace_config::InstanceId;
+use terrace_review::{Obstacle, SavedPlanError};
+
+use crate::states::StateError;
+use crate::workdir::{FileError, FlagError, as_lines};
 
 /// Why a run could not start or go on.
 #[derive(Debug, thiserror::Error)]
@@ -14,24 +17,30 @@ pub enum Error {
     /// The registry of offers refused, or could not be reached.
     #[error(transparent)]
     Registry(#[from] terrace_crossmodel::Error),
+    /// The registry refused what one root does, or could not be told of it.
+    #[error("{root}: {cause}")]
+    Offer {
+        /// The root.
+        root: InstanceId,
+        /// What the registry said.
+        cause: terrace_crossmodel::Error,
+    },
     /// The selected roots read each other.
     #[error("{0}")]
     Cycle(String),
     /// A file of terrace's own could not be used.
-    #[error("cannot use {}: {source}", path.display())]
-    Io {
-        /// The file or directory.
-        path: PathBuf,
-        /// The cause.
-        source: std::io::Error,
-    },
-    /// Something failed for one root, and the run cannot go on without it.
-    #[error("{root}: {message}")]
-    Root {
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// A root's state could not be used.
+    #[error(transparent)]
+    State(#[from] StateError),
+    /// A root's engine could not be found or run, and the command cannot go on without it.
+    #[error("{root}: {}", as_lines(errors))]
+    Engine {
         /// The root.
         root: InstanceId,
-        /// What failed, and what to do next.
-        message: String,
+        /// The engine's errors, or terrace's own about it.
+        errors: Vec<Diagnostic>,
     },
     /// A root to be destroyed has readers that stay.
     #[error(
@@ -44,46 +53,30 @@ pub enum Error {
         /// Its readers that have a state and are not selected.
         readers: Vec<InstanceId>,
     },
-    /// A state changed between the plan and the apply.
+    /// These states changed between the plan and the apply.
     #[error("the state of {} changed after it was planned; run the command again", .0.join(", "))]
     Stale(Vec<String>),
     /// An earlier run left state that has not reached its backend.
     #[error("an earlier run left unsaved state for {}; run `terrace recover` first", names(.0))]
     Unsettled(Vec<InstanceId>),
-    /// Some roots could not be planned, and the options do not allow applying the rest.
-    #[error(
-        "{} could not be planned, so nothing more is applied; fix that, or apply the rest with --continue-on-error",
-        names(.0)
-    )]
-    Unplanned(Vec<InstanceId>),
-    /// The guards refused the plans of some roots, and the options do not allow applying the rest.
-    #[error(
-        "a guard refused the plan of {}, so nothing more is applied; fix that, or apply the rest with --continue-on-error",
-        names(.0)
-    )]
-    Refused(Vec<InstanceId>),
+    /// The plan has errors or breaks consumers, and the options do not allow that.
+    #[error(transparent)]
+    Forbidden(#[from] Obstacle),
+    /// The plan is refresh-only, or was made with [`Options::will_apply`](crate::Options) unset.
+    #[error("this plan was made only for reading")]
+    OnlyForReading,
     /// Git cannot say what has changed.
     #[error("cannot tell what changed: {0}")]
     Git(String),
     /// An argument for the engine cannot be passed on.
-    #[error("{0}")]
-    Flag(String),
+    #[error(transparent)]
+    Flag(#[from] FlagError),
     /// A saved plan cannot be used.
-    #[error("{0}")]
-    SavedPlan(String),
+    #[error(transparent)]
+    SavedPlan(#[from] SavedPlanError),
     /// The caller asked the run to stop.
     #[error("interrupted")]
     Interrupted,
-}
-
-impl Error {
-    pub(crate) fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
-        move |source| Self::Io { path: path.to_owned(), source }
-    }
-
-    pub(crate) fn root(root: &InstanceId, message: impl ToString) -> Self {
-        Self::Root { root: root.clone(), message: message.to_string() }
-    }
 }
 
 fn names(ids: &[InstanceId]) -> String {

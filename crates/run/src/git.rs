@@ -7,6 +7,7 @@ use terrace_config::{Env, Project};
 use terrace_engine::{Command, Interrupt, Output};
 
 use crate::Error;
+use crate::workdir::FileError;
 
 /// Tried in this order when no base is named.
 const USUAL_BASES: [&str; 5] = ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
@@ -102,8 +103,8 @@ impl GitChange {
         let prefix = format!("--prefix={}/", tree.display());
         git.succeed(&["checkout-index", &prefix, "-z", "--stdin"], &wanted)?;
         let top = tree.join(project.top.strip_prefix(&git.dir).unwrap_or("".as_ref()));
-        std::fs::create_dir_all(&top).map_err(Error::io(&top))?;
-        top.canonicalize().map_err(Error::io(&top))
+        std::fs::create_dir_all(&top).map_err(FileError::at(&top))?;
+        Ok(top.canonicalize().map_err(FileError::at(&top))?)
     }
 }
 

@@ -1,8 +1,9 @@
 //! Plans and applies many roots as one change.
 //!
 //! - Nothing is applied that is not within what was approved.
-//! - Whatever the engine records reaches each root's own backend, and never over a newer state.
-//! - No source file is edited; work happens under `.terrace`.
+//! - Only a root's own plan is applied: by the user's engine, in the root's directory, on its own
+//!   backend. A composed plan finds the roots with nothing to do, and previews the others.
+//! - No source file is edited, and what an engine changes in a root's directory is put back.
 //! - What leaves this crate holds no secret, unless its documentation says so.
 //!
 //! ```
@@ -21,76 +22,63 @@
 //! let planned = run.plan()?;
 //! assert_eq!(planned.review().counts().add, 1);
 //!
-//! // Refuse any later wave that goes beyond this plan.
+//! // Refuse any root whose own plan goes beyond this plan.
 //! let applied = planned.apply(&mut |_outside| false);
 //! assert!(applied.is_ok());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod apply;
-mod approval;
 mod arrange;
 mod basis;
-pub mod calls;
-mod carried;
-mod clients;
 mod error;
-mod event;
+mod estates;
+mod events;
 mod exec;
-mod feeds;
 mod git;
+mod graph;
 mod guards;
-mod holder;
-mod journal;
-mod loans;
-mod modules;
+mod hazards;
+mod jobs;
+mod masks;
+mod member;
 mod offers;
 mod options;
 mod orphans;
-mod outcome;
-mod pieces;
+mod outcomes;
+mod outputs;
+mod plan;
 mod planned;
 mod pool;
-mod protect;
-mod recover;
-mod review;
+mod readers;
+mod reading;
 mod reviewing;
-mod round;
 mod run;
 mod runner;
-mod saved;
-mod scratch;
-mod secrets;
-mod stateless;
+mod schedule;
 mod states;
-mod stock;
-mod store;
-mod stored;
 mod tools;
-mod waves;
-mod writer;
+mod verify;
+pub mod workdir;
 
-pub use approval::Outside;
-pub use arrange::{Arrangement, NO_COMPANY};
+pub use apply::Ask;
+pub use arrange::{NO_COMPANY, arrange};
 pub use basis::basis;
 pub use error::Error;
-pub use event::{Event, Observer, Step};
-pub use exec::{Caller, StockCall};
+pub use estates::Stateless;
+pub use events::Observer;
+pub use exec::{PrintedCall, StockCall};
 pub use git::GitChange;
-pub use journal::Created;
-pub use offers::{OfferReview, instance_name, root_code};
-pub use options::{Mode, OnFailure, Options};
-pub use orphans::{Departures, Orphan};
-pub use outcome::{Applied, RootOutcome, Stop};
+pub use member::{MemberPlan, PlanFailure};
+pub use offers::{instance_name, publish, root_code};
+pub use options::{OnFailure, Options};
+pub use orphans::Departures;
+pub use outputs::outputs;
 pub use planned::Planned;
-pub use recover::{Finding, LockFate, LockFinding, Recovery, Remedies, StateFate};
-pub use review::{Cause, PlanStatus, Review, RootReview};
 pub use run::Run;
-pub use runner::{MemberOutcome, MemberPlan, PlanFailure, Runner};
-pub use stateless::{Job, Relay, Stateless};
-pub use stock::Comparison;
-pub use stored::{CutMove, Destination, Listed, Migration, Move, MoveReview, Pushed, Transfer};
+pub use runner::{Job, Listener, MemberOutcome, Runner, Runners};
+pub use states::{Destination, Pushed, StateError, StateProblem, States};
 pub use terrace_engine::Interrupt;
-pub use terrace_statefile::MAX_BYTES as MAX_STATE_BYTES;
+pub use terrace_review::{Applied, Comparison, Event, Mode, Outside, Review};
 pub use terrace_statemgr::Force;
 pub use tools::Tools;

@@ -1,44 +1,20 @@
 //! The settings of one run.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use terrace_config::InstanceId;
 use terrace_plan_digest::Key;
+use terrace_review::Mode;
 
 use crate::Stateless;
-
-/// What a plan sets out to do.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum Mode {
-    /// Make the objects match the configuration.
-    #[default]
-    Normal,
-    /// Destroy every object, readers first.
-    Destroy,
-    /// Only show what changed outside. Such a plan is not applied.
-    RefreshOnly,
-}
-
-impl Mode {
-    /// The engine's flag for it.
-    pub fn flag(self) -> Option<&'static str> {
-        match self {
-            Self::Normal => None,
-            Self::Destroy => Some("-destroy"),
-            Self::RefreshOnly => Some("-refresh-only"),
-        }
-    }
-}
 
 /// What happens to the other roots when one fails. Its descendants are always held back.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OnFailure {
     /// Start no further engine.
     Stop,
-    /// Finish the wave, and start no other.
+    /// Start no root of a later wave.
     #[default]
     FinishWave,
     /// Apply every root that does not depend on it, even if it could not be planned.
@@ -51,8 +27,11 @@ pub struct Options {
     pub mode: Mode,
     /// Whether to compose nothing.
     pub alone: bool,
-    /// The most engines at a time.
-    pub jobs: usize,
+    /// The instances that are likely to have changes, which are not composed to find that out.
+    pub edited: BTreeSet<InstanceId>,
+    /// The most engines at a time. With none, the cores limit how many plan, and only memory
+    /// limits how many apply.
+    pub jobs: Option<usize>,
     /// The bytes of memory that engines and providers may use together.
     pub memory: u64,
     /// Whether states are locked.
@@ -84,7 +63,8 @@ impl Default for Options {
         Self {
             mode: Mode::default(),
             alone: false,
-            jobs: std::thread::available_parallelism().map_or(1, usize::from).min(8),
+            edited: BTreeSet::new(),
+            jobs: None,
             memory: terrace_engine::available_memory().map_or(4 << 30, |bytes| bytes / 4 * 3),
             lock: true,
             lock_timeout: Duration::ZERO,
@@ -98,5 +78,13 @@ impl Default for Options {
             will_apply: true,
             whole_slices: true,
         }
+    }
+}
+
+impl Options {
+    /// How many pieces of work that keep a core busy are done at a time.
+    pub(crate) fn busy_jobs(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from).min(8);
+        self.jobs.unwrap_or_else(cores).max(1)
     }
 }

@@ -1,26 +1,12 @@
 //! States that a Git change leaves without a root.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use terrace_config::{Instance, InstanceId, Location, Project};
+use terrace_review::Orphan;
 use terrace_statefile::State;
 
-use crate::{Error, GitChange, Options, Run, Tools, pool};
-
-/// A state that a root had before a change, that none has now, and that may still hold objects.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct Orphan {
-    /// The instance that had it.
-    pub id: InstanceId,
-    /// Whether that instance is gone. Otherwise it now has another state.
-    pub removed: bool,
-    /// Where the state is, if that is known.
-    pub state: Option<String>,
-    /// How many objects it holds; `None` if it could not be read.
-    pub objects: Option<usize>,
-}
+use crate::{Error, GitChange, Options, States, Tools, pool};
 
 /// What became of the states that the roots had before a change.
 #[derive(Default)]
@@ -44,7 +30,7 @@ impl Tools {
         if change.files.is_empty() {
             return Ok(found);
         }
-        let top = change.check_out(project, &self.scratch.fresh_dir()?)?;
+        let top = change.check_out(project, &self.scratch(project)?.fresh_dir()?)?;
         let earlier = match project.in_copy(&top) {
             Ok(earlier) => earlier,
             // The change may be the one that puts this right.
@@ -73,8 +59,8 @@ impl Tools {
         }
 
         let options = Options::default();
-        let run = Run::new(self, &earlier, &BTreeSet::new(), &options)?;
-        let states = pool::map(&left, options.jobs, |old| last_state(&run, project, old));
+        let reader = States::new(self, &earlier, &options);
+        let states = pool::map(&left, options.busy_jobs(), |old| last_state(&reader, project, old));
         for (old, state) in left.into_iter().zip(states) {
             let objects = match state {
                 Ok(None) => continue,
@@ -114,12 +100,18 @@ fn has_moved(old: &Instance, now: &Instance, change: &GitChange) -> bool {
 }
 
 /// A local state is where the root was, unless the change removed it from Git with the root.
-fn last_state(run: &Run<'_>, project: &Project, old: &Instance) -> Result<Option<State>, String> {
+fn last_state(
+    earlier: &States<'_>,
+    project: &Project,
+    old: &Instance,
+) -> Result<Option<State>, String> {
     let location = old.backend.location.as_ref().ok_or("where it is cannot be worked out")?;
     if let Some(path) = location.local_path() {
-        return local_state(project, path).or_else(|| local_state(run.project, path)).transpose();
+        return local_state(project, path)
+            .or_else(|| local_state(earlier.project, path))
+            .transpose();
     }
-    Ok(run.read_now(old).map_err(|error| error.to_string())?.as_deref().cloned())
+    Ok(earlier.read(old).map_err(|error| error.to_string())?.as_deref().cloned())
 }
 
 fn local_state(project: &Project, path: &str) -> Option<Result<State, String>> {
@@ -145,26 +137,4 @@ fn heir<'a>(
             && own().is_some_and(|own| own.lineage() == state.lineage())
     };
     project.instances.values().find(holds_it).map(|instance| &instance.id)
-}
-
-impl fmt::Display for Orphan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let what = if self.removed {
-            "is removed, but its"
-        } else {
-            "has another state now, but its earlier"
-        };
-        let place = self.state.as_ref().map(|state| format!(" at {state}")).unwrap_or_default();
-        let holds = match self.objects {
-            Some(1) => "still holds 1 object".to_owned(),
-            Some(count) => format!("still holds {count} objects"),
-            None => "may still hold objects".to_owned(),
-        };
-        let next = if self.removed {
-            "Nothing in it is destroyed: for that, restore the root and run `terrace destroy` on it"
-        } else {
-            "Unless it was migrated, move it with the engine's `init -migrate-state`"
-        };
-        write!(f, "{} {what} state{place} {holds}. {next}.", self.id)
-    }
 }

@@ -1,53 +1,33 @@
-//! A run that has been planned, and can be applied.
+//! A run that has been planned, and what each kind of approval allows of it.
 
-use terrace_plan_digest::Basis;
+use std::collections::BTreeMap;
+
 use terrace_plan_slice::Slice;
+use terrace_review::{Applied, Bound, OfferReview, Orphan, Outside, PlanStatus, Review};
 
-use crate::apply::Applier;
-use crate::approval::Bound;
-use crate::carried::Carried;
-use crate::pool::hold;
-use crate::round::Round;
-use crate::{Applied, Error, Orphan, Outside, PlanStatus, Review, Run, review};
+use crate::Run;
+use crate::apply::{self, Ask};
+use crate::masks::Mask;
+use crate::plan::HeldPlans;
+use crate::schedule::{Graph, Method, PerRoot, RootIndex, Verdict};
+use crate::states::{Mark, StateKey};
 
 /// A run's plan, with the engine plans behind it. Dropping it releases them.
 pub struct Planned<'r> {
-    pub(crate) round: Round<'r>,
+    pub(crate) run: &'r Run<'r>,
+    pub(crate) graph: Graph,
     pub(crate) review: Review,
+    pub(crate) first: PerRoot<FirstPlan>,
+    pub(crate) held: HeldPlans<'r>,
+    /// Every state that the run has or reads, as it was reviewed.
+    pub(crate) reviewed_states: BTreeMap<StateKey, Option<Mark>>,
 }
 
-impl Run<'_> {
-    /// Plans every selected instance. A root that fails gets a status, and does not fail the run.
-    pub fn plan(&self) -> Result<Planned<'_>, Error> {
-        let all: Vec<_> = (0..self.selection.len()).collect();
-        let mut round = Round::plan(self, &all, &Carried::default())?;
-        // A preview's `create_before_destroy` spreads upstream, and would misstate the first wave.
-        round.isolate(&|round, at| {
-            round.plan_of(at).is_some_and(|plan| {
-                plan.slice.changes().iter().any(|change| change.action.replaces())
-            })
-        })?;
-        round.confine_previews()?;
-        round.guard()?;
-        let roots = round.review(&all);
-        let key = self.options.key.as_ref();
-        let review = Review {
-            mode: self.options.mode,
-            engine_args: self.options.engine_args.clone(),
-            digest: review::digest(&roots, key),
-            unbound_secrets: key.is_none()
-                && self.selection.iter().any(|selected| hold(&selected.secrets).any),
-            roots,
-            orphans: Vec::new(),
-        };
-        Ok(Planned { round, review })
-    }
-
-    /// The `-parallelism` among the arguments for `plan`, which holds for `apply` too.
-    pub(crate) fn parallelism_flag(&self) -> Option<String> {
-        crate::calls::parallelism(&self.options.engine_args)
-            .map(|places| format!("-parallelism={places}"))
-    }
+/// What lies behind one root's review, with its secrets in clear.
+pub(crate) struct FirstPlan {
+    pub(crate) verdict: Verdict,
+    pub(crate) method: Method,
+    pub(crate) mask: Mask,
 }
 
 impl Planned<'_> {
@@ -62,78 +42,77 @@ impl Planned<'_> {
         self
     }
 
-    /// The slice of the root at this position in the review, with its secrets in clear.
-    pub fn slice(&self, at: usize) -> Option<&Slice> {
-        self.review.roots.get(at).and_then(|_| self.round.plan_of(at)).map(|plan| &plan.slice)
-    }
-
-    /// Applies this plan, which the caller has had approved, wave by wave.
+    /// Applies this plan, which the caller has had approved.
     ///
-    /// `ask` decides about a later wave that is not within it.
-    pub fn apply(self, ask: &mut dyn FnMut(&[Outside]) -> bool) -> Applied {
-        let roots = self.review.roots.iter().enumerate();
-        let bounds = roots.map(|(at, root)| {
-            self.round.plan_of(at).map_or(Bound::Nothing, |plan| Bound::exact(plan, root))
-        });
-        let bounds = bounds.collect();
-        Applier::new(self.round.run, &self.review, bounds).apply(self.round, Vec::new(), ask)
+    /// `ask` decides about a root whose later plan is not within it. It is called on this thread,
+    /// for one question at a time, while the roots that do not come after that one go on.
+    pub fn apply(self, ask: Ask<'_>) -> Applied {
+        let bounds = self.first.map(|root, _| self.as_planned(root));
+        apply::apply(self, bounds, Vec::new(), ask)
     }
 
     /// Applies what is within a plan that was approved earlier, perhaps on another machine.
     ///
     /// Every root that it showed is checked before the first change.
-    pub fn apply_within(
-        self,
-        approved: &Review,
-        ask: &mut dyn FnMut(&[Outside]) -> bool,
-    ) -> Applied {
-        let run = self.round.run;
-        let mut bounds = vec![Bound::Nothing; self.review.roots.len()];
+    pub fn apply_within(self, approved: &Review, ask: Ask<'_>) -> Applied {
+        let mut bounds = self.first.map(|_, _| Bound::Nothing);
         let mut outside = Vec::new();
         for shown in &approved.roots {
-            let Some(at) = run.position(&shown.id) else {
+            let Some(root) = self.run.position(&shown.id) else {
                 if shown.status != PlanStatus::NoChanges {
                     let differences = vec!["it is no longer in the repository".to_owned()];
-                    outside.push(Outside { root: shown.clone(), differences });
+                    outside.push(Outside::differing(shown, differences));
                 }
                 continue;
             };
-            bounds[at] = Bound::saved(shown);
-            let now = &self.review.roots[at];
-            // Providers are known only from a plan that was read.
-            let basis = Basis { providers: shown.basis.providers.clone(), ..now.basis.clone() };
-            let differences = shown.basis.differences(&basis);
-            let had_work = shown.slice.as_ref().is_some_and(Slice::has_work);
-            if had_work && now.status == PlanStatus::NoChanges && !differences.is_empty() {
-                run.tools.warn(format!(
+            bounds[root] = Bound::shown(shown);
+            let (now, Some(slice)) = (&self.review.roots[root.0], &shown.slice) else { continue };
+            let differences = now.differences_from(&shown.basis);
+            if Slice::has_work(slice)
+                && now.status == PlanStatus::NoChanges
+                && !differences.is_empty()
+            {
+                self.run.tools.warn(format!(
                     "{} has nothing to do now, so what the saved plan showed for it is not applied \
                      by this run. Since that plan, {}",
                     shown.id,
                     differences.join(", ")
                 ));
             }
-            if let (Some(plan), Some(_)) = (self.round.plan_of(at), &shown.slice) {
+            if self.first[root].verdict.plan().is_some() {
                 outside.extend(
-                    crate::OfferReview::stale(shown, now)
-                        .or_else(|| bounds[at].check(run, at, plan, now)),
+                    OfferReview::stale(shown, now).or_else(|| self.check(root, &bounds[root])),
                 );
                 // An empty preview is within anything, and says nothing about what was approved.
                 if now.wave == 1 {
-                    bounds[at] = Bound::exact(plan, now);
+                    bounds[root] = self.as_planned(root);
                 }
-            } else if shown.slice.is_some()
-                && now.status == PlanStatus::Deferred
-                && !differences.is_empty()
-            {
+            } else if now.status == PlanStatus::Deferred && !differences.is_empty() {
                 // It has no plan to compare yet, but an edit is known already.
-                outside.push(Outside { root: now.clone(), differences });
+                outside.push(Outside::differing(now, differences));
             }
         }
-        Applier::new(run, &self.review, bounds).apply(self.round, outside, ask)
+        apply::apply(self, bounds, outside, ask)
     }
 
     /// The result of applying nothing, as when approval is refused or there is nothing to do.
     pub fn decline(self) -> Applied {
-        Applier::new(self.round.run, &self.review, Vec::new()).finish(None)
+        apply::nothing_applied(&self, None)
+    }
+
+    /// The bound that approving a root's first plan sets.
+    pub(crate) fn as_planned(&self, root: RootIndex) -> Bound {
+        let review = &self.review.roots[root.0];
+        match self.first[root].verdict.plan() {
+            Some(plan) => Bound::Exact(plan.slice.clone(), review.basis.clone()),
+            None => Bound::shown(review),
+        }
+    }
+
+    /// How a root's first plan goes beyond a bound, if it does.
+    pub(crate) fn check(&self, root: RootIndex, bound: &Bound) -> Option<Outside> {
+        let FirstPlan { verdict, mask, .. } = &self.first[root];
+        let (review, key) = (&self.review.roots[root.0], self.run.options.key.as_ref());
+        bound.check(&verdict.plan()?.slice, review, &mask.secrets, key)
     }
 }

@@ -1,7 +1,12 @@
 //! Running work on a bounded number of threads.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+
+use terrace_engine::Interrupt;
+
+use crate::schedule::Schedule;
 
 /// How many backend requests are made at a time.
 pub(crate) const REQUESTS: usize = 16;
@@ -10,7 +15,7 @@ pub(crate) const REQUESTS: usize = 16;
 const STACK_BYTES: usize = 16 << 20;
 
 /// Locks a mutex. A panic elsewhere must not stop states from being saved and unlocked.
-pub(crate) fn hold<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn acquire<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -38,7 +43,7 @@ pub(crate) fn map<T: Sync, R: Send>(
             let at = next.fetch_add(1, Ordering::Relaxed);
             let Some(item) = items.get(at) else { break };
             let result = work(item);
-            hold(&results).push((at, result));
+            acquire(&results).push((at, result));
         }
     });
     let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -46,57 +51,50 @@ pub(crate) fn map<T: Sync, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-/// One engine's worth of work.
-pub(crate) struct Task {
-    /// The positions of earlier tasks that must finish first.
-    pub(crate) after: Vec<usize>,
-    /// The memory that it is expected to need.
-    pub(crate) bytes: u64,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Phase {
-    Waiting,
-    Running,
-    Done,
-}
-
-/// Runs every task, at most `jobs` at a time and within `budget`. One task may always run.
-pub(crate) fn schedule(tasks: &[Task], jobs: usize, budget: u64, work: impl Fn(usize) + Sync) {
-    let board = (Mutex::new(vec![Phase::Waiting; tasks.len()]), Condvar::new());
-    let pick = |phases: &[Phase]| {
-        let running = tasks.iter().zip(phases).filter(|(_, phase)| **phase == Phase::Running);
-        let used: u64 = running.map(|(task, _)| task.bytes).sum();
-        tasks.iter().zip(phases).position(|(task, phase)| {
-            *phase == Phase::Waiting
-                && (used == 0 || used + task.bytes <= budget)
-                && task.after.iter().all(|&earlier| phases[earlier] == Phase::Done)
-        })
-    };
-    spread(jobs.min(tasks.len()), &|| {
-        let mut phases = hold(&board.0);
-        while phases.contains(&Phase::Waiting) {
-            let Some(at) = pick(&phases) else {
-                phases = board.1.wait(phases).unwrap_or_else(PoisonError::into_inner);
-                continue;
-            };
-            phases[at] = Phase::Running;
-            drop(phases);
-            let finished = Finished(&board, at);
-            work(at);
-            drop(finished);
-            phases = hold(&board.0);
+/// Does the tasks of a schedule, each on a thread of its own, until it has no more.
+///
+/// `work` gives a task's last report, and can send earlier ones. After an interrupt, the tasks that
+/// have begun are waited for, and no other is started.
+pub(crate) fn drive<S: Schedule>(
+    schedule: &mut S,
+    interrupt: &Interrupt,
+    work: impl Fn(S::Task, &(dyn Fn(S::Report) + Sync)) -> S::Report + Sync,
+) {
+    enum Message<R> {
+        Progress(R),
+        End(std::thread::Result<R>),
+    }
+    let (sender, messages) = mpsc::channel();
+    let (sender, work) = (&sender, &work);
+    let (mut running, mut panic) = (0, None);
+    std::thread::scope(|scope| {
+        loop {
+            if panic.is_none() && !interrupt.requested() {
+                for task in schedule.start() {
+                    let progress = move |report| drop(sender.send(Message::Progress(report)));
+                    let do_task = move || {
+                        let end = catch_unwind(AssertUnwindSafe(|| work(task, &progress)));
+                        drop(sender.send(Message::End(end)));
+                    };
+                    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+                    thread.spawn_scoped(scope, do_task).expect("the system can start a thread");
+                    running += 1;
+                }
+            }
+            if running == 0 {
+                break;
+            }
+            for message in messages.recv().into_iter().chain(messages.try_iter()) {
+                running -= usize::from(matches!(message, Message::End(_)));
+                match message {
+                    Message::Progress(report) | Message::End(Ok(report)) => schedule.record(report),
+                    Message::End(Err(cause)) => panic = Some(cause),
+                }
+            }
         }
     });
-}
-
-/// Marks a task as done even if it panics, or the other workers would wait for ever.
-struct Finished<'a>(&'a (Mutex<Vec<Phase>>, Condvar), usize);
-
-impl Drop for Finished<'_> {
-    fn drop(&mut self) {
-        hold(&self.0.0)[self.1] = Phase::Done;
-        self.0.1.notify_all();
+    if let Some(cause) = panic {
+        std::panic::resume_unwind(cause);
     }
 }
 
@@ -108,26 +106,5 @@ mod tests {
     fn map_keeps_the_order() {
         let items: Vec<usize> = (0..100).collect();
         assert_eq!(map(&items, 7, |item| *item), items);
-    }
-
-    #[test]
-    fn tasks_follow_their_predecessors() {
-        let chain = |at: usize| Task { after: at.checked_sub(1).into_iter().collect(), bytes: 1 };
-        let order = Mutex::new(Vec::new());
-        schedule(&(0..20).map(chain).collect::<Vec<_>>(), 4, 100, |at| hold(&order).push(at));
-        assert_eq!(*hold(&order), (0..20).collect::<Vec<_>>());
-    }
-
-    #[test]
-    fn tasks_beyond_the_budget_run_one_at_a_time() {
-        let tasks: Vec<_> = (0..50).map(|_| Task { after: Vec::new(), bytes: 200 }).collect();
-        let (running, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        schedule(&tasks, 4, 100, |_| {
-            assert_eq!(running.fetch_add(1, Ordering::SeqCst), 0);
-            std::thread::yield_now();
-            running.fetch_sub(1, Ordering::SeqCst);
-            done.fetch_add(1, Ordering::SeqCst);
-        });
-        assert_eq!(done.into_inner(), 50);
     }
 }

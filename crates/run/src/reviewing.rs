@@ -1,224 +1,246 @@
-//! Turns a round's verdicts into what people see.
+//! Turns what planning found for a root into what people see, without its secrets.
 
 use terrace_apply_output::Diagnostic;
-use terrace_config::InstanceId;
+use terrace_config::Instance;
 use terrace_plan_digest::conceal;
+use terrace_plan_slice::Slice;
+use terrace_review::{Cause, Mode, PlanStatus, RootReview};
 
-use crate::calls::caution;
-use crate::pool::{self, hold};
-use crate::round::{Round, Verdict};
-use crate::run::Use;
-use crate::secrets::masked;
-use crate::{Cause, Mode, PlanStatus, RootReview};
+use crate::masks::{Mask, Plans};
+use crate::schedule::{Deferral, Graph, PerRoot, Planning, RootIndex, Verdict};
+use crate::states::StateKey;
+use crate::workdir::warning_of;
+use crate::{Run, basis, graph, guards, hazards, readers};
 
-impl Round<'_> {
-    /// The review of each of `picked`, in the same order.
-    pub(crate) fn review(&self, picked: &[usize]) -> Vec<RootReview> {
-        picked
-            .iter()
-            .for_each(|&at| self.run.learn_outputs(at, self.plan_of(at).map(|plan| &plan.slice)));
-        let waves = self.waves();
-        let deleted: Vec<_> = (0..waves.len()).map(|at| self.deleted_ids(at)).collect();
-        pool::map(picked, self.run.options.jobs, |&at| self.review_one(at, &waves, &deleted))
-    }
+/// What planning found for one root. It holds secrets in clear.
+pub(crate) struct Finding<'a> {
+    root: RootIndex,
+    instance: &'a Instance,
+    pub(crate) verdict: Verdict,
+    wave: usize,
+    /// Whether it is planned again before it is applied.
+    is_preview: bool,
+    /// Why it is deferred.
+    pub(crate) reason: Option<String>,
+    pub(crate) alone_because: Vec<String>,
+    causes: Vec<Cause>,
+    /// What the plans of other roots mean for it.
+    warnings: Vec<Diagnostic>,
+}
 
-    fn review_one(
-        &self,
-        at: usize,
-        waves: &[usize],
-        deleted: &[Vec<(String, String)>],
-    ) -> RootReview {
-        let (run, selected, wave) = (self.run, &self.run.selection[at], waves[at]);
-        let plan = self.plan_of(at);
-        let secrets = run.learn_mask(at, plan.map(|plan| &plan.slice));
-        let (status, reason, mut diagnostics) = match self.verdict(at) {
-            Some(Verdict::Planned { plan, .. }) if !self.refusal(at).is_empty() => {
-                (PlanStatus::Error, None, [self.refusal(at), &plan.warnings].concat())
+/// A root's review, and the mask that was used for it.
+pub(crate) struct Reviewed {
+    pub(crate) review: RootReview,
+    pub(crate) mask: Mask,
+}
+
+impl<'a> Finding<'a> {
+    pub(crate) fn of_first_plan(
+        run: &Run<'a>,
+        graph: &Graph,
+        planning: &Planning<'_>,
+    ) -> PerRoot<Self> {
+        let waves = planning.waves();
+        let deleted = run.roots.map(|root, _| hazards::deleted_ids(run, planning.plan_of(root)));
+        run.roots.map(|root, selected| {
+            let unplanned = || Verdict::Failed(crate::workdir::errors_of("it was not planned"));
+            let verdict = planning.verdict(root).cloned().unwrap_or_else(unplanned);
+            let mut causes = Vec::new();
+            for (read, _) in planning.pending_reads(root) {
+                let outputs =
+                    planning.changed_outputs(read.from).iter().filter(|it| read.takes(it));
+                causes.extend(
+                    outputs.map(|it| Cause { root: run.id(read.from).clone(), output: it.clone() }),
+                );
             }
-            Some(Verdict::Planned { plan, .. }) => {
-                let status = match (run.is_changed(at, plan), run.options.mode) {
-                    (false, _) => PlanStatus::NoChanges,
-                    (true, Mode::Normal) if !plan.slice.has_work() => PlanStatus::NoChanges,
-                    (true, Mode::Normal) if wave > 1 => PlanStatus::Preview,
-                    (true, _) => PlanStatus::Changes,
-                };
-                (status, None, plan.warnings.clone())
+            causes.sort();
+            causes.dedup();
+            let mut alone_because = graph::alone_because(run, root);
+            alone_because.extend(planning.set_aside_because(root).map(str::to_owned));
+            let mut warnings = hazards::dangling_ids(run, graph, root, &deleted);
+            warnings.extend(hazards::vanishing_outputs(run, planning, root, &waves));
+            Self {
+                root,
+                instance: selected.instance,
+                reason: match &verdict {
+                    Verdict::Deferred(why, _) => Some(explain(run, planning, root, *why, &causes)),
+                    _ => None,
+                },
+                verdict,
+                wave: waves[root],
+                is_preview: waves[root] > 1 && graph.mode == Mode::Normal,
+                alone_because,
+                causes,
+                warnings,
             }
-            Some(Verdict::Deferred { reason, diagnostics }) => {
-                let mut diagnostics = diagnostics.clone();
-                diagnostics.extend(lasting_mistake(&diagnostics));
-                (PlanStatus::Deferred, Some(reason.clone()), diagnostics)
-            }
-            Some(Verdict::Failed(errors)) => {
-                (PlanStatus::Error, None, self.with_missing_states(at, errors))
-            }
-            None => (PlanStatus::Deferred, Some("it was not planned".to_owned()), Vec::new()),
-        };
-        diagnostics.extend(self.dangling_ids(at, deleted));
-        diagnostics.extend(self.vanishing_outputs(at, waves));
-
-        let mut basis = crate::basis(selected.instance, run.options, run.engine(at).ok(), plan);
-        basis.inputs.extend(run.offer_inputs(at));
-        basis.inputs.extend(run.unseen_inputs(at));
-        let offers = run.review_offers(at, plan, &mut diagnostics);
-
-        let mut alone: Vec<_> = selected.assessment.alone.iter().map(ToString::to_string).collect();
-        alone.extend(hold(&self.demoted).get(&at).cloned());
-        let changed_outputs = plan.map(|plan| plan.slice.changed_outputs()).unwrap_or_default();
-        let key = run.options.key.as_ref();
-        RootReview {
-            id: selected.id().clone(),
-            path: selected.instance.path.clone(),
-            status,
-            wave,
-            new: match plan.filter(|_| selected.is_stateless()) {
-                Some(plan) => {
-                    let mut entries =
-                        plan.slice.json()["resource_changes"].as_array().into_iter().flatten();
-                    plan.slice.has_work()
-                        && entries.all(|entry| entry["change"]["before"].is_null())
-                }
-                None => status != PlanStatus::Error && selected.is_unborn(),
-            },
-            depends_on: run.project.depends_on(selected.id()).into_iter().collect(),
-            alone_because: (!alone.is_empty()).then(|| secrets.mask(&alone.join("; "))),
-            reason,
-            causes: self
-                .causes(at)
-                .into_iter()
-                .map(|(root, output)| Cause { root, output })
-                .collect(),
-            unselected_readers: if changed_outputs.is_empty() {
-                Vec::new()
-            } else {
-                run.unselected_readers(selected.id(), Some(&changed_outputs))
-            },
-            diagnostics: diagnostics
-                .iter()
-                .map(|diagnostic| masked(&secrets, diagnostic))
-                .collect(),
-            text: plan.map(|plan| secrets.mask(&plan.text)).unwrap_or_default(),
-            slice: plan.map(|plan| plan.slice.redacted(&secrets, &|value| conceal(key, value))),
-            basis,
-            offers,
-        }
-    }
-
-    /// The engine does not say which state it failed to find.
-    fn with_missing_states(&self, at: usize, errors: &[Diagnostic]) -> Vec<Diagnostic> {
-        let mut errors = errors.to_vec();
-        let absent = |state: &&Use| {
-            self.run.store_of(state).is_some_and(|store| hold(store).seen.mark.is_none())
-        };
-        let name = |state: &Use| match state {
-            Use::Selected(other) => self.run.selection[*other].id().to_string(),
-            Use::Watched(location) => location.to_string(),
-        };
-        let missing: Vec<_> = self.run.selection[at].uses.iter().filter(absent).map(name).collect();
-        let about_a_read =
-            |error: &Diagnostic| error.error && error.summary.contains("remote state");
-        // OpenTofu reports it twice, the first time without a place.
-        if errors.iter().any(|error| about_a_read(error) && error.file.is_some()) {
-            errors.retain(|error| {
-                !about_a_read(error) || error.file.is_some() || !error.detail.is_empty()
-            });
-        }
-        let error = errors.iter_mut().find(|error| about_a_read(error));
-        if let Some(error) = error.filter(|_| !missing.is_empty()) {
-            error.detail += &format!(
-                "\nNo state was found for {}. Apply what writes it first; --include-dependencies selects roots of this repository.",
-                missing.join(", ")
-            );
-        }
-        errors
-    }
-
-    /// A read of what was last applied orders nothing, so its state may be destroyed first.
-    fn vanishing_outputs(&self, at: usize, waves: &[usize]) -> Vec<Diagnostic> {
-        let (run, selected) = (self.run, &self.run.selection[at]);
-        if run.options.mode != Mode::Destroy || !self.is_changed(at) {
-            return Vec::new();
-        }
-        let goes_first = |id: &&InstanceId| {
-            run.position(id).is_some_and(|other| waves[other] < waves[at] && self.is_changed(other))
-        };
-        let warning = |gone: &InstanceId| {
-            let id = selected.id();
-            let message = format!(
-                "{gone} is destroyed before {id}, which reads its last applied outputs\n\
-                 Unless that read has `defaults`, {id} may then fail to plan. Add them first."
-            );
-            caution(message)
-        };
-        crate::states::last_applied(selected.instance)
-            .into_iter()
-            .filter(goes_first)
-            .map(warning)
-            .collect()
-    }
-
-    /// The address and id of each object that an instance's plan deletes.
-    fn deleted_ids(&self, at: usize) -> Vec<(String, String)> {
-        let plan = self.plan_of(at).filter(|_| self.run.options.mode == Mode::Normal);
-        let changes = plan.map(|plan| plan.slice.changes()).unwrap_or_default();
-        let gone = changes.iter().filter(|change| {
-            change.managed && (change.action.deletes() || change.action.replaces())
-        });
-        gone.filter_map(|change| {
-            Some((change.address.to_owned(), change.before.get("id")?.as_str()?.to_owned()))
         })
-        .collect()
     }
 
-    /// A provider may refuse to delete an object that a descendant still uses.
-    fn dangling_ids(&self, at: usize, deleted: &[Vec<(String, String)>]) -> Vec<Diagnostic> {
-        let selected = &self.run.selection[at];
-        let Some(state) = selected
-            .state()
-            .filter(|_| selected.ancestors.iter().any(|&other| !deleted[other].is_empty()))
-        else {
-            return Vec::new();
-        };
-        let mut state = (*state).clone();
-        state.retain_resources(&mut |resource| resource.mode == terrace_address::Mode::Managed);
-        state.set_outputs(Default::default());
-        let text = String::from_utf8_lossy(&state.to_bytes()).into_owned();
-        let objects = selected
-            .ancestors
-            .iter()
-            .flat_map(|&other| deleted[other].iter().map(move |object| (other, object)));
-        let held =
-            objects.filter(|(_, (_, id))| !id.is_empty() && text.contains(&format!("\"{id}\"")));
-        let warning = |(other, (address, _)): (usize, &(String, String))| {
-            let (upstream, id) = (self.run.selection[other].id(), selected.id());
-            let message = format!(
-                "{upstream} deletes {address}, whose id is in the state of {id}\n\
-                 If it cannot be deleted while in use, first apply a change to {id} that stops using it."
-            );
-            caution(message)
-        };
-        held.map(warning).collect()
+    /// For the plan that is made when a root's ancestors are done. `first` is its first review.
+    pub(crate) fn when_due(
+        root: RootIndex,
+        instance: &'a Instance,
+        verdict: Verdict,
+        first: &RootReview,
+    ) -> Self {
+        let (reason, causes, warnings) = Default::default();
+        let (wave, alone_because) = (first.wave, Vec::from_iter(first.alone_because.clone()));
+        Self {
+            root,
+            instance,
+            verdict,
+            wave,
+            is_preview: false,
+            reason,
+            alone_because,
+            causes,
+            warnings,
+        }
     }
+}
+
+fn explain(
+    run: &Run<'_>,
+    planning: &Planning<'_>,
+    root: RootIndex,
+    why: Deferral,
+    causes: &[Cause],
+) -> String {
+    match why {
+        Deferral::After(other) => {
+            let is_deferred = matches!(planning.verdict(other), Some(Verdict::Deferred(..)));
+            let state = if is_deferred { "is deferred" } else { "has an error" };
+            format!("it comes after {}, which {state}", run.id(other))
+        }
+        Deferral::Reads(other) if run.roots[root].instance.estate.is_some() => format!(
+            "it reads outputs of {} that are not applied yet, and cannot share its plan",
+            run.id(other)
+        ),
+        Deferral::Reads(other) => {
+            format!(
+                "it runs alone, and reads outputs of {} that are not applied yet",
+                run.id(other)
+            )
+        }
+        Deferral::FailsBefore(other) => {
+            let causes: Vec<_> =
+                causes.iter().map(|it| format!("{}:{}", it.root, it.output)).collect();
+            let mut reason = format!("it cannot be planned before {} is applied", run.id(other));
+            if !causes.is_empty() {
+                reason += &format!(" (it reads {})", causes.join(", "));
+            }
+            reason
+        }
+    }
+}
+
+/// Has the guards judge a root's plan, and masks all that is shown of it.
+pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> Reviewed {
+    let Finding { root, instance, verdict, .. } = finding;
+    let (plan, key) = (verdict.plan().map(AsRef::as_ref), run.options.key.as_ref());
+    let mask = run.masks.of(run, *root, instance, plans);
+    let (status, mut diagnostics) = judge(run, finding, &mask);
+    diagnostics.extend(finding.warnings.iter().cloned());
+
+    let mut basis = basis(instance, run.options, run.roots[*root].engine.as_ref().ok(), plan);
+    basis.inputs.extend(basis::unseen_inputs(run, instance, &mask));
+    let party = run.tools.party(&instance.id);
+    basis.inputs.extend(party.iter().flat_map(|party| party.inputs()));
+    let offers = party.map(|party| party.review(&run.states, plan, &mut diagnostics));
+
+    let changed_outputs = plan.map(|plan| plan.slice.changed_outputs()).unwrap_or_default();
+    let alone_because = Some(finding.alone_because.join("; ")).filter(|why| !why.is_empty());
+    let review = RootReview {
+        id: instance.id.clone(),
+        path: instance.path.clone(),
+        status,
+        wave: finding.wave,
+        new: match (&instance.estate, plan) {
+            (Some(_), plan) => plan.is_some_and(|plan| only_creates(&plan.slice)),
+            (None, _) => status != PlanStatus::Error && run.states.stored(&instance.id).is_none(),
+        },
+        depends_on: run.project.depends_on(&instance.id).into_iter().collect(),
+        alone_because: alone_because.map(|why| mask.secrets.mask(&why)),
+        reason: finding.reason.clone(),
+        causes: finding.causes.clone(),
+        unselected_readers: readers::unselected(run, &instance.id, Some(&changed_outputs)),
+        diagnostics: diagnostics.iter().map(|found| mask.diagnostic(found)).collect(),
+        text: plan.map(|plan| mask.secrets.mask(&plan.text)).unwrap_or_default(),
+        slice: plan.map(|plan| plan.slice.redacted(&mask.secrets, &|value| conceal(key, value))),
+        basis,
+        offers: offers.unwrap_or_default(),
+    };
+    Reviewed { review, mask }
+}
+
+fn judge(run: &Run<'_>, finding: &Finding<'_>, mask: &Mask) -> (PlanStatus, Vec<Diagnostic>) {
+    match &finding.verdict {
+        Verdict::Planned { plan, .. } => {
+            let has_changes = match run.options.mode {
+                Mode::RefreshOnly => !plan.slice.drift().is_empty(),
+                _ => plan.slice.has_work(),
+            };
+            let status = match (has_changes, finding.is_preview) {
+                (false, _) => return (PlanStatus::NoChanges, plan.warnings.clone()),
+                (true, true) => PlanStatus::Preview,
+                (true, false) => PlanStatus::Changes,
+            };
+            let refusal = guards::after_plan(run, finding.instance, &plan.slice, status, mask);
+            let status = if refusal.is_empty() { status } else { PlanStatus::Error };
+            (status, [refusal, plan.warnings.clone()].concat())
+        }
+        Verdict::Deferred(_, errors) => {
+            (PlanStatus::Deferred, errors.iter().cloned().chain(lasting_mistake(errors)).collect())
+        }
+        Verdict::Failed(errors) => {
+            (PlanStatus::Error, with_missing_states(run, finding.root, errors))
+        }
+        Verdict::ReadsRemovedOutput { upstream, output, error } => {
+            let (upstream, id) = (run.id(*upstream), &finding.instance.id);
+            let error = Diagnostic {
+                summary: format!("{upstream} removes the output {output}, which {id} still reads"),
+                detail: "Keep the output, or stop reading it in the same change.".to_owned(),
+                ..error.clone()
+            };
+            (PlanStatus::Error, vec![error])
+        }
+    }
+}
+
+/// An estate has no state, so it is new if its plan finds nothing there.
+fn only_creates(slice: &Slice) -> bool {
+    let mut entries = slice.json()["resource_changes"].as_array().into_iter().flatten();
+    slice.has_work() && entries.all(|entry| entry["change"]["before"].is_null())
+}
+
+/// The engine does not say which state it failed to find.
+fn with_missing_states(run: &Run<'_>, root: RootIndex, errors: &[Diagnostic]) -> Vec<Diagnostic> {
+    let mut errors = errors.to_vec();
+    // OpenTofu reports it twice, the first time without a place.
+    if errors.iter().any(|error| error.is_about_a_read() && error.file.is_some()) {
+        errors.retain(|it| !it.is_about_a_read() || it.file.is_some() || !it.detail.is_empty());
+    }
+    let absent = |key: &&StateKey| run.states.seen(key).mark.is_none();
+    let missing: Vec<_> =
+        run.roots[root].uses.iter().filter(absent).map(ToString::to_string).collect();
+    if !missing.is_empty()
+        && let Some(error) = errors.iter_mut().find(|error| error.is_about_a_read())
+    {
+        error.detail += &format!(
+            "\nNo state was found for {}. Apply what writes it first; --include-dependencies selects roots of this repository.",
+            missing.join(", ")
+        );
+    }
+    errors
 }
 
 /// A root with a changed ancestor is deferred whatever its error, though no value cures these.
 fn lasting_mistake(errors: &[Diagnostic]) -> Option<Diagnostic> {
-    const MISTAKES: [&str; 6] = [
-        "Call to unknown function",
-        "Invalid data source",
-        "Invalid resource type",
-        "Reference to undeclared",
-        "Unsupported argument",
-        "Unsupported block type",
-    ];
-    let is_mistake = |found: &&Diagnostic| {
-        found.error && MISTAKES.iter().any(|start| found.summary.starts_with(start))
-    };
-    let mistake = errors.iter().find(is_mistake)?;
+    let mistake = errors.iter().find(|error| error.is_a_lasting_mistake())?;
     let message = format!(
         "it is deferred, but no apply upstream will put this right: {}\n\
          Fix it first, or the apply will stop at this root.",
         mistake.summary
     );
-    Some(Diagnostic { file: mistake.file.clone(), line: mistake.line, ..caution(message) })
+    Some(Diagnostic { file: mistake.file.clone(), line: mistake.line, ..warning_of(message) })
 }

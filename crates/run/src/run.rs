@@ -1,120 +1,81 @@
 //! A selection of instances, made ready to be planned.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, OnceLock};
 
 use terrace_apply_output::Diagnostic;
-use terrace_compose::{Assessment, Group};
-use terrace_config::{Instance, InstanceId, Location, Project};
-use terrace_engine::{Engine, Env};
-use terrace_statefile::State;
+use terrace_compose::{Arrangement, Assessment, Group};
+use terrace_config::{Instance, InstanceId, Project};
+use terrace_engine::Engine;
+use terrace_review::{Comparison, Mode};
 
-use crate::calls::{self, problem};
-use crate::pool::hold;
-use crate::secrets::Known;
-use crate::store::Store;
-use crate::{Arrangement, Error, Mode, Options, Tools, clients, stateless};
+use crate::masks::Masks;
+use crate::runner::StockEngines;
+use crate::schedule::{Limits, PerRoot, RootIndex};
+use crate::states::{self, StateKey};
+use crate::workdir::{self, error_of, errors_of};
+use crate::{Error, Options, Planned, Runners, States, Tools, arrange, estates, pool};
 
 /// One run over some instances of a project. Start with [`Run::plan`].
 pub struct Run<'a> {
     pub(crate) tools: &'a Tools,
     pub(crate) project: &'a Project,
     pub(crate) options: &'a Options,
+    pub(crate) runners: &'a dyn Runners,
+    pub(crate) states: States<'a>,
+    pub(crate) masks: Masks<'a>,
     /// In the order of applying: upstream first, or last when destroying.
-    pub(crate) selection: Vec<Selected<'a>>,
-    /// In the same order, each with the positions of its members.
-    pub(crate) groups: Vec<(Group, Vec<usize>)>,
-    positions: BTreeMap<&'a InstanceId, usize>,
-    /// How many states are worked on at a time.
-    pub(crate) requests: usize,
-    /// States that are read but not selected.
-    pub(crate) watched: BTreeMap<Location, Mutex<Store>>,
-    /// The outputs of instances without a state, where they were needed.
-    pub(crate) recorded: Mutex<BTreeMap<InstanceId, Arc<State>>>,
-    /// The instances that are not selected and declare a sensitive output, with the stored values.
-    pub(crate) keepers: BTreeMap<&'a InstanceId, OnceLock<Vec<serde_json::Value>>>,
+    pub(crate) roots: PerRoot<Root<'a>>,
+    pub(crate) groups: Vec<Group>,
+    positions: BTreeMap<InstanceId, RootIndex>,
 }
 
 /// One selected instance.
-pub(crate) struct Selected<'a> {
+pub(crate) struct Root<'a> {
     pub(crate) instance: &'a Instance,
     pub(crate) assessment: Assessment,
-    pub(crate) env: Env,
+    /// The position of its group in [`Run::groups`].
     pub(crate) group: usize,
-    /// The positions of all selected instances that are applied before it.
-    pub(crate) ancestors: Vec<usize>,
-    /// The positions of all selected instances whose values may reach it.
-    pub(crate) upstream: Vec<usize>,
-    /// The states other than its own that it reads.
-    pub(crate) uses: BTreeSet<Use>,
-    pub(crate) secrets: Mutex<Known>,
-    /// Its engine and state, or why it cannot be planned.
-    pub(crate) means: Result<Means, Vec<Diagnostic>>,
-}
-
-pub(crate) struct Means {
-    pub(crate) engine: Engine,
-    pub(crate) store: Mutex<Store>,
-}
-
-/// A state that an instance reads.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Use {
-    Selected(usize),
-    Watched(Location),
-}
-
-impl Selected<'_> {
-    pub(crate) fn id(&self) -> &InstanceId {
-        &self.instance.id
-    }
-
-    pub(crate) fn store(&self) -> Option<&Mutex<Store>> {
-        self.means.as_ref().ok().map(|means| &means.store)
-    }
-
-    /// Its state as last seen.
-    pub(crate) fn state(&self) -> Option<Arc<State>> {
-        hold(self.store()?).seen.state.clone()
-    }
-
-    pub(crate) fn is_stateless(&self) -> bool {
-        self.instance.estate.is_some()
-    }
-
-    /// Whether its first state is still to be written.
-    pub(crate) fn is_unborn(&self) -> bool {
-        !self.is_stateless() && self.state().is_none()
-    }
-
-    /// Whether it has no managed objects yet.
-    pub(crate) fn is_new(&self) -> bool {
-        !self.state().is_some_and(|state| state.has_managed_objects())
-    }
+    /// All selected instances whose values may reach it, in order.
+    pub(crate) upstream: Vec<RootIndex>,
+    /// The states that it reads.
+    pub(crate) uses: BTreeSet<StateKey>,
+    /// Its engine, or why it cannot be planned.
+    pub(crate) engine: Result<Engine, Vec<Diagnostic>>,
 }
 
 impl<'a> Run<'a> {
-    /// Finds each instance's engine and backend, and groups them. No state is read yet.
+    /// Finds each instance's engine, and groups them. No state is read yet.
     pub fn new(
         tools: &'a Tools,
         project: &'a Project,
         ids: &BTreeSet<InstanceId>,
         options: &'a Options,
     ) -> Result<Self, Error> {
+        Self::with_runners(tools, project, ids, options, &StockEngines)
+    }
+
+    /// The same, with something else in the place of the user's engines.
+    pub fn with_runners(
+        tools: &'a Tools,
+        project: &'a Project,
+        ids: &BTreeSet<InstanceId>,
+        options: &'a Options,
+        runners: &'a dyn Runners,
+    ) -> Result<Self, Error> {
         for instance in ids.iter().filter_map(|id| project.instances.get(id)) {
-            calls::check_flags(options, instance)?;
+            workdir::check_flags(options, instance)?;
         }
-        let find = |instance: &Instance| tools.engine_of(project, instance);
-        let engine_key = |instance: &Instance| {
-            find(instance).map_or(String::new(), |engine| {
-                format!("{} {}", engine.path.display(), engine.version)
-            })
-        };
+        tools.scratch(project)?;
+        let find = |instance: &Instance| runners.engine(tools, project, instance);
         let admit = |instance: &Instance| match instance.estate {
-            Some(_) => stateless::admit(tools, project, options, instance).map(|(.., alone)| alone),
+            Some(_) => estates::admit(tools, project, options, instance).map(|it| it.alone_because),
             None => Ok(None),
         };
-        let Arrangement { order, assessments, mut groups, cycle } = Arrangement::with_engines(
+        let engine_key = |instance: &Instance| {
+            let name = |engine: Engine| format!("{} {}", engine.path.display(), engine.version);
+            find(instance).map(name).unwrap_or_default()
+        };
+        let Arrangement { order, assessments, groups, cycle } = arrange::with_engines(
             project,
             ids,
             options,
@@ -125,153 +86,109 @@ impl<'a> Run<'a> {
         if let Some(cycle) = cycle {
             return Err(Error::Cycle(cycle));
         }
-        let mut selection: Vec<_> =
-            (order.iter().filter_map(|id| project.instances.get(id)).zip(assessments))
-                .map(|(instance, assessment)| Selected {
-                    instance,
-                    assessment,
-                    env: calls::environment(&project.environment(instance)),
-                    group: 0,
-                    ancestors: Vec::new(),
-                    upstream: Vec::new(),
-                    uses: BTreeSet::new(),
-                    secrets: Mutex::default(),
-                    means: Err(Vec::new()),
-                })
-                .collect();
+
+        let mut selected: Vec<_> = order.iter().zip(assessments).collect();
         if options.mode == Mode::Destroy {
-            selection.reverse();
-            groups.reverse();
+            selected.reverse();
         }
-        let positions: BTreeMap<_, _> = selection
+        let positions: BTreeMap<_, _> = selected
             .iter()
             .enumerate()
-            .map(|(at, selected)| (&selected.instance.id, at))
+            .map(|(at, (id, _))| ((*id).clone(), RootIndex(at)))
             .collect();
-        let groups = groups.into_iter().map(|group| {
-            let mut members: Vec<_> = group.members.iter().map(|id| positions[id]).collect();
-            members.sort_unstable();
-            (group, members)
+        let numbered = groups.iter().enumerate();
+        let group_of: BTreeMap<_, _> =
+            numbered.flat_map(|(at, group)| group.members.iter().map(move |id| (id, at))).collect();
+        let states = States::new(tools, project, options);
+        let engine = |instance: &Instance| {
+            if !instance.problems.is_empty() {
+                let problems = instance.problems.iter();
+                return Err(problems.map(|found| workdir::from_config(project, found)).collect());
+            }
+            let engine = find(instance).map_err(|error| vec![error_of(error)])?;
+            admit(instance).and(crate::offers::check_supplied(instance)).map_err(errors_of)?;
+            Ok(engine)
+        };
+        let roots = selected.into_iter().map(|(id, assessment)| {
+            let instance = &project.instances[id];
+            Root {
+                instance,
+                assessment,
+                group: group_of[id],
+                upstream: upstream(project, id, &positions),
+                uses: states.watch(instance, ids),
+                engine: engine(instance),
+            }
         });
-        let groups = groups.collect();
-        let keeps = |instance: &&Instance| {
-            !ids.contains(&instance.id)
-                && instance.tree.root().blocks("output").any(|output| output.flag("sensitive"))
-        };
-        let keepers = project
-            .instances
-            .values()
-            .filter(keeps)
-            .map(|instance| (&instance.id, OnceLock::new()))
-            .collect();
-        let mut run = Self {
-            tools,
-            project,
-            options,
-            selection,
-            groups,
-            positions,
-            requests: clients::requests(project, ids, options.jobs),
-            watched: BTreeMap::new(),
-            recorded: Mutex::default(),
-            keepers,
-        };
-        run.link();
-        for at in 0..run.selection.len() {
-            let instance = run.selection[at].instance;
-            run.selection[at].means = if instance.problems.is_empty() {
-                let engine = find(instance).map_err(|error| vec![problem(error)]);
-                engine.and_then(|engine| {
-                    admit(instance)
-                        .and(crate::offers::check_supplied(instance))
-                        .map_err(calls::failed)?;
-                    let client =
-                        run.client(instance, &engine).map_err(|error| vec![problem(error)])?;
-                    Ok(Means { engine, store: Mutex::new(Store::new(client)) })
-                })
-            } else {
-                Err(instance
-                    .problems
-                    .iter()
-                    .map(|found| calls::from_config(project, found))
-                    .collect())
-            };
-            run.watch(at);
-        }
-        run.warn_of_unmet_pins();
-        Ok(run)
+        let (roots, masks) = (roots.collect(), Masks::new(project, ids));
+        warn_of_unmet_pins(tools, &roots);
+        Ok(Self { tools, project, options, runners, states, masks, roots, groups, positions })
     }
 
-    /// Only a version manager's shim turns a pin into a program, and there may be none.
-    fn warn_of_unmet_pins(&self) {
-        let mut warned = BTreeSet::new();
-        for (at, selected) in self.selection.iter().enumerate() {
-            let choice = &selected.instance.engine;
-            let pin = choice
-                .pinned_version
-                .as_deref()
-                .filter(|pin| pin.starts_with(|c: char| c.is_ascii_digit()));
-            if let (Some(pin), Ok(engine)) = (pin, self.engine(at))
-                && !format!("{}.", engine.version).starts_with(&format!("{pin}."))
-                && warned.insert((pin, &engine.path))
-            {
-                self.tools.warn(format!(
-                    "{} is pinned to version {pin}, but its engine is {engine}; put a version manager's shims on PATH, or set `engine` in terrace.toml",
-                    selected.id()
-                ));
-            }
-        }
+    /// Plans every selected instance. A root that fails gets a status, and does not fail the run.
+    pub fn plan(&self) -> Result<Planned<'_>, Error> {
+        crate::plan::plan(self)
     }
 
-    /// Fills in each instance's group, ancestors and upstream.
-    fn link(&mut self) {
-        for (group, (_, members)) in self.groups.iter().enumerate() {
-            members.iter().for_each(|&at| self.selection[at].group = group);
-        }
-        let all: BTreeMap<_, _> = self.project.instances.keys().zip(0usize..).collect();
-        let parents = |id: &&InstanceId| {
-            self.project.edges(id).iter().filter_map(|edge| all.get(&edge.to).copied()).collect()
-        };
-        let parents: Vec<Vec<usize>> = all.keys().map(parents).collect();
-        let places: Vec<_> = all.keys().map(|id| self.position(id)).collect();
-        for at in 0..self.selection.len() {
-            // Order also passes through instances that are not selected.
-            let mut reached = vec![false; parents.len()];
-            let mut open = parents[all[self.selection[at].id()]].clone();
-            let mut upstream = Vec::new();
-            while let Some(next) = open.pop() {
-                if !std::mem::replace(&mut reached[next], true) {
-                    upstream.extend(places[next].filter(|&other| other != at));
-                    open.extend(&parents[next]);
-                }
-            }
-            upstream.sort_unstable();
-            for &other in &upstream {
-                match self.options.mode {
-                    Mode::Normal if other < at => self.selection[at].ancestors.push(other),
-                    Mode::Destroy if other > at => self.selection[other].ancestors.push(at),
-                    _ => {}
-                }
-            }
-            self.selection[at].upstream = upstream;
-        }
+    /// Plans every instance composed and then with the stock engine, and compares the two.
+    pub fn verify(&self) -> Result<Vec<(InstanceId, Comparison)>, Error> {
+        crate::verify::verify(self)
     }
 
-    pub(crate) fn position(&self, id: &InstanceId) -> Option<usize> {
+    pub(crate) fn position(&self, id: &InstanceId) -> Option<RootIndex> {
         self.positions.get(id).copied()
     }
 
-    pub(crate) fn ids(&self, positions: &[usize]) -> Vec<InstanceId> {
-        positions.iter().map(|&at| self.selection[at].id().clone()).collect()
+    pub(crate) fn id(&self, root: RootIndex) -> &'a InstanceId {
+        &self.roots[root].instance.id
     }
 
-    /// The engine of an instance that can be planned.
-    pub(crate) fn engine(&self, at: usize) -> Result<&Engine, Error> {
-        let selected = &self.selection[at];
-        let means = selected
-            .means
-            .as_ref()
-            .map_err(|_| Error::root(selected.id(), "it cannot be planned"))?;
-        Ok(&means.engine)
+    pub(crate) fn ids(&self, roots: &[RootIndex]) -> Vec<InstanceId> {
+        roots.iter().map(|&root| self.id(root).clone()).collect()
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        let engines = self.options.jobs.unwrap_or(usize::MAX);
+        Limits { busy: self.options.busy_jobs(), engines, bytes: self.options.memory }
+    }
+
+    /// How many states are read at a time. A client that is an engine counts as a job.
+    pub(crate) fn requests(&self) -> usize {
+        let native = |root: &Root<'_>| states::is_native(self.project, root.instance);
+        if self.roots.values().iter().all(native) {
+            pool::REQUESTS
+        } else {
+            self.options.busy_jobs()
+        }
+    }
+}
+
+/// The selected instances that come before one. Order also passes through those that are not.
+fn upstream(
+    project: &Project,
+    id: &InstanceId,
+    positions: &BTreeMap<InstanceId, RootIndex>,
+) -> Vec<RootIndex> {
+    let mut found: Vec<_> = (crate::readers::ancestors(project, id).into_iter())
+        .filter_map(|ancestor| positions.get(ancestor).copied())
+        .collect();
+    found.sort_unstable();
+    found
+}
+
+/// Only a version manager's shim turns a pin into a program, and there may be none.
+fn warn_of_unmet_pins(tools: &Tools, roots: &PerRoot<Root<'_>>) {
+    let mut warned = BTreeSet::new();
+    for Root { instance, engine, .. } in roots.values() {
+        if let (Some(pin), Ok(engine)) = (&instance.engine.pinned_version, engine)
+            && pin.starts_with(|c: char| c.is_ascii_digit())
+            && !format!("{}.", engine.version).starts_with(&format!("{pin}."))
+            && warned.insert((pin, &engine.path))
+        {
+            tools.warn(format!(
+                "{} is pinned to version {pin}, but its engine is {engine}; put a version manager's shims on PATH, or set `engine` in terrace.toml",
+                instance.id
+            ));
+        }
     }
 }

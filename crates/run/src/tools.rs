@@ -1,41 +1,47 @@
 //! What every step of a run works with.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use terrace_backends::Backends;
 use terrace_config::{Instance, InstanceId, Project, Selection};
 use terrace_engine::{Engine, Engines, Interrupt};
+use terrace_review::Review;
 
-use crate::modules::Fetcher;
-use crate::scratch::Scratch;
-use crate::store::Store;
-use crate::{Error, Event, Observer, Review, Step};
+use crate::events::Events;
+use crate::offers::Offers;
+use crate::pool::acquire;
+use crate::workdir::FileError;
+use crate::workdir::modules::{Downloads, Fetcher};
+use crate::workdir::scratch::Scratch;
+use crate::{Error, Observer};
 
-/// Engines, backend connections and a private directory under `.terrace`, removed on drop.
+/// Engines, backend connections and a temporary directory, which is removed on drop.
 pub struct Tools {
-    pub(crate) engines: Engines,
-    pub(crate) backends: Backends,
-    pub(crate) scratch: Scratch,
-    pub(crate) interrupt: Interrupt,
-    pub(crate) offers: Option<crate::offers::Offers>,
-    observer: Observer,
-    steps: AtomicUsize,
+    top: PathBuf,
+    engines: Engines,
+    backends: Backends,
+    interrupt: Interrupt,
+    events: Arc<Events>,
+    /// Made at first use, since where it lies depends on the project's environment.
+    scratch: Mutex<Option<Arc<Scratch>>>,
+    downloads: Downloads,
+    pub(crate) offers: Option<Offers>,
 }
 
 impl Tools {
-    /// Prepares to work in the project whose top is `top`.
+    /// Prepares to work in the project whose top is `top`. Nothing is written there yet.
     pub fn new(top: &Path, interrupt: Interrupt, observer: Observer) -> Result<Self, Error> {
         Ok(Self {
+            top: top.canonicalize().map_err(FileError::at(top))?,
             engines: Engines::new(&interrupt),
             backends: Backends::new(),
-            scratch: Scratch::create(top)?,
             interrupt,
+            events: Arc::new(Events::new(observer)),
+            scratch: Mutex::default(),
+            downloads: Downloads::default(),
             offers: None,
-            observer,
-            steps: AtomicUsize::new(0),
         })
     }
 
@@ -45,13 +51,12 @@ impl Tools {
         project: &mut Project,
         selection: &Selection,
     ) -> Result<BTreeMap<InstanceId, String>, Error> {
-        let fetcher = Fetcher::new(self);
         let mut seen = BTreeSet::new();
         loop {
             let selected = project.select(selection)?;
             let fresh: Vec<_> =
                 selected.keys().filter(|id| seen.insert((*id).clone())).cloned().collect();
-            if !self.fetch(project, &fresh, &fetcher)? {
+            if !self.fetch(project, &fresh)? {
                 return Ok(selected);
             }
         }
@@ -65,23 +70,19 @@ impl Tools {
     ) -> Result<BTreeSet<InstanceId>, Error> {
         let ids = saved.roots.iter().map(|root| root.id.clone());
         let ids: Vec<_> = ids.filter(|id| project.instances.contains_key(id)).collect();
-        self.fetch(project, &ids, &Fetcher::new(self))?;
+        self.fetch(project, &ids)?;
         Ok(ids.into_iter().collect())
     }
 
     /// Returns whether there was anything to fetch.
-    fn fetch(
-        &self,
-        project: &mut Project,
-        ids: &[InstanceId],
-        fetcher: &Fetcher<'_>,
-    ) -> Result<bool, Error> {
+    fn fetch(&self, project: &mut Project, ids: &[InstanceId]) -> Result<bool, Error> {
         let unfetched = |id: &&InstanceId| {
             project.instances.get(*id).is_some_and(|instance| instance.tree.has_unfetched())
         };
         let wanted: Vec<_> = ids.iter().filter(unfetched).cloned().collect();
         if !wanted.is_empty() {
-            project.fetch_modules(&wanted, fetcher);
+            let fetcher = self.fetcher(project)?;
+            project.fetch_modules(&wanted, &fetcher);
         }
         self.go_on().map(|()| !wanted.is_empty())
     }
@@ -91,14 +92,36 @@ impl Tools {
         &self.interrupt
     }
 
-    /// A new, empty directory that only the user can enter. It lasts no longer than these tools.
-    pub fn private_dir(&self) -> Result<std::path::PathBuf, Error> {
-        self.scratch.fresh_dir()
+    /// Tells the observer of something that stops nothing.
+    pub fn warn(&self, message: impl Into<String>) {
+        self.events.warn(message);
     }
 
-    /// Has a file put back as it is now when these tools are dropped. Returns whether it exists.
-    pub fn restore_later(&self, path: &Path) -> Result<bool, Error> {
-        self.scratch.borrow(path)
+    pub(crate) fn events(&self) -> &Arc<Events> {
+        &self.events
+    }
+
+    pub(crate) fn engines(&self) -> &Engines {
+        &self.engines
+    }
+
+    pub(crate) fn backends(&self) -> &Backends {
+        &self.backends
+    }
+
+    /// The run's files. The first call also clears up after dead runs.
+    pub(crate) fn scratch(&self, project: &Project) -> Result<Arc<Scratch>, FileError> {
+        let mut made = acquire(&self.scratch);
+        if let Some(scratch) = &*made {
+            return Ok(scratch.clone());
+        }
+        let scratch = Scratch::create(&self.top, project.options())?;
+        crate::states::sweep(&scratch);
+        Ok(made.insert(Arc::new(scratch)).clone())
+    }
+
+    pub(crate) fn fetcher(&self, project: &Project) -> Result<Fetcher<'_>, FileError> {
+        Ok(Fetcher { tools: self, scratch: self.scratch(project)?, downloads: &self.downloads })
     }
 
     /// The engine of an instance.
@@ -110,33 +133,7 @@ impl Tools {
         self.engines.find(&instance.engine.program, &instance.dir, &project.environment(instance))
     }
 
-    /// Releases a state's lock, or warns that it stays.
-    pub(crate) fn unlock(&self, id: &InstanceId, store: &mut Store) {
-        if let Err(error) = store.unlock() {
-            self.scratch.leaves_a_lock();
-            self.warn(format!("{id}: its lock was not released: {error}. Run `terrace recover`."));
-        }
-    }
-
-    pub(crate) fn emit(&self, event: Event) {
-        (self.observer)(event);
-    }
-
-    /// Tells the observer of something that stops nothing.
-    pub fn warn(&self, message: impl Into<String>) {
-        self.emit(Event::Warning { message: message.into() });
-    }
-
-    /// Does `work` between the two events of a step.
-    pub fn step<T>(&self, step: Step, roots: &[InstanceId], work: impl FnOnce() -> T) -> T {
-        let id = self.steps.fetch_add(1, Ordering::Relaxed);
-        self.emit(Event::StepStarted { id, step, roots: roots.to_vec() });
-        let start = Instant::now();
-        let result = work();
-        self.emit(Event::StepFinished { id, step, seconds: start.elapsed().as_secs_f64() });
-        result
-    }
-
+    /// Fails if the caller has asked the run to stop.
     pub(crate) fn go_on(&self) -> Result<(), Error> {
         if self.interrupt.requested() { Err(Error::Interrupted) } else { Ok(()) }
     }

@@ -123,6 +123,11 @@ impl State {
         self.outputs.replace(outputs);
     }
 
+    /// The last status of each block that has conditions, such as `pass`, by the block's address.
+    pub fn check_statuses(&self) -> BTreeMap<String, String> {
+        self.checks.iter().map(|check| (check.address(), check.fields.get("status"))).collect()
+    }
+
     /// Whether the state tracks any real object. Data sources do not count.
     pub fn has_managed_objects(&self) -> bool {
         self.resources.iter().any(|r| r.address().mode == Mode::Managed && !r.instances.is_empty())

@@ -1,9 +1,10 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::time::Duration;
 
 use terrace_statefile::{Output, State};
 
-use crate::{Client, Error, LockId, LockInfo, Locker, check_import};
+use crate::{Client, Error, LockId, LockInfo, Locker, check_import, lock_waiting};
 
 /// A working copy of one state, and the rules by which it is numbered and stored.
 pub struct Manager {
@@ -59,6 +60,16 @@ impl Manager {
         self.working.is_some().then(|| self.export())
     }
 
+    /// What storage held when it was last read or written.
+    pub fn stored(&self) -> Option<&State> {
+        self.stored.as_ref()
+    }
+
+    /// The client, for what it says about itself.
+    pub fn client(&self) -> &dyn Client {
+        self.client.as_ref()
+    }
+
     /// Replaces the working state. Its own lineage and serial are ignored, and nothing is stored.
     pub fn write_state(&mut self, state: &State) {
         self.working = Some(state.clone());
@@ -67,11 +78,8 @@ impl Manager {
     /// Reads the stored snapshot, which replaces any unpersisted change. If there is none, the
     /// working state stays, without lineage and serial. A failure changes nothing.
     pub fn refresh(&mut self) -> Result<(), Error> {
-        self.stored = self.fetch()?;
-        self.meta = self.stored.as_ref().map(SnapshotMeta::of).unwrap_or_default();
-        if self.stored.is_some() {
-            self.working.clone_from(&self.stored);
-        }
+        let stored = self.fetch()?;
+        self.adopt(stored);
         Ok(())
     }
 
@@ -100,9 +108,74 @@ impl Manager {
         }
         let snapshot = self.export();
         self.client.put(&snapshot.to_bytes())?;
+        if self.client.rewrites() {
+            return self.read_back(&snapshot);
+        }
         self.working = Some(snapshot.clone());
         self.stored = Some(snapshot);
-        if self.client.rewrites() { self.refresh() } else { Ok(()) }
+        Ok(())
+    }
+
+    /// As [`persist`](Self::persist), and tries again after each of `pauses` while the backend
+    /// fails. A conflict is final.
+    pub fn persist_patiently(&mut self, pauses: &[Duration]) -> Result<(), Error> {
+        let mut pauses = pauses.iter();
+        loop {
+            match (self.persist(), pauses.next()) {
+                (Err(Error::Unavailable(_) | Error::Denied(_)), Some(pause)) => {
+                    std::thread::sleep(*pause);
+                }
+                (result, _) => return result,
+            }
+        }
+    }
+
+    /// Stores `state` under its own lineage and serial, in the place of what was last read, and
+    /// reads it back. The caller has decided that it may, as by [`check_import`].
+    pub fn copy_in(&mut self, state: &State) -> Result<(), Error> {
+        self.client.put(&state.to_bytes())?;
+        self.read_back(state)
+    }
+
+    /// As [`copy_in`](Self::copy_in), but numbered as by the engines' `state push`: one above the
+    /// state's own serial, and with a new lineage if it has none.
+    pub fn push(&mut self, state: &State) -> Result<(), Error> {
+        let mut next = state.clone();
+        next.set_serial(next_serial(state.serial())?);
+        if next.lineage().is_empty() {
+            next.set_lineage(&uuid::Uuid::new_v4().to_string());
+        }
+        self.copy_in(&next)
+    }
+
+    /// The stored bytes as they are, which need not be a state that can be used.
+    pub fn pull(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        self.client.get()
+    }
+
+    /// Another writer's state, taken for ours, would be replaced by the next write.
+    fn read_back(&mut self, written: &State) -> Result<(), Error> {
+        let objects = |state: &State| BTreeSet::from_iter(state.objects());
+        match self.fetch()? {
+            Some(found) if objects(&found) != objects(written) => {
+                Err(Error::Conflict(format!("serial {}", found.serial())))
+            }
+            None if !written.is_empty() => Err(Error::Refused(
+                "the backend does not give back the state that was written".into(),
+            )),
+            found => {
+                self.adopt(found);
+                Ok(())
+            }
+        }
+    }
+
+    fn adopt(&mut self, stored: Option<State>) {
+        self.meta = stored.as_ref().map(SnapshotMeta::of).unwrap_or_default();
+        if stored.is_some() {
+            self.working.clone_from(&stored);
+        }
+        self.stored = stored;
     }
 
     fn number_first(&mut self, local: bool) -> Result<(), Error> {
@@ -121,8 +194,7 @@ impl Manager {
     }
 
     fn raise_serial(&mut self) -> Result<(), Error> {
-        let exhausted = || Error::Refused("the state's serial cannot rise any further".into());
-        self.meta.serial = self.meta.serial.checked_add(1).ok_or_else(exhausted)?;
+        self.meta.serial = next_serial(self.meta.serial)?;
         Ok(())
     }
 
@@ -176,10 +248,36 @@ impl Manager {
         self.locker().map_or_else(|| Ok(LockId::default()), |locker| locker.lock(info))
     }
 
+    /// Takes the lock, and waits for its holder as [`lock_waiting`] does.
+    pub fn lock_within(
+        &mut self,
+        info: &LockInfo,
+        timeout: Duration,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<LockId, Error> {
+        let Some(locker) = self.locker() else { return Ok(LockId::default()) };
+        let locked = lock_waiting(locker, info, timeout, cancelled);
+        if locked.as_ref().is_err_and(Error::is_transient) {
+            // The request may have arrived although its answer did not.
+            let _ = locker.force_unlock(&info.id);
+        }
+        locked
+    }
+
     /// Releases the lock, if there is one.
     pub fn unlock(&mut self, id: &LockId) -> Result<(), Error> {
-        self.locker().map_or(Ok(()), |locker| locker.unlock(id))
+        let Some(locker) = self.locker() else { return Ok(()) };
+        match locker.unlock(id) {
+            // This form does not mind if the first request did arrive.
+            Err(error) if error.is_transient() => locker.force_unlock(id),
+            result => result,
+        }
     }
+}
+
+fn next_serial(serial: u64) -> Result<u64, Error> {
+    let exhausted = || Error::Refused("the state's serial cannot rise any further".into());
+    serial.checked_add(1).ok_or_else(exhausted)
 }
 
 impl fmt::Debug for Manager {

@@ -5,9 +5,11 @@ use std::path::Path;
 use anyhow::{anyhow, bail};
 use terrace_plan_digest::Digest;
 use terrace_report::{json, text};
-use terrace_run::{
-    Applied, Interrupt, Mode, OnFailure, Options, Outside, Review, RootReview, Run, Stop,
+use terrace_review::{
+    Applied, Approval, Decision, Mode, Outside, PlanStatus, Review, RootOutcome, RootReview,
+    SecondApproval, Stop,
 };
+use terrace_run::{OnFailure, Options, Run};
 
 use crate::args::{Apply, Global};
 use crate::setup::{self, Bench};
@@ -30,12 +32,12 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
         Err(why) => return Ok(refuse(args, &why)),
     };
 
-    let options = options(global, args, destroy, saved.as_ref());
     let mut bench = Bench::open_for(global, args.picks.changed || saved.is_some())?;
     let ids = match &saved {
         Some(saved) => bench.tools.select_saved(&mut bench.project, saved)?,
         None => bench.select(global, &args.picks).map_err(|error| or_saved_plan(error, args))?,
     };
+    let options = options(global, args, destroy, saved.as_ref(), &bench);
     let destroys = options.mode == Mode::Destroy;
     crate::offers::feed(global, &mut bench.tools, &mut bench.project, &ids, destroys)?;
     let run = Run::new(&bench.tools, &bench.project, &ids, &options)?;
@@ -48,34 +50,47 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
     }
     super::plan::print_diagnostics(&review);
 
-    let refusal = if let Some(why) = obstacle(args, &review) {
-        Some((Exit::Error, why))
-    } else if saved.is_some() || args.auto_approve || approved.as_ref() == Some(&review.digest) {
-        None
-    } else if approved.is_some() {
-        let why = format!(
-            "nothing was applied: this plan is not the approved one. Its digest is\n  {}",
-            review.digest
-        );
-        Some((Exit::Unapproved, why))
-    } else if review.has_changes() {
-        ask_for_approval(global, &review, &bench.interrupt)
-    } else if review.roots.iter().any(|root| !root.offers.pins.is_empty()) {
-        // There is nothing to approve, but there are receipts to record.
-        None
-    } else {
-        return Ok(report(args, &review, &planned.decline(), None));
+    let approval = Approval {
+        saved_plan: saved.is_some(),
+        digest: approved,
+        automatic: args.auto_approve,
+        can_ask: global.can_ask(),
+        continue_on_error: args.continue_on_error,
+        allow_breaking: args.allow_breaking,
+    };
+    let digest = &review.digest;
+    let refusal = match approval.decide(&review) {
+        Decision::Apply => None,
+        Decision::NothingToDo => return Ok(report(args, &review, &planned.decline(), None)),
+        Decision::Ask if is_approved(&review, &bench) => None,
+        Decision::Ask => Some((Exit::Unapproved, "not approved; nothing was applied".to_owned())),
+        Decision::Forbidden(why) => Some((Exit::Error, why.to_string())),
+        Decision::WrongDigest => Some((
+            Exit::Unapproved,
+            format!(
+                "nothing was applied: this plan is not the approved one. Its digest is\n  {digest}"
+            ),
+        )),
+        Decision::NobodyToAsk => Some((
+            Exit::Unapproved,
+            format!(
+                "there is no terminal to ask at, so nothing was applied; approve this plan with\n  --approve {digest}"
+            ),
+        )),
     };
     if refusal.is_some() {
         return Ok(report(args, &review, &planned.decline(), refusal));
     }
 
     let mut ask = |outside: &[Outside]| {
-        console::out(&text::unapproved(outside));
-        let question = "This was not approved. Apply it anyway?";
-        // A saved plan or a digest is a limit that someone else set, which no flag here lifts.
-        args.auto_approve && saved.is_none()
-            || global.can_ask() && console::confirm(question, &bench.interrupt)
+        bench.progress.hold_back(|| {
+            console::out(&text::unapproved(outside));
+            match approval.second() {
+                SecondApproval::Given => true,
+                SecondApproval::Ask => console::confirm(second_question(outside), &bench.interrupt),
+                SecondApproval::Refused => false,
+            }
+        })
     };
     let applied = match &saved {
         Some(saved) => planned.apply_within(saved, &mut ask),
@@ -96,31 +111,21 @@ fn approved_digest(args: &Apply, saved: Option<&Review>) -> Result<Option<Digest
     }
 }
 
-/// What forbids the apply, whoever approves it.
-fn obstacle(args: &Apply, review: &Review) -> Option<String> {
-    let failure = review.failure().filter(|_| !args.continue_on_error);
-    let breaks = terrace_run::OfferReview::refuse_breaks(review).err();
-    let breaks = breaks.filter(|_| !args.allow_breaking);
-    failure.map(|why| why.to_string()).or(breaks.map(|why| why.to_string()))
-}
-
-fn ask_for_approval(global: &Global, review: &Review, interrupt: &Interrupt) -> Option<Refusal> {
-    let question =
-        if review.mode == Mode::Destroy { "Destroy these objects?" } else { "Apply this plan?" };
-    if global.can_ask() && console::is_redirected() {
+fn is_approved(review: &Review, bench: &Bench) -> bool {
+    if console::is_redirected() {
         console::err(&text::plan_summary(review));
     }
-    let why = if !global.can_ask() {
-        format!(
-            "there is no terminal to ask at, so nothing was applied; approve this plan with\n  --approve {}",
-            review.digest
-        )
-    } else if console::confirm(question, interrupt) {
-        return None;
+    let question =
+        if review.mode == Mode::Destroy { "Destroy these objects?" } else { "Apply this plan?" };
+    console::confirm(question, &bench.interrupt)
+}
+
+fn second_question(outside: &[Outside]) -> &'static str {
+    if outside.iter().all(|root| root.expected) {
+        "Apply this plan too?"
     } else {
-        "not approved; nothing was applied".to_owned()
-    };
-    Some((Exit::Unapproved, why))
+        "This was not approved. Apply it anyway?"
+    }
 }
 
 /// A mistyped name of a saved plan is looked for among the roots.
@@ -181,9 +186,18 @@ fn saved_plan(global: &Global, args: &Apply, destroy: bool) -> anyhow::Result<Op
     }
 }
 
-fn options(global: &Global, args: &Apply, destroy: bool, saved: Option<&Review>) -> Options {
+fn options(
+    global: &Global,
+    args: &Apply,
+    destroy: bool,
+    saved: Option<&Review>,
+    bench: &Bench,
+) -> Options {
     let mode = if destroy { Mode::Destroy } else { Mode::Normal };
+    let shown = saved.iter().flat_map(|saved| &saved.roots);
+    let changing = shown.filter(|root| root.status == PlanStatus::Changes).map(|it| it.id.clone());
     Options {
+        edited: changing.chain(bench.edited.iter().cloned()).collect(),
         mode: saved.map_or(mode, |saved| saved.mode),
         engine_args: saved.map_or(&args.planning.engine_args, |saved| &saved.engine_args).clone(),
         on_failure: match (args.fail_fast, args.continue_on_error) {
@@ -209,6 +223,8 @@ fn refuse(args: &Apply, why: &str) -> Exit {
 
 fn report(args: &Apply, review: &Review, applied: &Applied, refusal: Option<Refusal>) -> Exit {
     record::applied(applied);
+    // This is the only copy of a state, so it goes out whole, and before anything else can fail.
+    applied.roots.iter().filter_map(|root| root.last_copy.as_deref()).for_each(console::raw_err);
     if args.planning.json {
         console::json(&json::applied(
             review,
@@ -235,11 +251,22 @@ fn report(args: &Apply, review: &Review, applied: &Applied, refusal: Option<Refu
     match &applied.stop {
         Some(Stop::Unapproved(outside)) => {
             let ids: Vec<_> = outside.iter().map(|outside| &outside.root.id).collect();
-            record::stop(format!(
-                "stopped before {}; plan again, and have the new plan approved",
-                text::few(&ids)
-            ));
-            Exit::Unapproved
+            record::stop(if outside.iter().all(|outside| outside.expected) {
+                format!(
+                    "{} could not be planned before, and can be now; plan again, and have that plan approved",
+                    text::few(&ids)
+                )
+            } else {
+                format!(
+                    "stopped before {}; plan again, and have the new plan approved",
+                    text::few(&ids)
+                )
+            });
+            if applied.roots.iter().any(RootOutcome::has_failed) {
+                Exit::Error
+            } else {
+                Exit::Unapproved
+            }
         }
         Some(Stop::Error(error)) => {
             record::stop(error);

@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use anyhow::{anyhow, bail};
+use anyhow::anyhow;
 use shell_words::{join, quote};
 use terrace_config::Instance;
-use terrace_run::{Caller, Interrupt, Run, StockCall, Tools};
+use terrace_run::{Interrupt, PrintedCall, States, StockCall, Tools};
 
 use crate::args::{Exec, Global};
 use crate::{Exit, console, setup, signals};
@@ -16,35 +16,21 @@ pub(super) fn run(global: &Global, args: &Exec) -> anyhow::Result<Exit> {
     let mut tools = Tools::new(&project.top, Interrupt::default(), Box::new(drop))?;
     crate::offers::feed_exec(global, &mut tools, &mut project, &id, &args.args)?;
     let options = setup::options(global);
-    let run = Run::new(&tools, &project, &Default::default(), &options)?;
-    let call =
-        run.stock_call(&id, &args.args, if args.print { Caller::Person } else { Caller::Terrace })?;
+    let (states, instance) = (States::new(&tools, &project, &options), &project.instances[&id]);
     if args.print {
-        console::raw(&script(&call, &project.instances[&id]));
+        console::raw(&script(&PrintedCall::of(&states, instance, &args.args)?, instance));
         return Ok(Exit::Done);
     }
-    let command = |args: &[String]| {
-        let mut command = Command::new(&call.program);
-        command.args(args).current_dir(&call.dir).env_clear().envs(&call.env);
-        command
-    };
-    let cannot = |error| anyhow!("cannot run {}: {error}", call.program.display());
-    if let Some(init) = &call.init {
-        let output = command(init).arg("-no-color").output().map_err(cannot)?;
-        if !output.status.success() {
-            bail!(
-                "{id}: the engine's init failed:\n{}",
-                String::from_utf8_lossy(&output.stderr).trim()
-            );
-        }
-    }
-    let mut child = command(&call.args)
-        .envs(call.workspace.iter().map(|name| ("TF_WORKSPACE", name)))
-        .spawn()
-        .map_err(cannot)?;
+    let call = StockCall::prepare(&states, instance, &args.args)?;
+    let engine = &call.command;
+    let mut command = Command::new(&engine.program);
+    command.args(&engine.args).current_dir(&engine.dir).env_clear().envs(&engine.env);
+    let cannot = |error| anyhow!("cannot run {}: {error}", engine.program.display());
+    let mut child = command.spawn().map_err(cannot)?;
     let forwarding = signals::forward(&child)?;
     let status = child.wait()?;
     forwarding.close();
+    call.finish()?;
     if let [command, verb, ..] = &args.args[..]
         && command == "workspace"
         && ["new", "select"].contains(&verb.as_str())
@@ -58,7 +44,7 @@ pub(super) fn run(global: &Global, args: &Exec) -> anyhow::Result<Exit> {
 }
 
 /// The call as lines for a shell.
-fn script(call: &StockCall, instance: &Instance) -> String {
+fn script(call: &PrintedCall, instance: &Instance) -> String {
     let assign = |(name, value): (&str, &String)| format!("{name}={} ", quote(value));
     let env: String = instance.env.iter().map(|(name, value)| assign((name, value))).collect();
     let workspace: String =
@@ -68,7 +54,7 @@ fn script(call: &StockCall, instance: &Instance) -> String {
         call.init.iter().map(|init| format!("{env}{program} {} &&\n", join(init))).collect();
     format!(
         "cd {} &&\n{init}{env}{workspace}{program} {}\n",
-        quote(&call.dir.to_string_lossy()),
+        quote(&instance.dir.to_string_lossy()),
         join(&call.args)
     )
 }

@@ -2,7 +2,7 @@
 
 use anyhow::bail;
 use terrace_report::{Listing, graph, json, matrix, text};
-use terrace_run::{Arrangement, Departures};
+use terrace_run::Departures;
 
 use crate::args::{Global, Graph, GraphFormat, List, Picks};
 use crate::setup::Bench;
@@ -58,8 +58,8 @@ fn with_listing(
             *why = format!("renamed from {before}, with the same state");
         }
     }
-    let arrangement =
-        Arrangement::new(project, &picked.keys().cloned().collect(), &setup::options(global));
+    let (ids, options) = (picked.keys().cloned().collect(), setup::options(global));
+    let arrangement = terrace_run::arrange(project, &ids, &options, options.stateless.as_deref());
     let listing = Listing::new(project, &arrangement, &picked).with_orphans(departures.orphans);
     print(&listing);
     let mut warnings = listing.warnings();

@@ -3,7 +3,7 @@
 use anyhow::bail;
 use serde_json::Value;
 use terrace_report::{json, text};
-use terrace_run::Run;
+use terrace_run::States;
 
 use crate::args::{Global, Output, Picks};
 use crate::setup::{self, Bench};
@@ -20,10 +20,10 @@ pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
         }
     };
     let options = setup::options(global);
-    let run = Run::new(&bench.tools, project, &Default::default(), &options)?;
+    let states = States::new(&bench.tools, project, &options);
     let (mut roots, mut exit) = (Vec::new(), Exit::Done);
     let instances: Vec<_> = ids.iter().map(|id| &project.instances[id]).collect();
-    for (instance, outputs) in instances.iter().zip(run.outputs(&instances)) {
+    for (instance, outputs) in instances.iter().zip(terrace_run::outputs(&states, &instances)) {
         match outputs {
             Ok(outputs) => roots.push((*instance, outputs)),
             Err(error) if instances.len() == 1 => return Err(error.into()),

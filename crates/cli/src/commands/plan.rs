@@ -5,7 +5,8 @@ use std::os::unix::fs::OpenOptionsExt;
 
 use anyhow::{anyhow, bail};
 use terrace_report::{json, text};
-use terrace_run::{Mode, Options, PlanStatus, Review, Run};
+use terrace_review::{Mode, PlanStatus, Review};
+use terrace_run::{Options, Run};
 
 use crate::args::{Global, Plan};
 use crate::setup::{self, Bench};
@@ -25,16 +26,17 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
         (_, true) => Mode::RefreshOnly,
         _ => Mode::Normal,
     };
+    let mut bench = Bench::open_for(global, args.picks.changed)?;
+    let ids = bench.select(global, &args.picks)?;
+    crate::offers::feed(global, &mut bench.tools, &mut bench.project, &ids, args.destroy)?;
     let options = Options {
         mode,
+        edited: bench.edited.clone(),
         whole_slices: out.is_some(),
         engine_args: args.planning.engine_args.clone(),
         allow_protected: args.planning.allow_protected,
         ..setup::options(global)
     };
-    let mut bench = Bench::open_for(global, args.picks.changed)?;
-    let ids = bench.select(global, &args.picks)?;
-    crate::offers::feed(global, &mut bench.tools, &mut bench.project, &ids, args.destroy)?;
     let run = Run::new(&bench.tools, &bench.project, &ids, &options)?;
     let planned = run.plan()?.with_orphans(bench.orphans.clone());
     let review = planned.review();

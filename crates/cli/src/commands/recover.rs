@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use clap::Args;
 use terrace_config::InstanceId;
 use terrace_report::{json, text};
-use terrace_run::{Recovery, Remedies, Run};
+use terrace_review::{Recovery, Remedies};
+use terrace_run::States;
 
 use crate::args::{Global, Picks};
 use crate::setup::{self, Bench};
@@ -43,7 +44,7 @@ pub(super) fn run(global: &Global, args: &Recover) -> anyhow::Result<Exit> {
             Picks { roots: args.roots.clone(), all: args.roots.is_empty(), ..Picks::default() };
         setup::picked(project, global, &picks)?.into_iter().collect()
     };
-    // Ids as `recover` prints them, since a journal may name a root that is gone.
+    // Ids as `recover` prints them, since a dead run's record may name a root that is gone.
     let ids =
         |names: &[String]| names.iter().map(|name| name.trim_end_matches('/').into()).collect();
     let (overwrite, discard): (BTreeSet<InstanceId>, _) =
@@ -54,9 +55,9 @@ pub(super) fn run(global: &Global, args: &Recover) -> anyhow::Result<Exit> {
     let remedies = Remedies { dead_runs: args.run.iter().cloned().collect(), overwrite, discard };
 
     let options = setup::options(global);
-    let run = Run::new(&bench.tools, project, &BTreeSet::new(), &options)?;
+    let states = States::new(&bench.tools, project, &options);
     let asks = !args.auto_approve && global.can_ask();
-    let recovery = run.recover(&roots, &remedies, &mut |found: &Recovery| {
+    let recovery = states.recover(&roots, &remedies, &mut |found: &Recovery| {
         if asks {
             console::err(&text::recovery(found));
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{anyhow, bail};
 use terrace_report::{html, json, markdown, text};
-use terrace_run::Review;
+use terrace_review::Review;
 
 use crate::args::{Global, Show, ShowFormat};
 use crate::{Exit, console, setup};

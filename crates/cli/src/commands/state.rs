@@ -8,7 +8,9 @@ use clap::{Args, Subcommand};
 use serde_json::Value;
 use terrace_config::InstanceId;
 use terrace_report::{stored, text};
-use terrace_run::{Destination, Force, MAX_STATE_BYTES, Move, Run};
+use terrace_review::Move;
+use terrace_run::{Destination, Force, States};
+use terrace_statefile::MAX_BYTES as MAX_STATE_BYTES;
 
 use crate::args::{Global, Picks};
 use crate::setup::{self, Bench};
@@ -92,7 +94,7 @@ pub(crate) struct Migrate {
 struct Desk<'a> {
     global: &'a Global,
     bench: &'a Bench,
-    run: Run<'a>,
+    states: States<'a>,
 }
 
 pub(super) fn run(global: &Global, command: &State) -> anyhow::Result<Exit> {
@@ -102,8 +104,8 @@ pub(super) fn run(global: &Global, command: &State) -> anyhow::Result<Exit> {
         _ => Vec::new(),
     };
     let (bench, options) = (&Bench::open(global)?, setup::options(global));
-    let run = Run::new(&bench.tools, &bench.project, &Default::default(), &options)?;
-    let desk = Desk { global, bench, run };
+    let states = States::new(&bench.tools, &bench.project, &options);
+    let desk = Desk { global, bench, states };
     match command {
         State::List { picks, json } => desk.list(picks, *json),
         State::Pull { root } => desk.pull(&desk.one(root)?),
@@ -119,7 +121,7 @@ pub(super) fn run(global: &Global, command: &State) -> anyhow::Result<Exit> {
 impl Desk<'_> {
     fn list(&self, picks: &Picks, json: bool) -> anyhow::Result<Exit> {
         let (ids, mut roots) = (self.select(picks)?, Vec::new());
-        for (id, listed) in ids.iter().zip(self.run.list_states(&ids)) {
+        for (id, listed) in ids.iter().zip(self.states.list_states(&ids)) {
             match listed {
                 Ok(listed) => roots.push((&self.bench.project.instances[id], listed)),
                 Err(error) => console::error(error),
@@ -135,7 +137,7 @@ impl Desk<'_> {
     }
 
     fn pull(&self, id: &InstanceId) -> anyhow::Result<Exit> {
-        match self.run.pull_state(id)?.map(String::from_utf8) {
+        match self.states.pull_state(id)?.map(String::from_utf8) {
             Some(Ok(state)) => console::raw(&state),
             Some(Err(_)) => bail!("{id}: its state is not UTF-8 text"),
             None => console::warning(format!("{id} has no state")),
@@ -144,7 +146,7 @@ impl Desk<'_> {
     }
 
     fn push(&self, id: &InstanceId, bytes: &[u8], force: bool) -> anyhow::Result<Exit> {
-        let pushed = self.run.push_state(id, bytes, forced(force))?;
+        let pushed = self.states.push_state(id, bytes, forced(force))?;
         match pushed.serial {
             Some(serial) => say(format!("Stored the state of {id} as serial {serial}.")),
             None => say(format!("{id} has this state already.")),
@@ -160,7 +162,7 @@ impl Desk<'_> {
             destination: self.one(&args.to_root)?,
             to: args.new_address.as_ref().unwrap_or(&args.address).clone(),
         };
-        let moved = self.run.move_between(&what, &mut |review| {
+        let moved = self.states.move_between(&what, &mut |review| {
             self.approves(&stored::move_review(&what, review), "Move?", args.auto_approve)
         })?;
         if !moved {
@@ -173,7 +175,7 @@ impl Desk<'_> {
     fn migrate(&self, args: &Migrate) -> anyhow::Result<Exit> {
         let config = args.set.iter().map(|pair| option(pair)).collect::<anyhow::Result<_>>()?;
         let to = Destination { kind: args.to.clone(), config, force: forced(args.force) };
-        let mut reviewed = self.run.review_migrations(&self.select(&args.picks)?, &to)?;
+        let mut reviewed = self.states.review_migrations(&self.select(&args.picks)?, &to)?;
         let shown = stored::migrations(&reviewed, &to.kind);
         reviewed.retain(|migration| migration.writes());
         if reviewed.is_empty() {
@@ -184,7 +186,7 @@ impl Desk<'_> {
             return Ok(Exit::Unapproved);
         }
         for migration in &reviewed {
-            let done = self.run.migrate(migration, &to)?;
+            let done = self.states.migrate(migration, &to)?;
             say(format!("Copied the state of {}.", done.id));
             say_kept(done.kept.as_deref());
         }
@@ -198,7 +200,7 @@ impl Desk<'_> {
         lock: Option<&str>,
         sure: bool,
     ) -> anyhow::Result<Exit> {
-        let Some(holder) = self.run.lock_holder(id)? else {
+        let Some(holder) = self.states.lock_holder(id)? else {
             say(format!("{id} is not locked."));
             return Ok(Exit::Done);
         };
@@ -216,7 +218,7 @@ impl Desk<'_> {
         if !self.approves(&shown, "Release it?", sure) {
             return Ok(Exit::Unapproved);
         }
-        self.run.force_unlock(id, lock)?;
+        self.states.force_unlock(id, lock)?;
         say(format!("Released the lock of {id}."));
         Ok(Exit::Done)
     }

@@ -8,7 +8,8 @@ use terrace_crossmodel::{
     OfferName, OfferUrl, Outcome, Overrides, Participant, RelationId, Removal, found,
 };
 use terrace_report::{json, text};
-use terrace_run::{OfferReview, Run};
+use terrace_review::OfferReview;
+use terrace_run::States;
 
 use super::Desk;
 use super::edit::Edit;
@@ -53,14 +54,20 @@ impl Desk<'_> {
         let participant = Participant::new(self.registry.clone(), declaration);
         super::warn(&participant.declare(&root)?.1);
         declared()?;
-        let run = Run::new(&bench.tools, &bench.project, &Default::default(), &options)?;
+        let states = States::new(&bench.tools, &bench.project, &options);
         let mut changes = OfferReview::default();
         for instance in
             bench.project.instances.values().filter(|instance| instance.path == root.path.0)
         {
             let own = terrace_run::instance_name(instance)?;
             if provides.values().any(|provider| provider.is_published_by(own.as_str())) {
-                changes.impacts.extend(run.publish(&participant, &root, instance, overrides)?);
+                changes.impacts.extend(terrace_run::publish(
+                    &states,
+                    &participant,
+                    &root,
+                    instance,
+                    overrides,
+                )?);
             }
         }
         let text = if changes.has_changes() {

@@ -57,7 +57,6 @@ impl Assessor<'_> {
         for block in module.resources() {
             let source = providers::source(self.instance, module, &providers::serving(block).0);
             let (provider, kind) = (providers::type_of(&source), block.label(0));
-            self.assessment.writes_files |= catalog::may_write_files(provider, kind);
             let respelled = tree::private_path(module, block);
             let meaning = |name: &str| match respelled {
                 Some(respelled) if respelled == name => Meaning::Other,
@@ -69,6 +68,10 @@ impl Assessor<'_> {
                 || template
                     .is_some_and(|text| text.as_str().is_some_and(templates::calls_path_function));
             let found = self.relative_path(node, block, &meaning);
+            let has_path = bound || found.is_some();
+            if respelled.is_none() && catalog::may_write_files(provider, kind, has_path) {
+                self.note_writer(node, module, block);
+            }
             let name = format!(
                 "{}{kind}.{}",
                 if block.kind == "data" { "data." } else { "" },

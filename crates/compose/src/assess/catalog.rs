@@ -93,6 +93,20 @@ const CATALOGUED: &[&str] = &[
     "vault",
 ];
 
+/// The providers whose processes and schemas take little memory.
+pub(super) const SMALL: &[&str] = &[
+    "archive",
+    "cloudinit",
+    "external",
+    "http",
+    "local",
+    "null",
+    "random",
+    "terraform",
+    "time",
+    "tls",
+];
+
 /// The catalogued providers that write files or run programs.
 const WRITERS: [&str; 3] = ["archive", "external", "local"];
 
@@ -148,10 +162,11 @@ pub(super) fn by_name(argument: &str) -> Meaning {
     }
 }
 
-pub(super) fn may_write_files(provider: &str, resource: &str) -> bool {
+/// `has_path` says whether the block is given a relative path, or works in the engine's directory.
+pub(super) fn may_write_files(provider: &str, resource: &str, has_path: bool) -> bool {
     WRITERS.contains(&provider)
         || FILE_OBJECTS.contains(&resource)
-        || !CATALOGUED.contains(&provider)
+        || has_path && !CATALOGUED.contains(&provider)
 }
 
 pub(super) fn is_directory_bound(provider: &str, resource: &str) -> bool {

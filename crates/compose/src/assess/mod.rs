@@ -8,10 +8,11 @@ mod templates;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::path::PathBuf;
 
 use terrace_config::eval::calls;
 use terrace_config::module::{Module, provider_key};
-use terrace_config::syntax::{Block, File};
+use terrace_config::syntax::{Attribute, Block, File};
 use terrace_config::{Instance, Project, SETTINGS_FILE};
 
 pub use arguments::assess_state;
@@ -53,30 +54,35 @@ const ROOT_FLAGS: [&str; 10] = [
     "target-file",
 ];
 
+/// The arguments that say where a file is written.
+const WRITTEN_PATHS: [&str; 3] = ["destination_dir", "filename", "output_path"];
+
 /// What composing must know about an instance.
 #[derive(Clone, Debug)]
 pub struct Assessment {
     /// Why it must run alone. Empty if it can be composed.
     pub alone: Vec<Reason>,
-    /// Whether the gate can order it behind changes of its ancestors in the same apply.
+    /// Whether a preview can put off its data sources until its ancestors' changes are made.
     pub gateable: bool,
-    /// Whether it looks at files while it is planned.
-    pub reads_files: bool,
-    /// Whether applying it may write files.
-    pub writes_files: bool,
-    /// Whether it has a provisioner.
-    pub provisions: bool,
-    /// Whether it has a check, a validation or a condition, which even an empty apply evaluates.
-    pub has_conditions: bool,
+    /// Whether its copy may plan otherwise than it does, so that the copy serves only as a preview.
+    pub copy_only_previews: bool,
+    /// The directories that its plan or its apply may write files in.
+    pub written_dirs: BTreeSet<PathBuf>,
+    /// Whether a plan of it may already write there, as one that makes an archive does.
+    pub writes_when_planned: bool,
+    /// Whether it sets `create_before_destroy`, which in a composed plan spreads to its ancestors.
+    pub creates_first: bool,
+    /// Whether it needs a provider that is not known to be small, as those of the clouds are not.
+    pub has_large_provider: bool,
     pub(crate) picks: BTreeMap<String, Pick>,
     /// One entry per provider process. Members with an equal entry share the process.
     pub(crate) configurations: BTreeSet<String>,
 }
 
 impl Assessment {
-    /// Whether it needs a provider other than the one that is built into the engine.
-    pub fn starts_providers(&self) -> bool {
-        !self.configurations.is_empty()
+    /// How many provider processes its own engine may start.
+    pub fn provider_configurations(&self) -> usize {
+        self.configurations.len()
     }
 }
 
@@ -122,10 +128,12 @@ pub fn assess(project: &Project, instance: &Instance) -> Assessment {
         alone: Vec::new(),
         // The gate defers data sources, and a provider must not be configured from unknown values.
         gateable: !Reach::of_providers(instance).data,
-        reads_files: false,
-        writes_files: false,
-        provisions: false,
-        has_conditions: false,
+        copy_only_previews: false,
+        written_dirs: BTreeSet::new(),
+        writes_when_planned: false,
+        creates_first: false,
+        has_large_provider: (providers::sources(instance).iter())
+            .any(|source| !catalog::SMALL.contains(&providers::type_of(source))),
         picks: BTreeMap::new(),
         configurations: configurations(instance),
     };
@@ -214,6 +222,14 @@ impl Assessor<'_> {
                 self.add(plain(format!("TF_CLI_ARGS gives {flag}, which is meant for one root")));
             }
         }
+        if instance.workspace != "default" {
+            for (node, module) in instance.tree.modules() {
+                for block in module.blocks("data").filter(|block| block.runs_a_program()) {
+                    let text = "a program that it runs must see its workspace";
+                    self.refuse(text, node, &block.file, block.line);
+                }
+            }
+        }
         for (name, value) in &instance.env {
             if !name.starts_with("TF_VAR_") && spelling::is_dotted(value) {
                 let file = Some(SETTINGS_FILE.to_owned());
@@ -245,9 +261,16 @@ impl Assessor<'_> {
             if block.kind == "import" || block.kind == "provider" && node > 0 {
                 self.assessment.gateable = false;
             }
-            self.assessment.writes_files |= block.nested("provisioner").any(is_local_exec);
-            self.assessment.provisions |= block.nested("provisioner").next().is_some();
-            self.assessment.has_conditions |= has_conditions(block);
+            if block.runs_a_program() {
+                self.note_writer(node, module, block);
+            }
+            // A program may look at its root's `.terraform`, and only a root stores, or refuses,
+            // the deprecation of an output or a variable.
+            self.assessment.copy_only_previews |= block.kind == "data" && block.runs_a_program()
+                || node == 0 && block.expr("deprecated").is_some();
+            self.assessment.creates_first |= block
+                .nested("lifecycle")
+                .any(|rules| rules.expr("create_before_destroy").is_some());
         }
         for block in module.blocks("provider") {
             if let Some(for_each) = block.attribute("for_each")
@@ -256,6 +279,21 @@ impl Assessor<'_> {
                 let text = "the `for_each` of a provider cannot be worked out";
                 self.refuse(text, node, &for_each.file, for_each.line);
             }
+        }
+    }
+
+    /// Notes a block that may write files: in the root, and beside a module that it names.
+    fn note_writer(&mut self, node: usize, module: &Module, block: &Block) {
+        self.assessment.writes_when_planned |= block.kind == "data";
+        self.assessment.written_dirs.insert(self.instance.dir.clone());
+        let is_computed_path = |attribute: &Attribute| {
+            WRITTEN_PATHS.contains(&attribute.name.as_str()) && attribute.expr.as_str().is_none()
+        };
+        if !self.instance.tree.nodes[node].remote
+            && block.attributes.iter().any(is_computed_path)
+            && module.files.iter().any(|file| file.text().contains("path.module"))
+        {
+            self.assessment.written_dirs.insert(module.dir.clone());
         }
     }
 
@@ -268,9 +306,6 @@ impl Assessor<'_> {
             }
             for call in calls(expr) {
                 let (name, line) = (call.name.as_str(), expr.line_at(call.span.start));
-                // A template that comes as a value may call any function.
-                self.assessment.reads_files |=
-                    uses::is_file_function(name) || name == "templatestring";
                 let problem =
                     if uses::is_path_function(name) && call.expands && call.args.len() == 1 {
                         Some(format!("the path of `{name}` is passed with `...`"))
@@ -293,18 +328,13 @@ impl Assessor<'_> {
             return;
         }
         for (node, module) in instance.tree.modules() {
-            for block in module.resources().chain(module.blocks("removed")) {
-                let external = block.kind == "data" && block.label(0) == "external";
-                let programs = block.nested("provisioner").filter(|p| is_local_exec(p));
-                for program in programs.chain(external.then_some(block)) {
-                    let start = reach::expressions(node, program);
-                    // A destroy-time provisioner runs just when its resource is switched off.
-                    let idle = program.expr("when").is_none()
-                        && tree::is_switched_off(instance, node, block);
-                    if !idle && Reach::of(instance, start, Resources::Stop).downloaded_path {
-                        let text = "a program is given the directory of a downloaded module";
-                        self.refuse(text, node, &program.file, program.line);
-                    }
+            for block in module.blocks("data").filter(|block| block.runs_a_program()) {
+                let start = reach::expressions(node, block);
+                if !tree::is_switched_off(instance, node, block)
+                    && Reach::of(instance, start, Resources::Stop).downloaded_path
+                {
+                    let text = "a program is given the directory of a downloaded module";
+                    self.refuse(text, node, &block.file, block.line);
                 }
             }
             let attributes = module.written.iter().flat_map(Block::all_attributes);
@@ -316,13 +346,4 @@ impl Assessor<'_> {
             }
         }
     }
-}
-
-fn has_conditions(block: &Block) -> bool {
-    ["check", "validation", "precondition", "postcondition"].contains(&block.kind.as_str())
-        || block.blocks.iter().any(has_conditions)
-}
-
-fn is_local_exec(provisioner: &Block) -> bool {
-    provisioner.label(0) == "local-exec"
 }

@@ -12,11 +12,9 @@ impl Assessor<'_> {
                 let text = format!("{} {problem}", read.address());
                 self.add(Reason { text, file: Some(read.file.clone()), line: Some(read.line) });
             }
-            for outside in read.instances.iter().filter(|i| matches!(i.target, Target::Outside(_)))
-            {
-                // An ancestor could write that state, and no edge delays the reading.
+            // An ancestor could write that state, and no edge delays the reading.
+            if read.instances.iter().any(|one| matches!(one.target, Target::Outside(_))) {
                 self.assessment.gateable = false;
-                self.assessment.reads_files |= outside.kind.as_deref() == Some("local");
             }
         }
     }

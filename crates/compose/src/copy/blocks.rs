@@ -34,7 +34,7 @@ impl ModuleCopy<'_> {
             "module" => self.edit_call(editor, block)?,
             _ => self.edit_body(editor, block),
         }
-        // A read that stays is of a state that this apply does not write.
+        // A read that stays is of a state that no member changes.
         let waits = block.kind == "module" || block.is_resource() && !is_read;
         if is_root && self.member.gated && waits && is_original(block) {
             match block.expr("depends_on") {
@@ -117,8 +117,7 @@ impl ModuleCopy<'_> {
             }
         }
         block.blocks.iter().for_each(|nested| self.edit_body(editor, nested));
-        let is_new = block.kind == "provisioner" || is_original(block);
-        if runs_a_program(block) && block.expr("working_dir").is_none() && is_new {
+        if is_external(block) && block.expr("working_dir").is_none() && is_original(block) {
             editor.add(block, "working_dir", Value::String(self.member.paths.relative.clone()));
         }
     }
@@ -140,16 +139,10 @@ impl ModuleCopy<'_> {
     fn wrapping(&self, block: &Block, argument: &str) -> Option<Wrapping> {
         let paths = &self.member.paths;
         match (block.kind.as_str(), block.label(0), argument) {
-            (_, _, "working_dir") if runs_a_program(block) => Some(paths.entered()),
+            ("data", "external", "working_dir") => Some(paths.entered()),
             ("data", "external", "program") => Some(paths.started()),
             ("data", _, _) if tree::private_path(self.module, block) == Some(argument) => {
                 Some(paths.entered())
-            }
-            ("provisioner", "file", "source") | ("provisioner", "remote-exec", "script") => {
-                Some(each_path(paths.opened(), "one", "[", "]"))
-            }
-            ("provisioner", "remote-exec", "scripts") => {
-                Some(each_path(paths.opened(), "tolist", "", ""))
             }
             _ => None,
         }
@@ -215,17 +208,6 @@ fn is_original(block: &Block) -> bool {
     !is_override(block.file.path())
 }
 
-fn runs_a_program(block: &Block) -> bool {
-    matches!(
-        (block.kind.as_str(), block.label(0)),
-        ("provisioner", "local-exec") | ("data", "external")
-    )
-}
-
-/// Wraps each path of a list that is not null, and hands the results to `collect`.
-fn each_path((before, after): Wrapping, collect: &str, open: &str, close: &str) -> Wrapping {
-    (
-        format!("{collect}([for terrace_path in {open}"),
-        format!("{close} : {before}terrace_path{after} if terrace_path != null])"),
-    )
+fn is_external(block: &Block) -> bool {
+    block.kind == "data" && block.runs_a_program()
 }

@@ -217,7 +217,6 @@ impl<'a> Root<'a> {
         let composition = Composition {
             members: self.members,
             var_file: self.variables.values,
-            ephemeral_var_file: self.variables.ephemeral_values,
             has_lock_file,
             states: StateMap::new(self.maps),
             dir: self.dir.to_owned(),

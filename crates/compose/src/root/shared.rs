@@ -148,8 +148,7 @@ impl Providers {
     /// The `terraform` block and the provider blocks.
     pub(super) fn text(&self) -> Text {
         let mut text = Text::default();
-        // A TF_HTTP_UPDATE_METHOD in the environment is meant for the user's own servers.
-        text.add([], "terraform {\n  backend \"http\" {\n    update_method = \"POST\"\n  }\n  required_providers {");
+        text.add([], "terraform {\n  required_providers {");
         for (source, name) in &self.names {
             text.add([], format!("    {name} = {{ source = {} }}", quote(source)));
         }

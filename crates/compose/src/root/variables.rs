@@ -13,7 +13,6 @@ pub(super) struct Flags {
 pub(super) struct Variables {
     pub(super) declarations: Text,
     pub(super) values: String,
-    pub(super) ephemeral_values: String,
     count: usize,
 }
 
@@ -34,11 +33,7 @@ impl Variables {
             (true, true) => "\n  sensitive = true\n  ephemeral = true\n",
         };
         self.declarations.add([], format!("variable \"{name}\" {{{body}}}"));
-        let assignment = format!("{name} = {value}\n");
-        self.values.push_str(&assignment);
-        if flags.ephemeral {
-            self.ephemeral_values.push_str(&assignment);
-        }
+        self.values.push_str(&format!("{name} = {value}\n"));
         reference
     }
 }

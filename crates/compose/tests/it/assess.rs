@@ -178,21 +178,21 @@ fn the_gate_is_refused_where_it_cannot_order() {
 }
 
 #[test]
-fn reading_and_writing_files_is_noted() {
-    let flags = |main: &str| {
-        let assessment = assessed(main, &[]);
-        (assessment.reads_files, assessment.writes_files)
+fn the_directories_that_a_root_writes_in_are_noted() {
+    let zip = "data \"archive_file\" \"z\" { output_path = \"${path.module}/z.zip\" }";
+    let written = |main: &str| {
+        let assessment = assessed(main, &[("modules/m/main.tf", zip)]);
+        (assessment.written_dirs.len(), assessment.writes_when_planned)
     };
+    assert_eq!(written("resource \"aws_vpc\" \"v\" { tags = { a = abspath(\".\") } }"), (0, false));
+    assert_eq!(written("resource \"acme_thing\" \"t\" { name = \"a\" }"), (0, false));
+    assert_eq!(written("resource \"local_file\" \"f\" {}"), (1, false));
     assert_eq!(
-        flags("resource \"aws_vpc\" \"v\" { tags = { a = abspath(\".\") } }"),
-        (false, false)
+        written("resource \"terraform_data\" \"d\" {\n  provisioner \"local-exec\" {}\n}"),
+        (1, false)
     );
-    assert_eq!(flags("locals { a = try(core::file(\"a\"), 1) }"), (true, false));
-    assert_eq!(flags("resource \"local_file\" \"f\" {}"), (false, true));
-    assert_eq!(
-        flags("resource \"terraform_data\" \"d\" {\n  provisioner \"local-exec\" {}\n}"),
-        (false, true)
-    );
+    assert_eq!(written(zip), (1, true));
+    assert_eq!(written("module \"m\" { source = \"../modules/m\" }"), (2, true));
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub(crate) use variables::is_automatic;
 
 use crate::eval::Value;
 use crate::settings::Recipe;
-use crate::syntax::Expr;
+use crate::syntax::{Block, Expr};
 use crate::tree::{self, Evaluator, Globals, Memo};
 use crate::{Diagnostic, Dialect, Location, Read, Tree};
 
@@ -110,6 +110,30 @@ impl Instance {
     pub fn variables(&self) -> serde_json::Map<String, serde_json::Value> {
         let known = |(name, value): (&String, &Value)| Some((name.clone(), value.to_json()?));
         self.globals.variables.iter().filter_map(known).collect()
+    }
+
+    /// Whether it has the sources and the values of an `earlier` analysis, and no problem.
+    pub fn has_the_files_of(&self, earlier: &Self) -> bool {
+        fn values(instance: &Instance) -> impl Iterator<Item = (&String, &String)> {
+            instance.inputs.iter().map(|(name, input)| (name, &input.hcl))
+        }
+        self.problems.is_empty()
+            && self.sources == earlier.sources
+            && values(self).eq(values(earlier))
+    }
+
+    /// Whether planning or applying it may start a program of the user's.
+    pub fn runs_programs(&self) -> bool {
+        self.tree.modules().any(|(_, module)| module.written.iter().any(Block::runs_a_program))
+    }
+
+    /// Whether it has a check, a validation or a condition, which even an empty apply evaluates.
+    pub fn has_conditions(&self) -> bool {
+        fn is_or_has_one(block: &Block) -> bool {
+            ["check", "validation", "precondition", "postcondition"].contains(&block.kind.as_str())
+                || block.blocks.iter().any(is_or_has_one)
+        }
+        self.tree.modules().any(|(_, module)| module.written.iter().any(is_or_has_one))
     }
 
     /// The files that functions have read in any evaluation so far.

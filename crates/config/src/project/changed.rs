@@ -13,7 +13,7 @@ use crate::eval::{self, Call, Value};
 use crate::module::is_configuration_file;
 use crate::settings::SETTINGS_FILE;
 use crate::syntax::Expr;
-use crate::{Instance, parallel, paths};
+use crate::{Instance, InstanceId, parallel, paths};
 
 /// The changed files, arranged for looking up.
 struct Changes<'a> {
@@ -24,6 +24,11 @@ struct Changes<'a> {
 }
 
 impl Project {
+    /// The instances that these changed files affect directly, and not through an ancestor.
+    pub fn edited_by(&self, files: &BTreeSet<String>) -> BTreeSet<InstanceId> {
+        self.touched_by(files).into_keys().collect()
+    }
+
     pub(super) fn touched_by(&self, files: &BTreeSet<String>) -> Picked {
         let instances: Vec<_> = self.instances.values().collect();
         let labels =

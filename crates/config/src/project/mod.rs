@@ -145,6 +145,30 @@ impl Project {
         }
     }
 
+    /// Analyses instances again from their files as they are now, which an apply may have written.
+    ///
+    /// The graph stays as it is, so an instance whose state or reads have moved gets a problem.
+    pub fn read_again(&self, instances: &[&Instance], modules: &dyn ModuleSource) -> Vec<Instance> {
+        let (top, options, loader) = (&self.top, &self.options, &self.loader.renewed());
+        let analyser = Analyser { top, options, loader, modules: Some(modules) };
+        parallel::map(instances, |&earlier| {
+            let mut now = analyser.instance(&earlier.recipe);
+            now.fed_inputs.clone_from(&earlier.fed_inputs);
+            let places = |instance: &Instance| -> Vec<_> {
+                let reads = instance.reads.iter().flat_map(|read| &read.instances);
+                let read = reads.map(|read| read.location.clone().ok());
+                read.chain([instance.backend.location.clone()]).collect()
+            };
+            if places(&now) == places(earlier) {
+                now.reads.clone_from(&earlier.reads);
+            } else if now.problems.is_empty() {
+                let summary = "its backend or a state that it reads was changed during the run";
+                now.problems.push(Diagnostic::new(summary, "Run the command again."));
+            }
+            now
+        })
+    }
+
     /// The caller's environment, with what `terrace.toml` adds for an instance.
     pub fn environment(&self, instance: &Instance) -> Env {
         Layers { caller: &self.options.env, own: &instance.env }.merged()

@@ -70,6 +70,13 @@ impl Block {
         matches!(self.kind.as_str(), "resource" | "data" | "ephemeral")
     }
 
+    /// Whether it starts a program of the user's, by a provisioner or as an `external` data source.
+    pub fn runs_a_program(&self) -> bool {
+        self.kind == "data" && self.label(0) == "external"
+            || self.nested("provisioner").next().is_some()
+            || self.nested("data").any(Block::runs_a_program)
+    }
+
     /// Every attribute at any depth.
     pub fn all_attributes(&self) -> Vec<&Attribute> {
         self.attributes.iter().chain(self.blocks.iter().flat_map(Block::all_attributes)).collect()

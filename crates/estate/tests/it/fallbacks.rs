@@ -124,7 +124,8 @@ fn estates_on_either_side_of_one_that_is_left_out_do_not_share_a_plan() {
     let Bench { project, mut options, .. } = Bench::new(&repo, Script::default());
     options.stateless = Some(Box::new(terrace_estate::Estates::default()));
     let ids = project.instances.keys().cloned().collect();
-    let groups = terrace_run::Arrangement::new(&project, &ids, &options).groups;
+    let groups =
+        terrace_run::arrange(&project, &ids, &options, options.stateless.as_deref()).groups;
     assert_eq!(
         Vec::from_iter(groups.iter().map(|group| (group.members[0].as_str(), group.alone))),
         [("a", true), ("b", true), ("c", true)]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 
-use terrace_run::RootReview;
+use terrace_review::RootReview;
 use unicode_width::UnicodeWidthStr;
 
 use super::{escape, looks, name};

@@ -10,7 +10,7 @@ use std::fmt::{Display, Write as _};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use sha2::{Digest, Sha256};
-use terrace_run::{Review, RootReview};
+use terrace_review::{Review, RootReview};
 
 use crate::diff::{self, Kind};
 use crate::text::{self, clean};

@@ -8,7 +8,7 @@ use serde_json::Value;
 use terrace_apply_output::{Diagnostic, Status};
 use terrace_config::InstanceId;
 use terrace_plan_slice::Counts;
-use terrace_run::{Applied, Event, Orphan, PlanStatus, Review, Step};
+use terrace_review::{Applied, Event, Orphan, PlanStatus, Review, Step};
 
 use super::{document, schema};
 

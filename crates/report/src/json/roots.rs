@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use terrace_config::{Instance, InstanceId, Skipped};
-use terrace_run::{Listed, Orphan};
+use terrace_review::{Listed, Orphan};
 use terrace_statefile::Output;
 
 use super::{document, schema};

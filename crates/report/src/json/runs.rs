@@ -8,7 +8,7 @@ use serde_json::Value;
 use terrace_apply_output::Diagnostic;
 use terrace_config::{InstanceId, Project};
 use terrace_plan_slice::{Change, Counts, Slice};
-use terrace_run::{
+use terrace_review::{
     Applied, Cause, Comparison, CutMove, Finding, Mode, OfferReview, Orphan, PlanStatus, Recovery,
     Review, RootOutcome, RootReview, Stop,
 };
@@ -123,6 +123,9 @@ struct ObjectChange<'a> {
 pub fn applied(review: &Review, applied: &Applied, refusal: Option<&str>) -> Value {
     let (error, outside) = match &applied.stop {
         Some(Stop::Error(error)) => (Some(error.to_string()), &[][..]),
+        Some(Stop::Unapproved(outside)) if outside.iter().all(|it| it.expected) => {
+            (Some("a deferred root needs an approval of its own".to_owned()), &outside[..])
+        }
         Some(Stop::Unapproved(outside)) => {
             (Some("a plan is not within the approved one".to_owned()), &outside[..])
         }

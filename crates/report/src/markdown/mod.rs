@@ -8,7 +8,7 @@ mod removals;
 
 use std::fmt::Write as _;
 
-use terrace_run::{PlanStatus, Review, RootReview};
+use terrace_review::{PlanStatus, Review, RootReview};
 
 use crate::diff::{self, Kind};
 use crate::text::{self, clean};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use terrace_address::InstanceAddress;
 use terrace_plan_slice::Change;
-use terrace_run::RootReview;
+use terrace_review::RootReview;
 
 use super::{NOTICE, fenced};
 use crate::text;

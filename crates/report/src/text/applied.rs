@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use terrace_apply_output::Status;
 use terrace_plan_slice::Counts;
-use terrace_run::{Applied, Outside, RootOutcome};
+use terrace_review::{Applied, Outside, RootOutcome};
 
 use super::{
     BOLD, DIM, GREEN, PLAIN, RED, YELLOW, clean, count_cells, indented, plan_root, rare_counts,
@@ -56,17 +56,18 @@ pub fn applied(applied: &Applied) -> String {
     text
 }
 
-/// Plans that are not within the approved one, each with how it differs.
+/// Plans that the approval does not cover: each with how it differs, unless it was deferred.
 pub fn unapproved(outside: &[Outside]) -> String {
     let mut text = String::new();
-    for Outside { root, differences } in outside {
-        let _ = writeln!(
-            text,
-            "\n{}\n{YELLOW}{} is not within the approved plan:{YELLOW:#}",
-            plan_root(root),
-            clean(&root.id)
-        );
-        differences.iter().for_each(|difference| text += &indented(difference, "  "));
+    for Outside { root, differences, expected } in outside {
+        let id = clean(&root.id);
+        let _ = writeln!(text, "\n{}", plan_root(root));
+        if *expected {
+            let _ = writeln!(text, "This is the plan of {id}, which was deferred until now.");
+        } else {
+            let _ = writeln!(text, "{YELLOW}{id} is not within the approved plan:{YELLOW:#}");
+            differences.iter().for_each(|difference| text += &indented(difference, "  "));
+        }
     }
     text
 }

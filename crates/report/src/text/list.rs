@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
 use terrace_config::{EdgeKind, Instance, InstanceId, Target};
-use terrace_run::Comparison;
+use terrace_review::Comparison;
 use terrace_statefile::Output;
 
 use super::{BOLD, DIM, GREEN, PLAIN, RED, clean, few, indented, roots, table};

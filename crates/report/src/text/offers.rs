@@ -8,7 +8,7 @@ use terrace_crossmodel::{
     AppStatus, Declaration, Life, LoggedRead, Member, Offer, ProjectStatus, RelationInfo,
     StatusInfo, UserInfo,
 };
-use terrace_run::OfferReview;
+use terrace_review::OfferReview;
 
 use super::{BOLD, PLAIN, RED, clean, table};
 

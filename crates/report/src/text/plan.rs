@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use anstyle::Style;
-use terrace_run::{Mode, PlanStatus, Review, RootReview};
+use terrace_review::{Mode, PlanStatus, Review, RootReview};
 
 use super::{
     BOLD, DIM, GREEN, PLAIN, RED, YELLOW, clean, count_cells, details, few, indented, rare_counts,

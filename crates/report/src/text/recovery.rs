@@ -1,6 +1,6 @@
 //! What `recover` found, and what to do about the rest.
 
-use terrace_run::{Finding, LockFate, LockFinding, Recovery, StateFate};
+use terrace_review::{Finding, LockFate, LockFinding, Recovery, StateFate};
 
 use super::{BOLD, clean, indented};
 

@@ -1,6 +1,6 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use terrace_report::markdown::{self, LIMIT};
-use terrace_run::{Mode, Review, RootReview};
+use terrace_review::{Mode, Review, RootReview};
 
 use crate::plans::{self, HOSTILE, doing, failing, recorded, review, visible};
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use terrace_apply_output::Diagnostic;
 use terrace_plan_digest::{Basis, run_digest};
 use terrace_plan_slice::{Plan, Slice, whole_text};
-use terrace_run::{Cause, Mode, Orphan, PlanStatus, Review, RootReview};
+use terrace_review::{Cause, Mode, Orphan, PlanStatus, Review, RootReview};
 
 /// Text that would be markup, a link, a mention or a command if it were not escaped.
 pub(crate) const HOSTILE: [&str; 10] = [

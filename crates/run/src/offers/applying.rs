@@ -1,129 +1,107 @@
-//! Telling the registry of a wave, before and after.
+//! Telling the registry of a root's apply, before and after.
 
 use std::collections::BTreeMap;
 
-use terrace_apply_output::Status;
+use terrace_apply_output::{Diagnostic, Status};
 use terrace_config::Instance;
 use terrace_crossmodel::{
-    self as model, Applied, Impact, Key, Overrides, Participant, RootCode, Started, Value,
+    self as model, Applied, Impact, Key, Overrides, Participant, RootCode, Value,
 };
+use terrace_review::{Mode, RootOutcome};
 use terrace_statefile::State;
 
+use super::Party;
 use super::code::{self, instance_name};
-use crate::calls::problem;
-use crate::round::Round;
-use crate::{Error, Mode, RootOutcome, Run};
+use crate::states::require_location;
+use crate::workdir::error_of;
+use crate::{Error, MemberPlan, States};
 
-impl Run<'_> {
-    /// Asks again whom these instances break, since a consumer may have joined after the plan.
-    pub(crate) fn refuse_breaks(&self, round: &Round<'_>, picked: &[usize]) -> Result<(), Error> {
-        for &at in picked.iter().filter(|_| !self.options.allow_breaking) {
-            let impacts = round.plan_of(at).map_or(Ok(Vec::new()), |plan| self.impacts(at, plan));
-            impacts
-                .and_then(|impacts| Impact::refuse_breaks(&impacts))
-                .map_err(|why| Error::root(self.selection[at].id(), why))?;
-        }
-        Ok(())
-    }
+/// An apply that the registry knows to have begun.
+pub(crate) struct Started<'a>(Party<'a>, model::Started);
 
-    /// Makes the instances' offers and relations, and puts them in scope: all of them, or none.
-    pub(crate) fn start_offers(&self, picked: &[usize]) -> Result<Vec<(usize, Started)>, Error> {
-        let (mut all, mut source) = (Vec::new(), None);
-        for &at in picked {
-            let Some((participant, part)) = self.offer_part(at) else { continue };
-            let source = source
-                .get_or_insert_with(|| code::source(self.project, self.selection[at].instance));
-            let root = RootCode { source: source.clone(), ..part.root.clone() };
-            let started = match self.options.mode {
-                Mode::Destroy => participant.start_destroy(&root, &part.instance),
-                _ => participant.start(&root, &part.instance, &part.feed).map(Some),
-            };
-            match started {
-                Ok(started) => {
-                    started
-                        .iter()
-                        .flat_map(|started| &started.warnings)
-                        .for_each(|warning| self.tools.warn(warning));
-                    all.extend(started.map(|started| (at, started)));
-                }
-                Err(error) => {
-                    for (_, started) in all {
-                        // The first error is the one to report, and a pending receipt does no harm.
-                        let _ =
-                            participant.finish(started, Applied::NotStarted, Overrides::default());
-                    }
-                    return Err(Error::root(self.selection[at].id(), error));
-                }
-            }
-        }
-        Ok(all)
-    }
-
-    /// Records receipts and publishes. An instance for which that fails gets an error.
-    pub(crate) fn finish_offers(
+impl<'a> Party<'a> {
+    /// Asks again whom a plan breaks, since a consumer may have joined after it was made.
+    pub(crate) fn refuse_breaks(
         &self,
-        started: Vec<(usize, Started)>,
-        outcomes: &mut [RootOutcome],
-    ) {
-        for (at, started) in started {
-            let Some((participant, part)) = self.offer_part(at) else { continue };
-            let (outcome, state) = (&mut outcomes[at], self.selection[at].state());
-            let applied = match outcome.status {
-                Status::NotStarted if !outcome.unconfirmed => Applied::NotStarted,
-                _ if !outcome.is_ok() => Applied::Failed,
-                _ if self.options.mode == Mode::Destroy => Applied::Destroyed,
-                _ => Applied::Succeeded {
-                    outputs: state.as_deref().map(outputs).unwrap_or_default(),
-                    state: state.as_deref().map(version),
-                },
-            };
-            let advice = match applied {
-                Applied::Succeeded { .. } => format!(
-                    "It is applied, but not published. Run `terrace offers publish {}`, or apply again.",
-                    part.root.name
-                ),
-                _ => "Run the command again once that is put right.".to_owned(),
-            };
-            match participant.finish(
-                started,
-                applied,
-                Overrides { breaking: self.options.allow_breaking, lineage: false },
-            ) {
-                Ok((_, warnings)) => warnings.iter().for_each(|warning| self.tools.warn(warning)),
-                Err(error) => outcome.diagnostics.push(problem(format!("{error}\n{advice}"))),
-            }
+        states: &States<'_>,
+        plan: &MemberPlan,
+    ) -> Result<(), Error> {
+        if states.options.allow_breaking {
+            return Ok(());
         }
+        let refused =
+            self.impacts(states, plan).and_then(|impacts| Impact::refuse_breaks(&impacts));
+        refused.map_err(|cause| Error::Offer { root: self.id.clone(), cause })
     }
 
-    /// Publishes an instance's offered outputs from its state as it is now, with no engine.
-    pub fn publish(
-        &self,
-        participant: &Participant,
-        root: &RootCode,
-        instance: &Instance,
-        overrides: Overrides,
-    ) -> Result<Vec<Impact>, Error> {
-        let id = &instance.id;
-        crate::clients::require_location(instance)?;
-        let Some(state) = self.read_now(instance)? else {
-            self.tools
-                .warn(format!("{id} has no state yet, so there is nothing to publish; apply it"));
-            return Ok(Vec::new());
+    /// Makes the instance's offers and relations, and puts it in scope.
+    pub(crate) fn start(self, states: &States<'_>) -> Result<Option<Started<'a>>, Error> {
+        let Self { id, participant, part } = self;
+        let source = code::source(states.project, &states.project.instances[id]);
+        let root = RootCode { source, ..part.root.clone() };
+        let started = match states.options.mode {
+            Mode::Destroy => participant.start_destroy(&root, &part.instance),
+            _ => participant.start(&root, &part.instance, &part.feed).map(Some),
         };
-        let root = RootCode { source: code::source(self.project, instance), ..root.clone() };
-        let publish = || -> model::Result<_> {
-            participant.publish(
-                &root,
-                &instance_name(instance)?,
-                outputs(&state),
-                Some(version(&state)),
-                overrides,
-            )
-        };
-        let (impacts, outcome) = publish().map_err(|error| Error::root(id, error))?;
-        outcome.warnings.iter().for_each(|warning| self.tools.warn(warning));
-        Ok(impacts)
+        let started = started.map_err(|cause| Error::Offer { root: id.clone(), cause })?;
+        started.iter().flat_map(|it| &it.warnings).for_each(|warning| states.tools.warn(warning));
+        Ok(started.map(|started| Started(self, started)))
     }
+}
+
+impl Started<'_> {
+    /// Records the receipt and publishes. Gives an error for the root if that fails.
+    pub(crate) fn finish(self, states: &States<'_>, outcome: &RootOutcome) -> Option<Diagnostic> {
+        let Self(Party { id, participant, part }, started) = self;
+        let state = states.stored(id);
+        let applied = match outcome.status {
+            Status::NotStarted if !outcome.unconfirmed => Applied::NotStarted,
+            _ if !outcome.is_ok() => Applied::Failed,
+            _ if states.options.mode == Mode::Destroy => Applied::Destroyed,
+            _ => Applied::Succeeded {
+                outputs: state.as_deref().map(outputs).unwrap_or_default(),
+                state: state.as_deref().map(version),
+            },
+        };
+        let advice = match applied {
+            Applied::Succeeded { .. } => format!(
+                "It is applied, but not published. Run `terrace offers publish {}`, or apply again.",
+                part.root.name
+            ),
+            _ => "Run the command again once that is put right.".to_owned(),
+        };
+        let overrides = Overrides { breaking: states.options.allow_breaking, lineage: false };
+        match participant.finish(started, applied, overrides) {
+            Ok((_, warnings)) => {
+                warnings.iter().for_each(|warning| states.tools.warn(warning));
+                None
+            }
+            Err(error) => Some(error_of(format!("{error}\n{advice}"))),
+        }
+    }
+}
+
+/// Publishes an instance's offered outputs from its state as it is now, with no engine.
+pub fn publish(
+    states: &States<'_>,
+    participant: &Participant,
+    root: &RootCode,
+    instance: &Instance,
+    overrides: Overrides,
+) -> Result<Vec<Impact>, Error> {
+    let (id, tools) = (&instance.id, states.tools);
+    require_location(instance)?;
+    let Some(state) = states.read(instance)? else {
+        tools.warn(format!("{id} has no state yet, so there is nothing to publish; apply it"));
+        return Ok(Vec::new());
+    };
+    let root = RootCode { source: code::source(states.project, instance), ..root.clone() };
+    let published = instance_name(instance).and_then(|name| {
+        participant.publish(&root, &name, outputs(&state), Some(version(&state)), overrides)
+    });
+    let (impacts, outcome) = published.map_err(|cause| Error::Offer { root: id.clone(), cause })?;
+    outcome.warnings.iter().for_each(|warning| tools.warn(warning));
+    Ok(impacts)
 }
 
 fn outputs(state: &State) -> BTreeMap<Key, Value> {

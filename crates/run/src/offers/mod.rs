@@ -13,11 +13,11 @@ use terrace_crossmodel::{
     self as model, AppName, Feed, InstanceName, ModelInfo, Participant, Purpose, Registry, RootCode,
 };
 
+pub(crate) use applying::Started;
+pub use applying::publish;
 pub use code::{instance_name, root_code};
-pub use reviewing::OfferReview;
 
-use crate::modules::Fetcher;
-use crate::{Error, Run, Tools};
+use crate::{Error, Tools};
 
 /// The instances of a run that take part in offers.
 pub(crate) struct Offers {
@@ -90,7 +90,8 @@ impl Tools {
             );
             parts.extend(part.map(|part| (instance.id.clone(), part)));
         }
-        project.supply(values, &Fetcher::new(self));
+        let fetcher = self.fetcher(project)?;
+        project.supply(values, &fetcher);
         self.offers = Some(Offers { participant, parts });
         Ok(())
     }
@@ -142,9 +143,17 @@ impl Part {
     }
 }
 
-impl Run<'_> {
-    fn offer_part(&self, at: usize) -> Option<(&Participant, &Part)> {
-        let offers = self.tools.offers.as_ref()?;
-        Some((&offers.participant, offers.parts.get(self.selection[at].id())?))
+/// One instance that takes part in offers.
+#[derive(Clone, Copy)]
+pub(crate) struct Party<'a> {
+    id: &'a InstanceId,
+    participant: &'a Participant,
+    part: &'a Part,
+}
+
+impl Tools {
+    pub(crate) fn party<'a>(&'a self, id: &'a InstanceId) -> Option<Party<'a>> {
+        let offers = self.offers.as_ref()?;
+        Some(Party { id, participant: &offers.participant, part: offers.parts.get(id)? })
     }
 }

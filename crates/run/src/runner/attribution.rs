@@ -3,62 +3,53 @@
 use std::collections::BTreeMap;
 
 use terrace_apply_output::Diagnostic;
+use terrace_compose::Composition;
 use terrace_config::InstanceId;
 
-use super::composed::Generated;
+use crate::PlanFailure;
 
-impl Generated<'_> {
-    /// Gives each diagnostic to the members that it is about, in their own addresses and files.
-    pub(super) fn attribute(
-        &self,
-        diagnostics: Vec<Diagnostic>,
-    ) -> (BTreeMap<usize, Vec<Diagnostic>>, Vec<Diagnostic>) {
-        let (mut blamed, mut general) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-        for diagnostic in diagnostics {
-            let address = diagnostic.address.as_deref();
-            let owner = address
-                .and_then(terrace_address::owner)
-                .and_then(|name| self.by_name.get(name))
-                .copied();
-            let places =
-                diagnostic.file.as_ref().map(|file| self.composition.locate(file, diagnostic.line));
-            let position = |id: &InstanceId| {
-                self.composition.members.iter().position(|member| member.id == *id)
-            };
-            let mut found: Vec<_> = (places.into_iter().flatten())
-                .filter_map(|place| Some((position(&place.member)?, Some(place))))
-                .filter(|(member, _)| owner.is_none_or(|owner| owner == *member))
-                .collect();
-            if found.is_empty() {
-                found.extend(owner.map(|owner| (owner, None)));
-            }
-            for (member, place) in &found {
-                let mut own = Diagnostic {
-                    address: owner
-                        .and(address)
-                        .and_then(terrace_address::strip_owner)
-                        .map(str::to_owned),
-                    file: place.as_ref().map(|place| place.file.clone()),
-                    line: place.as_ref().and_then(|place| place.line),
-                    detail: diagnostic.detail.replace(
-                        &format!("module.{}.", self.composition.members[*member].name),
-                        "",
-                    ),
-                    ..diagnostic.clone()
-                };
-                if place.as_ref().is_some_and(|place| place.guard) {
-                    own.summary =
-                        "A provider's settings depend on a value that is not known yet".to_owned();
-                    own.detail =
-                        "The provider is not started until that value is applied.".to_owned();
-                    own.address = None;
-                }
-                blamed.entry(*member).or_default().push(own);
-            }
-            if found.is_empty() {
-                general.push(Diagnostic { file: None, line: None, ..diagnostic });
-            }
+/// Gives each diagnostic to the members that it is about, in their own addresses and files.
+pub(super) fn attribute(composition: &Composition, diagnostics: Vec<Diagnostic>) -> PlanFailure {
+    let (mut blamed, mut general) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for diagnostic in diagnostics {
+        let address = diagnostic.address.as_deref();
+        let owner = address
+            .and_then(terrace_address::owner)
+            .and_then(|name| composition.members.iter().position(|member| member.name == name));
+        let places = diagnostic.file.as_ref().map(|file| composition.locate(file, diagnostic.line));
+        let position =
+            |id: &InstanceId| composition.members.iter().position(|member| member.id == *id);
+        let mut found: Vec<_> = (places.into_iter().flatten())
+            .filter_map(|place| Some((position(&place.member)?, Some(place))))
+            .filter(|(member, _)| owner.is_none_or(|owner| owner == *member))
+            .collect();
+        if found.is_empty() {
+            found.extend(owner.map(|owner| (owner, None)));
         }
-        (blamed, general)
+        for (member, place) in &found {
+            let mut own = Diagnostic {
+                address: owner
+                    .and(address)
+                    .and_then(terrace_address::strip_owner)
+                    .map(str::to_owned),
+                file: place.as_ref().map(|place| place.file.clone()),
+                line: place.as_ref().and_then(|place| place.line),
+                detail: diagnostic
+                    .detail
+                    .replace(&format!("module.{}.", composition.members[*member].name), ""),
+                ..diagnostic.clone()
+            };
+            if place.as_ref().is_some_and(|place| place.guard) {
+                own.summary =
+                    "A provider's settings depend on a value that is not known yet".to_owned();
+                own.detail = "The provider is not started until that value is applied.".to_owned();
+                own.address = None;
+            }
+            blamed.entry(*member).or_default().push(own);
+        }
+        if found.is_empty() {
+            general.push(Diagnostic { file: None, line: None, ..diagnostic });
+        }
     }
+    PlanFailure { blamed, general }
 }

@@ -1,92 +1,92 @@
-//! What `init` left for a generated root, kept for the next run of the same members.
+//! What `init` left for a generated root, kept in the user's cache for the same members' next plan.
 //!
 //! The engine checks it against the configuration and the providers' checksums when it plans, so
 //! a stale one costs a second try and nothing else.
 
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
-use terrace_apply_output::Diagnostic;
 use terrace_config::LOCK_FILE;
 
-use super::composed::Generated;
+use super::Job;
+use crate::workdir::files::{copy_tree, entries, private_dir};
 
 /// A provider that no lock file pins is looked up again after this long.
 const FRESH_FOR: Duration = Duration::from_secs(24 * 3600);
-/// No run that took one is still going after this long.
-const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
+const DATA: &str = ".terraform";
 
-/// The place of one kept `init`.
-pub(super) struct Kept(PathBuf);
+pub(super) struct KeptInit {
+    place: PathBuf,
+    /// The generated root, and the lock file that it had before any `init`.
+    root: PathBuf,
+    lock_file: Option<Vec<u8>>,
+}
 
-impl Kept {
-    /// `None` where the user asked `init` for something, such as `-upgrade`.
-    pub(super) fn of(generated: &Generated<'_>) -> Option<Self> {
-        let run = generated.run;
-        let first = &run.selection[generated.members[0]];
-        if !first.instance.engine_args.init.is_empty() {
+impl KeptInit {
+    /// `providers` are those that each member needs. `None` where the user asked `init` for
+    /// something, such as `-upgrade`.
+    pub(super) fn of(job: &Job<'_>, root: &Path, providers: &[BTreeSet<String>]) -> Option<Self> {
+        let first = job.members[0];
+        if !first.engine_args.init.is_empty() {
             return None;
         }
         let period = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_secs() / FRESH_FOR.as_secs();
-        let settings =
-            ["HOME", "TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_DIR"].map(|name| first.env.get(name));
-        let lock = std::fs::read_to_string(generated.root().join(LOCK_FILE)).ok();
+        let env = job.project.environment(first);
+        let settings = ["HOME", "TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_DIR"].map(|it| env.get(it));
+        let (top, lock_file) = (&job.project.top, std::fs::read(root.join(LOCK_FILE)).ok());
         let mut key = format!(
-            "{period} {} {:?} {settings:?} {lock:?}",
-            generated.engine, generated.engine.path
+            "{period} {top:?} {} {:?} {settings:?} {lock_file:?}",
+            job.engine, job.engine.path
         );
-        for (&at, member) in generated.members.iter().zip(&generated.composition.members) {
-            let stored = generated.before.get(&member.id).map(|state| state.provider_sources());
-            let needed: std::collections::BTreeSet<_> =
-                member.provider_sources.iter().chain(stored.iter().flatten()).collect();
-            let _ = write!(key, "\n{} {needed:?}", member.name);
-            for node in &run.selection[at].instance.tree.nodes {
+        for (member, needed) in job.members.iter().zip(providers) {
+            let _ = write!(key, "\n{} {needed:?}", member.id);
+            for node in &member.tree.nodes {
                 let required =
                     node.module.iter().flat_map(|module| module.required_providers.values());
                 let versions: Vec<_> = required.map(|required| &required.version).collect();
                 let _ = write!(key, " {:?} {versions:?}", node.call_path);
             }
         }
-        let home = run.tools.scratch.shared_dir("inits").ok()?;
-        Some(Self(home.join(hex::encode(&Sha256::digest(key)[..16]))))
+        let home = job.tools.scratch(job.project).ok()?.cache_dir("inits").ok()?;
+        let place = home.join(hex::encode(&Sha256::digest(key)[..16]));
+        Some(Self { place, root: root.to_owned(), lock_file })
     }
 
-    /// Gives a generated root the kept lock file, and returns the data directory that goes with it.
-    pub(super) fn take(&self, root: &Path) -> Option<&Path> {
-        std::fs::copy(self.0.join(LOCK_FILE), root.join(LOCK_FILE)).ok().map(|_| self.0.as_path())
+    /// Gives the generated root what was kept. Returns whether there was anything.
+    pub(super) fn restore(&self) -> bool {
+        self.place.exists() && copy_tree(&self.place, &self.root).is_ok()
     }
 
-    /// Keeps a data directory that `init` has just filled. Returns where it now is.
-    pub(super) fn keep(&self, data: &Path, root: &Path) -> Option<&Path> {
-        let old = |entry: &std::fs::DirEntry| {
-            let age = entry
-                .metadata()
-                .and_then(|entry| entry.modified())
-                .ok()
-                .and_then(|time| time.elapsed().ok());
-            age.is_some_and(|age| age > KEPT_FOR)
+    /// Keeps what `init` has just left, and drops what is too old to be asked for.
+    pub(super) fn keep(&self) {
+        let Some(home) = self.place.parent() else { return };
+        let is_old = |entry: &PathBuf| {
+            let made = entry.metadata().and_then(|entry| entry.modified()).ok();
+            made.and_then(|time| time.elapsed().ok()).is_some_and(|age| age > 2 * FRESH_FOR)
         };
-        for entry in std::fs::read_dir(self.0.parent()?).ok()?.flatten().filter(old) {
-            let _ = std::fs::remove_dir_all(entry.path());
-        }
+        entries(home).into_iter().filter(is_old).for_each(|old| drop(std::fs::remove_dir_all(old)));
+        let Ok(new) = private_dir(home, "new-") else { return };
         // With built-in resources alone, the engine writes no lock file.
-        std::fs::write(
-            data.join(LOCK_FILE),
-            std::fs::read(root.join(LOCK_FILE)).unwrap_or_default(),
-        )
-        .ok()?;
-        std::fs::rename(data, &self.0).ok().map(|()| self.0.as_path())
+        let mut made = [DATA, LOCK_FILE].into_iter().filter(|name| self.root.join(name).exists());
+        if made.all(|name| copy_tree(&self.root.join(name), &new.path().join(name)).is_ok()) {
+            let _ = std::fs::rename(new.path(), &self.place);
+        }
     }
 
-    pub(super) fn forget(&self) {
-        let _ = std::fs::remove_dir_all(&self.0);
+    /// Drops what was kept, and takes it out of the generated root again.
+    pub(super) fn forget(&self) -> io::Result<()> {
+        for dir in [&self.place, &self.root.join(DATA)] {
+            let _ = std::fs::remove_dir_all(dir);
+        }
+        let lock_file = self.root.join(LOCK_FILE);
+        match &self.lock_file {
+            Some(bytes) => std::fs::write(lock_file, bytes),
+            None if lock_file.exists() => std::fs::remove_file(lock_file),
+            None => Ok(()),
+        }
     }
-}
-
-/// Whether the engine asks for another `init`.
-pub(super) fn is_asked_for(errors: &[Diagnostic]) -> bool {
-    let asks = |text: &str| text.contains(" init") || text.contains("plugins are not installed");
-    errors.iter().any(|error| asks(&error.summary) || asks(&error.detail.replace('\n', " ")))
 }

@@ -1,39 +1,58 @@
-//! The ways in which one engine plans and applies some instances.
+//! The work that engines do for a run: a root's own plan and apply, and composed plans.
 
-mod alone;
 mod attribution;
 mod composed;
-mod composed_apply;
 mod evidence;
-mod in_place;
 mod inits;
-mod refreshed;
-mod server;
-mod ticks;
+mod own;
+pub(crate) mod upkeep;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use terrace_apply_output::{Diagnostic, Outcome};
+use terrace_apply_output::{Diagnostic, Event as EngineEvent, Exit, Outcome};
+use terrace_compose::MemberSpec;
+use terrace_config::{Instance, Project};
+use terrace_engine::Engine;
 use terrace_plan_slice::Slice;
+use terrace_statefile::{Output, State};
 
-pub(crate) use alone::Alone;
-pub(crate) use composed::{Composed, Part};
-pub(crate) use in_place::Puller;
+use crate::workdir::{FileError, Workdir};
+use crate::{MemberPlan, Options, PlanFailure, States, Tools};
 
-use crate::{Error, calls};
+/// Starts the engines of a run. Replace it to test a run's decisions without any.
+pub trait Runners: Send + Sync {
+    /// Finds the engine of an instance.
+    fn engine(
+        &self,
+        tools: &Tools,
+        project: &Project,
+        instance: &Instance,
+    ) -> Result<Engine, terrace_engine::Error>;
 
-/// Plans some instances with one engine, and applies that very plan at most once.
+    /// The runner for the one root of a job, in its own directory and on its own backend.
+    fn own<'r>(&'r self, job: Job<'r>, states: &'r States<'r>) -> Box<dyn Runner + 'r>;
+
+    /// Plans copies of a job's members as one. Nothing can apply such a plan.
+    ///
+    /// `specs` says where each member's reads get their values, and `states` has their states.
+    fn composed(
+        &self,
+        job: &Job<'_>,
+        specs: &[MemberSpec<'_>],
+        states: &[Option<Arc<State>>],
+    ) -> Result<Vec<MemberPlan>, PlanFailure>;
+}
+
+/// Plans a job with one engine, and applies that very plan at most once. Dropping it releases it.
 ///
-/// Members are known by their position in the list that the runner was made with.
+/// Members are known by their position in the job.
 pub trait Runner: Send {
     /// Plans every member. Nothing is changed.
     fn plan(&mut self) -> Result<Vec<MemberPlan>, PlanFailure>;
 
-    /// Applies the plan, whose slices are given back, and saves every member's state.
-    fn apply(&mut self, plans: &[&MemberPlan]) -> Vec<MemberOutcome>;
-
-    /// Removes what planning left on disk. It is safe to repeat.
-    fn release(&mut self);
+    /// Applies the plan, whose slices are given back.
+    fn apply(&mut self, plans: &[&MemberPlan], listener: &dyn Listener) -> Vec<MemberOutcome>;
 
     /// Why the plan no longer held, if that is why `apply` changed nothing. It needs a new approval.
     fn outdated(&self) -> Option<String> {
@@ -41,39 +60,65 @@ pub trait Runner: Send {
     }
 }
 
-/// One member's share of a plan. It holds secrets in clear.
-#[derive(Clone)]
-pub struct MemberPlan {
-    /// Its changes, in the engine's plan format.
-    pub slice: Slice,
-    /// The engine's text for them.
-    pub text: String,
-    /// The engine's warnings about it.
-    pub warnings: Vec<Diagnostic>,
-    /// The version of each provider that it uses, by source address.
-    pub providers: BTreeMap<String, String>,
-    /// Whether applying it is known to do nothing at all, not even to store a refreshed state.
-    pub idle: bool,
+/// Follows an apply.
+pub trait Listener {
+    /// Hears an event about the member at a position, with secrets in clear.
+    fn hear(&self, member: usize, event: &EngineEvent);
+
+    /// Whether a text holds one of that member's secrets.
+    fn holds_secret(&self, member: usize, text: &str) -> bool;
 }
 
-/// Why a plan failed. It may hold secrets in clear.
-#[derive(Default)]
-pub struct PlanFailure {
-    /// The errors that could be traced to a member, by its position.
-    pub blamed: BTreeMap<usize, Vec<Diagnostic>>,
-    /// The other errors.
-    pub general: Vec<Diagnostic>,
+/// Some instances for one engine to work on.
+pub struct Job<'r> {
+    /// What the run works with.
+    pub tools: &'r Tools,
+    /// The project of the members.
+    pub project: &'r Project,
+    /// The run's settings.
+    pub options: &'r Options,
+    /// Their engine.
+    pub engine: Engine,
+    /// The members, upstream first.
+    pub members: Vec<&'r Instance>,
+    /// Whether this is one instance that runs in its own directory.
+    pub alone: bool,
+    /// The last applied outputs of estates that are read from outside the job, by position.
+    pub recorded: BTreeMap<usize, BTreeMap<String, Output>>,
+    /// The values of variables that other roots feed, for an instance that runs alone.
+    pub fed: BTreeMap<String, serde_json::Value>,
 }
 
-impl From<Vec<Diagnostic>> for PlanFailure {
-    fn from(general: Vec<Diagnostic>) -> Self {
-        Self { general, ..Self::default() }
+impl<'r> Job<'r> {
+    /// A job of one instance that runs alone, and that nothing feeds.
+    pub fn of(
+        tools: &'r Tools,
+        project: &'r Project,
+        options: &'r Options,
+        instance: &'r Instance,
+        engine: Engine,
+    ) -> Self {
+        let (recorded, fed) = Default::default();
+        Self {
+            tools,
+            project,
+            options,
+            engine,
+            members: vec![instance],
+            alone: true,
+            recorded,
+            fed,
+        }
     }
-}
 
-impl From<Error> for PlanFailure {
-    fn from(error: Error) -> Self {
-        vec![calls::problem(error)].into()
+    /// The directory that its engine works in: the root's own, or an empty one to generate a root in.
+    pub fn workdir(&self) -> Result<Workdir, FileError> {
+        let Self { tools, project, options, engine, members, fed, .. } = self;
+        if self.alone {
+            Workdir::in_root(tools, project, options, engine, members[0], fed)
+        } else {
+            Workdir::generated(tools, project, options, engine, members)
+        }
     }
 }
 
@@ -85,17 +130,45 @@ pub struct MemberOutcome {
     pub diagnostics: Vec<Diagnostic>,
     /// Why its state is not in its backend, if so.
     pub unsaved: Option<String>,
+    /// That state, if no file could take it.
+    pub last_copy: Option<String>,
 }
 
 impl MemberOutcome {
+    /// The outcome of a member whose state is where it belongs.
+    pub fn saved(outcome: Outcome, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { outcome, diagnostics, unsaved: None, last_copy: None }
+    }
+
     /// The outcome of a member whose apply was never launched.
-    pub fn not_launched(slice: &Slice, why: &impl ToString) -> Self {
-        let outcome = terrace_apply_output::outcome(
-            slice,
-            &[],
-            terrace_apply_output::Exit::NotLaunched,
-            None,
-        );
-        Self { outcome, diagnostics: vec![calls::problem(why.to_string())], unsaved: None }
+    pub fn not_launched(slice: &Slice, why: Diagnostic) -> Self {
+        Self::saved(terrace_apply_output::outcome(slice, &[], Exit::NotLaunched, None), vec![why])
+    }
+}
+
+/// The user's own engines.
+pub(crate) struct StockEngines;
+
+impl Runners for StockEngines {
+    fn engine(
+        &self,
+        tools: &Tools,
+        project: &Project,
+        instance: &Instance,
+    ) -> Result<Engine, terrace_engine::Error> {
+        tools.engine_of(project, instance)
+    }
+
+    fn own<'r>(&'r self, job: Job<'r>, states: &'r States<'r>) -> Box<dyn Runner + 'r> {
+        Box::new(own::Own::new(job, states))
+    }
+
+    fn composed(
+        &self,
+        job: &Job<'_>,
+        specs: &[MemberSpec<'_>],
+        states: &[Option<Arc<State>>],
+    ) -> Result<Vec<MemberPlan>, PlanFailure> {
+        composed::plan(job, specs, states)
     }
 }

@@ -1,0 +1,71 @@
+//! What the engine's words show, where its exit status and its documents do not.
+
+use crate::{Diagnostic, Json};
+
+/// Whether the text of a `plan` without colour says that there is nothing to do.
+///
+/// ```
+/// assert!(terrace_apply_output::says_no_changes("\nNo changes. Your infrastructure matches.\n"));
+/// assert!(!terrace_apply_output::says_no_changes("Plan: 1 to add, 0 to change, 0 to destroy.\n"));
+/// ```
+pub fn says_no_changes(plan: &str) -> bool {
+    let has = |start: &str| plan.lines().any(|line| line.starts_with(start));
+    has("No changes. ") && !has("Plan: ") && !has("Changes to Outputs:")
+}
+
+/// Whether the output of `apply -json` has the summary that ends a successful apply.
+pub fn says_apply_complete(output: &str) -> bool {
+    messages_with(output, "change_summary").any(|message| {
+        message["type"] == "change_summary" && message["changes"]["operation"] != "plan"
+    })
+}
+
+/// The state that `apply -json` printed because it could save it nowhere. It holds secrets.
+pub fn dumped_state(output: &str) -> Option<String> {
+    let mut messages = messages_with(output, "\"state\"");
+    messages
+        .find(|message| message["state"].is_object())
+        .map(|dump| format!("{:#}\n", dump["state"]))
+}
+
+fn messages_with<'a>(output: &'a str, word: &'a str) -> impl Iterator<Item = Json> + 'a {
+    let lines = output.lines().filter(move |line| line.contains(word));
+    lines.filter_map(|line| serde_json::from_str(line).ok())
+}
+
+impl Diagnostic {
+    /// Whether it says that `init` must be run again.
+    pub fn asks_for_init(&self) -> bool {
+        let asks =
+            |text: &str| text.contains(" init") || text.contains("plugins are not installed");
+        asks(&self.summary) || asks(&self.detail.replace('\n', " "))
+    }
+
+    /// Whether it is an error about a `terraform_remote_state` block.
+    pub fn is_about_a_read(&self) -> bool {
+        self.error && self.summary.contains("remote state")
+    }
+
+    /// Whether it names this attribute, as an error about a missing one does.
+    pub fn names_attribute(&self, name: &str) -> bool {
+        self.detail.contains(&format!("\"{name}\""))
+    }
+
+    /// Whether it is an error in the configuration's text, which no value could put right.
+    pub fn is_a_lasting_mistake(&self) -> bool {
+        const MISTAKES: [&str; 6] = [
+            "Call to unknown function",
+            "Invalid data source",
+            "Invalid resource type",
+            "Reference to undeclared",
+            "Unsupported argument",
+            "Unsupported block type",
+        ];
+        self.error && MISTAKES.iter().any(|start| self.summary.starts_with(start))
+    }
+
+    /// Whether it tells the reader to copy the state that [`dumped_state`] finds.
+    pub fn announces_a_dumped_state(&self) -> bool {
+        self.error && self.detail.replace('\n', " ").contains("printed above")
+    }
+}

@@ -1,0 +1,98 @@
+//! What has been approved for one root, and whether a later plan stays within it.
+
+use terrace_plan_digest::{Basis, Key, conceal};
+use terrace_plan_slice::{Secrets, Slice, within};
+
+use crate::{PlanStatus, RootReview};
+
+/// A root whose plan the approval does not cover.
+#[derive(Clone)]
+pub struct Outside {
+    /// Its plan now.
+    pub root: RootReview,
+    /// How that differs, without values.
+    pub differences: Vec<String>,
+    /// Whether the approved plan said that this root would need an approval of its own.
+    pub expected: bool,
+}
+
+impl Outside {
+    /// A root that differs from what was shown of it.
+    pub fn differing(root: &RootReview, differences: Vec<String>) -> Self {
+        Self { root: root.clone(), differences, expected: false }
+    }
+}
+
+/// The most that may be applied to one root.
+#[derive(Clone)]
+pub enum Bound {
+    /// It was shown as deferred, so only an empty plan is within.
+    Deferred,
+    /// It had no plan for another reason, with the same effect.
+    Nothing,
+    /// A slice of a saved plan, without its secrets.
+    Redacted(Slice, Basis),
+    /// A slice made by this run. It holds secret values, and binds them too.
+    Exact(Slice, Basis),
+}
+
+impl Bound {
+    /// What a review showed of a root.
+    pub fn shown(root: &RootReview) -> Self {
+        match &root.slice {
+            Some(slice) => Self::Redacted(slice.clone(), root.basis.clone()),
+            None if root.status == PlanStatus::Deferred => Self::Deferred,
+            None => Self::Nothing,
+        }
+    }
+
+    /// How a plan goes beyond this bound, if it does.
+    ///
+    /// `plan` is in clear, and `root` is its review, in which `mask` and `key` hid the secrets.
+    pub fn check(
+        &self,
+        plan: &Slice,
+        root: &RootReview,
+        mask: &Secrets,
+        key: Option<&Key>,
+    ) -> Option<Outside> {
+        if !plan.has_work() {
+            return None;
+        }
+        let (found, basis) = match (self, &root.slice) {
+            (Self::Exact(approved, basis), _) => (within(approved, plan), basis),
+            (Self::Redacted(approved, basis), Some(later)) => {
+                // More may be known to be secret now than when it was approved.
+                let approved = approved.redacted_further(mask, &|value| conceal(key, value));
+                (within(&approved, later), basis)
+            }
+            (Self::Deferred, _) => {
+                let why = "it was deferred, so the approved plan could not show its changes";
+                return Some(Outside {
+                    expected: true,
+                    ..Outside::differing(root, vec![why.into()])
+                });
+            }
+            _ => {
+                let why = "the approved plan did not show its changes";
+                return Some(Outside::differing(root, vec![why.into()]));
+            }
+        };
+        let mut differences = root.differences_from(basis);
+        differences.extend(found.iter().map(|difference| mask.mask(&difference.to_string())));
+        (!differences.is_empty()).then(|| Outside::differing(root, differences))
+    }
+}
+
+impl RootReview {
+    /// How what it was planned from differs from an approved basis.
+    ///
+    /// A provider that only one side has is passed over. It came or went with a source, which is
+    /// reported, or with the last of its objects.
+    pub fn differences_from(&self, approved: &Basis) -> Vec<String> {
+        let (mut then, mut now) = (approved.clone(), self.basis.clone());
+        then.providers.retain(|source, _| now.providers.contains_key(source));
+        now.providers.retain(|source, _| then.providers.contains_key(source));
+        then.differences(&now)
+    }
+}

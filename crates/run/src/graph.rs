@@ -1,0 +1,94 @@
+//! What the schedules need to know about a run's roots, once their states are read.
+
+use std::collections::BTreeMap;
+
+use terrace_config::EdgeKind;
+use terrace_review::Mode;
+
+use crate::Run;
+use crate::arrange::expected_bytes;
+use crate::run::Root;
+use crate::schedule::{Graph, Method, Node, PerRoot, Read, RootIndex};
+
+pub(crate) fn build(run: &Run<'_>) -> Graph {
+    let mut writers = BTreeMap::<_, Vec<_>>::new();
+    for (index, root) in run.roots.iter() {
+        root.assessment
+            .written_dirs
+            .iter()
+            .for_each(|dir| writers.entry(dir).or_default().push(index));
+    }
+    let shared: Vec<_> = writers.into_values().filter(|roots| roots.len() > 1).collect();
+    let mut nodes = run.roots.map(|index, root| {
+        let (instance, assessment) = (root.instance, &root.assessment);
+        let state = run.states.stored(&instance.id);
+        let reads = run.project.edges(&instance.id).iter().filter(|it| it.kind != EdgeKind::After);
+        let reads = reads.filter_map(|edge| {
+            Some(Read { from: run.position(&edge.to)?, outputs: edge.outputs.clone() })
+        });
+        let lacks_state = instance.estate.is_none() && state.is_none();
+        let shared_dirs: Vec<_> =
+            (0..shared.len()).filter(|&it| shared[it].contains(&index)).collect();
+        Node {
+            id: instance.id.to_string(),
+            ancestors: Vec::new(),
+            reads: reads.collect(),
+            method: method(run, root),
+            group: root.group,
+            // Whatever has objects has something to destroy.
+            expects_changes: lacks_state
+                || run.options.mode == Mode::Destroy
+                || run.options.edited.contains(&instance.id),
+            lacks_state,
+            lacks_objects: !state.is_some_and(|state| state.has_managed_objects()),
+            gateable: assessment.gateable,
+            creates_first: assessment.creates_first,
+            plan_is_overwritten: assessment.writes_when_planned && !shared_dirs.is_empty(),
+            shared_dirs,
+            own_bytes: expected_bytes(
+                assessment.provider_configurations(),
+                assessment.has_large_provider,
+            ),
+            group_bytes: expected_bytes(run.groups[root.group].provider_configurations, true),
+        }
+    });
+    link(run, &mut nodes);
+    Graph { mode: run.options.mode, nodes }
+}
+
+/// A root is applied after its upstream, and destroyed before it.
+fn link(run: &Run<'_>, nodes: &mut PerRoot<Node>) {
+    for (index, root) in run.roots.iter() {
+        for &other in &root.upstream {
+            match run.options.mode {
+                Mode::Normal if other < index => nodes[index].ancestors.push(other),
+                Mode::Destroy if other > index => nodes[other].ancestors.push(index),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn method(run: &Run<'_>, root: &Root<'_>) -> Method {
+    if run.groups[root.group].alone || unfit_state(run, root).is_some() {
+        Method::Alone
+    } else if root.instance.estate.is_some() {
+        Method::SharedApply
+    } else if root.assessment.copy_only_previews || root.assessment.writes_when_planned {
+        Method::Previewed
+    } else {
+        Method::Composed
+    }
+}
+
+/// Why a root is never composed: for what its configuration says, or else what its state holds.
+pub(crate) fn alone_because(run: &Run<'_>, root: RootIndex) -> Vec<String> {
+    let root = &run.roots[root];
+    let reasons: Vec<_> = root.assessment.alone.iter().map(ToString::to_string).collect();
+    if reasons.is_empty() { Vec::from_iter(unfit_state(run, root)) } else { reasons }
+}
+
+fn unfit_state(run: &Run<'_>, root: &Root<'_>) -> Option<String> {
+    let state = run.states.stored(&root.instance.id)?;
+    terrace_compose::assess_state(&state).first().map(ToString::to_string)
+}

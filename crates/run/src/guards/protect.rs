@@ -1,0 +1,117 @@
+//! Which changes the `protect` globs of `terrace.toml` forbid.
+
+use terrace_address::InstanceAddress;
+use terrace_apply_output::Diagnostic;
+use terrace_plan_slice::Slice;
+
+use crate::workdir::error_of;
+
+/// An error that names each protected object which the slice destroys or replaces, if there is one.
+pub(super) fn violation(globs: &[String], slice: &Slice) -> Option<Diagnostic> {
+    let mut lines = Vec::new();
+    for change in slice.changes() {
+        if change.managed && (change.action.deletes() || change.action.replaces()) {
+            let names: Vec<_> =
+                [change.address].into_iter().chain(change.moved_from).flat_map(names).collect();
+            let found = globs.iter().find(|glob| names.iter().any(|name| matches(glob, name)));
+            lines.extend(found.map(|glob| {
+                format!("{} {} (protected by `{glob}`)", change.action, change.display_address())
+            }));
+        }
+    }
+    (!lines.is_empty()).then(|| {
+        error_of(format!(
+            "the plan destroys or replaces what terrace.toml protects\n{}\n\
+             If that is meant, give --allow-protected.",
+            lines.join("\n")
+        ))
+    })
+}
+
+/// Every way to name an object or what holds it: any run of its address's steps, with their keys
+/// or without. So moving a resource into a module, or giving it a `count`, keeps it protected.
+fn names(address: &str) -> Vec<String> {
+    // An address with a masked or unusual key is still protected by what is around the key.
+    let Ok(parsed) = address.parse::<InstanceAddress>() else {
+        return vec![address.to_owned(), address.split('[').next().unwrap_or(address).to_owned()];
+    };
+    let resource = &parsed.resource;
+    let step = |bare: String, key: &Option<terrace_address::Key>| {
+        let keyed = key.as_ref().map_or_else(|| bare.clone(), |key| format!("{bare}{key}"));
+        [bare, keyed]
+    };
+    let modules = resource.module.steps.iter();
+    let mut steps: Vec<_> =
+        modules.map(|call| step(format!("module.{}", call.name), &call.key)).collect();
+    steps.push(step(format!("{}.{}", resource.type_name, resource.name), &parsed.key));
+
+    let mut names = vec![address.to_owned()];
+    for first in 0..steps.len() {
+        for keyed in [0, 1] {
+            let mut above = String::new();
+            for step in &steps[first..] {
+                names.extend(step.iter().map(|last| format!("{above}{last}")));
+                above += &format!("{}.", step[keyed]);
+            }
+        }
+    }
+    names
+}
+
+/// Only `*` is special, since addresses have brackets of their own.
+fn matches(glob: &str, name: &str) -> bool {
+    let Some((start, rest)) = glob.split_once('*') else { return glob == name };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+    between.is_some_and(|between| {
+        middle.split('*').try_fold(between, |left, part| Some(left.split_once(part)?.1)).is_some()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn refuses(glob: &str, address: &str, from: Option<&str>, actions: &[&str]) -> bool {
+        let change = json!({ "address": address, "previous_address": from, "mode": "managed", "change": { "actions": actions } });
+        let slice = serde_json::from_value(json!({ "resource_changes": [change] })).unwrap();
+        violation(&[glob.to_owned()], &slice).is_some()
+    }
+
+    #[test]
+    fn globs_reach_instances_and_modules() {
+        for (glob, address, expected) in [
+            ("*", "db.main", true),
+            ("db.*", "db.main", true),
+            ("db.*", "mydb.main", false),
+            ("db.main", "db.main2", false),
+            ("db.main", "db.main[0]", true),
+            ("db.main[0]", "db.main[0]", true),
+            ("db.main[0]", "db.main[1]", false),
+            ("db.main[*]", "db.main[\"a.b]\"]", true),
+            ("db.main[\"prod\"]", "module.a[1].db.main[\"prod\"]", true),
+            ("db.main", "vm.x[\"db.main\"]", false),
+            ("db.*", "module.a[\"k\"].module.b.db.main", true),
+            ("module.a", "module.a[0].db.main", true),
+            ("module.a", "module.ab.db.main", false),
+            ("module.a.db.main", "module.a[0].db.main[2]", true),
+            ("module.a[0].*", "module.a[1].db.main", false),
+            ("*.m*n", "db.main", true),
+            ("db*db", "db", false),
+        ] {
+            assert_eq!(refuses(glob, address, None, &["delete"]), expected, "{glob} {address}");
+        }
+    }
+
+    #[test]
+    fn only_destroying_and_replacing_are_refused() {
+        for actions in [&["delete", "create"], &["create", "delete"], &["forget", "create"]] {
+            assert!(refuses("db.old", "db.new", Some("db.old"), actions));
+        }
+        for action in ["create", "update", "forget", "no-op"] {
+            assert!(!refuses("*", "db.main", None, &[action]));
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The first plan of a run: from reading its states to the review that is approved.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use terrace_review::{Mode, Review};
+
+use crate::jobs::{self, HeldPlan};
+use crate::planned::FirstPlan;
+use crate::pool::{self, acquire};
+use crate::reading::{self, Failures};
+use crate::reviewing::{self, Finding};
+use crate::schedule::planning::{Report, Task, Unplanned};
+use crate::schedule::{Graph, Planning, RootIndex, Verdict};
+use crate::states::StateKey;
+use crate::{Error, Planned, Run, graph, readers};
+
+/// The engine plans that can be applied, each by its first member.
+pub(crate) type HeldPlans<'r> = BTreeMap<RootIndex, HeldPlan<'r>>;
+
+pub(crate) fn plan<'r>(run: &'r Run<'r>) -> Result<Planned<'r>, Error> {
+    let unreadable = reading::read_all(run);
+    let keys = run.roots.values().iter().flat_map(|root| {
+        root.uses.iter().cloned().chain([StateKey::Own(root.instance.id.clone())])
+    });
+    let reviewed_states = keys.map(|key| (key.clone(), run.states.seen(&key).mark)).collect();
+    if run.options.mode == Mode::Destroy {
+        readers::refuse_live(run)?;
+    }
+
+    let graph = graph::build(run);
+    let mut planning = Planning::new(&graph, run.limits());
+    let held = find_verdicts(run, &graph, &mut planning, unreadable)?;
+
+    let findings = Finding::of_first_plan(run, &graph, &planning);
+    let plans = |root| planning.plan_of(root).map(Arc::as_ref);
+    let reviewed = pool::map(findings.values(), run.options.busy_jobs(), |finding| {
+        reviewing::review(run, finding, &plans)
+    });
+    run.tools.go_on()?;
+
+    let (options, key) = (run.options, run.options.key.as_ref());
+    let unbound_secrets = key.is_none() && reviewed.iter().any(|root| root.mask.has_secret_inputs);
+    let (roots, masks): (Vec<_>, Vec<_>) =
+        reviewed.into_iter().map(|it| (it.review, it.mask)).unzip();
+    let review = Review {
+        unbound_secrets,
+        ..Review::new(options.mode, options.engine_args.clone(), roots, key)
+    };
+    let first = masks.into_iter().zip(run.roots.indices()).map(|(mask, root)| FirstPlan {
+        verdict: findings[root].verdict.clone(),
+        method: planning.method(root),
+        mask,
+    });
+    let first = first.collect();
+    Ok(Planned { run, review, first, held, reviewed_states, graph })
+}
+
+/// Makes plans until every root has a verdict.
+pub(crate) fn find_verdicts<'r>(
+    run: &'r Run<'r>,
+    graph: &Graph,
+    planning: &mut Planning<'_>,
+    mut unreadable: Failures,
+) -> Result<HeldPlans<'r>, Error> {
+    for (index, root) in run.roots.iter() {
+        if let Some(errors) = unreadable.remove(&index) {
+            planning.decide(index, Verdict::Failed(errors));
+        } else if let Some(plan) = jobs::empty_plan(run, root.instance) {
+            planning.decide(index, Verdict::Planned { plan, applied_with: Arc::new([]) });
+        }
+    }
+    let held = Mutex::new(HeldPlans::new());
+    pool::drive(planning, run.tools.interrupt(), |task, _| match task {
+        Task::Composed { members, planned } => {
+            let result = jobs::plan_composed(run, graph, &members, &planned);
+            Report { members, result: result.map_err(Unplanned::Failed) }
+        }
+        Task::Own { members, alone } => {
+            let instances = members.iter().map(|&root| run.roots[root].instance).collect();
+            let result = jobs::plan_own(run, &members, instances, alone).map(|plan| {
+                let plans = plan.plans.clone();
+                acquire(&held).insert(members[0], plan);
+                plans
+            });
+            Report { members, result }
+        }
+    });
+    run.tools.go_on()?;
+    Ok(std::mem::take(&mut acquire(&held)))
+}

@@ -1,0 +1,225 @@
+//! A root's own plan and apply: by the user's engine, in its directory and on its backend.
+
+use std::path::Path;
+
+use terrace_apply_output::{Diagnostic, Event, Exit, Operation, StateView};
+use terrace_config::Instance;
+use terrace_config::module::{Module, configuration_files};
+use terrace_config::syntax::File;
+use terrace_engine::Output;
+use terrace_plan_slice::Slice;
+use terrace_review::Created;
+use terrace_statefile::State;
+
+use super::evidence::Evidence;
+use super::{Job, Listener, MemberOutcome, Runner, upkeep};
+use crate::states::record::Record;
+use crate::workdir::{self, Workdir, engine_errors, engine_warnings, error_of, errors_of};
+use crate::{MemberPlan, PlanFailure, States};
+
+const PLAN: &str = "plan";
+
+pub(super) struct Own<'r> {
+    job: Job<'r>,
+    states: &'r States<'r>,
+    /// Holds the plan file.
+    planned: Option<Workdir>,
+}
+
+impl<'r> Own<'r> {
+    pub(super) fn new(job: Job<'r>, states: &'r States<'r>) -> Self {
+        Self { job, states, planned: None }
+    }
+
+    fn instance(&self) -> &'r Instance {
+        self.job.members[0]
+    }
+
+    fn plan_in(&self, workdir: &mut Workdir) -> Result<MemberPlan, Vec<Diagnostic>> {
+        let instance = self.instance();
+        workdir.init()?;
+        let providers = workdir.selected_providers()?;
+        let output = workdir.plan(PLAN)?;
+        let slice = workdir::without_credentials(instance, workdir.show(PLAN)?.into_whole());
+        if let Some(dir) = edited(instance) {
+            return Err(errors_of(format!(
+                "{dir} was edited while terrace ran\nRun the command again."
+            )));
+        }
+        let mut upkeep = None;
+        if self.job.options.will_apply && !slice.has_work() {
+            let stored = self.states.stored(&instance.id);
+            let refreshed = upkeep::refreshed_state(&workdir.file(PLAN));
+            upkeep =
+                upkeep::needed(&slice, stored.as_deref(), refreshed.as_ref(), State::same_content);
+        }
+        let text = terrace_plan_slice::whole_text(&output.stdout, &slice);
+        let warnings = self.placed(engine_warnings(&output));
+        Ok(MemberPlan { slice, text, warnings, providers, upkeep })
+    }
+
+    /// Names each diagnostic's file from the top, as all others are.
+    fn placed(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let root = Path::new(&self.instance().path);
+        for file in diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.file.as_mut()) {
+            *file = workdir::file_from(root, file).display().to_string();
+        }
+        diagnostics
+    }
+
+    fn apply_in(
+        &self,
+        mut workdir: Workdir,
+        slice: &Slice,
+        listener: &dyn Listener,
+    ) -> Result<MemberOutcome, Diagnostic> {
+        let mut record = self.states.record_apply(self.instance()).map_err(error_of)?;
+        let mut events = Vec::new();
+        let ended = workdir.apply(PLAN, &mut |heard| match heard {
+            terrace_engine::Event::Started(pid) => record.note_engine(pid),
+            terrace_engine::Event::Stdout(line) => {
+                if let Some(event) = terrace_apply_output::parse_json_line(line) {
+                    self.note(&mut record, &event, &events, listener);
+                    listener.hear(0, &event);
+                    events.push(event);
+                }
+            }
+            terrace_engine::Event::Stderr(_) => {}
+        });
+        drop(workdir);
+        let (output, exit) = match ended {
+            Ok(ended) => ended,
+            Err(error) => {
+                record.close();
+                return Err(error);
+            }
+        };
+
+        let exit = self.checked(exit, &output, &mut events);
+        let state = self.states.read(self.instance()).ok().map(Option::unwrap_or_default);
+        let evidence = state.as_deref().map(Evidence::of);
+        let view = evidence.as_ref().map(|evidence| evidence as &dyn StateView);
+        let outcome = terrace_apply_output::outcome(slice, &events, exit, view);
+        let diagnostics = events.into_iter().filter_map(|event| match event {
+            Event::Diagnostic(diagnostic) => Some(diagnostic),
+            _ => None,
+        });
+        let mut applied = MemberOutcome::saved(outcome, self.placed(diagnostics.collect()));
+        if exit != Exit::Success {
+            note_unsaved(&mut applied, &record, &output, exit, &state.unwrap_or_default());
+        }
+        if applied.unsaved.is_none() {
+            record.close();
+        }
+        Ok(applied)
+    }
+
+    /// Keeps what `recover` needs if the engine is killed. `earlier` are the events before this one.
+    fn note(&self, record: &mut Record, event: &Event, earlier: &[Event], listener: &dyn Listener) {
+        let instance = self.instance();
+        let is_start = |event: &Event| matches!(event, Event::Started { .. });
+        // An engine that has begun an operation holds the lock, so whatever lock is there is its own.
+        if is_start(event) && !earlier.iter().any(is_start) && self.takes_lock() {
+            self.states.lock_id(instance).into_iter().for_each(|lock| record.note_lock(lock));
+        }
+        if let Event::Completed { address, action: Operation::Create, id } = event
+            && !instance.encrypted
+        {
+            let id = id.clone().filter(|id| !listener.holds_secret(0, id));
+            record.note_created(Created { address: address.clone(), id });
+        }
+    }
+
+    fn takes_lock(&self) -> bool {
+        let mut own = self.instance().engine_args.apply.iter();
+        self.job.options.lock && !own.any(|arg| workdir::flag_name(arg) == Some("lock"))
+    }
+
+    /// How the apply ended, by the engine's words as well as by its exit status, which a wrapper
+    /// may have changed. A failure is given an error if the engine printed none.
+    fn checked(&self, exit: Exit, output: &Output, events: &mut Vec<Event>) -> Exit {
+        let is_error = |event: &Event| matches!(event, Event::Diagnostic(found) if found.error);
+        let runs_here = !matches!(&*self.instance().backend.kind, "cloud" | "remote");
+        match (exit, events.iter().any(is_error)) {
+            (Exit::Success, true) => Exit::Failure,
+            (Exit::Success, false)
+                if runs_here && !terrace_apply_output::says_apply_complete(&output.stdout) =>
+            {
+                let why = "the engine exited with 0, but did not say that its apply was complete";
+                events
+                    .push(Event::Diagnostic(error_of(format!("{why}\n{}", output.stderr.trim()))));
+                Exit::Killed
+            }
+            (Exit::Success, false) | (_, true) => exit,
+            (_, false) => {
+                events.extend(engine_errors(output).into_iter().map(Event::Diagnostic));
+                exit
+            }
+        }
+    }
+}
+
+/// Says what an engine that failed has not saved, and where its last copy is.
+fn note_unsaved(
+    applied: &mut MemberOutcome,
+    record: &Record,
+    output: &Output,
+    exit: Exit,
+    stored: &State,
+) {
+    let kept_in =
+        |file: &Path| format!("its state was not saved. It is kept in {}", file.display());
+    let why = if let Some(state) = terrace_apply_output::dumped_state(&output.stdout) {
+        // The engine says that it has printed the state, which terrace passes on only if it must.
+        applied.diagnostics.retain(|error| !error.announces_a_dumped_state());
+        record.keep(&state).map(kept_in).unwrap_or_else(|| {
+            applied.last_copy = Some(state);
+            "its state was not saved, and no file could take it. Save what is printed here, and \
+             store it with `terrace state push`"
+                .to_owned()
+        })
+    } else if let Some(file) = record.errored_file() {
+        kept_in(&file)
+    } else if exit == Exit::Killed && !record.missing_from(stored).is_empty() {
+        "the engine was killed before it saved all that it had created".to_owned()
+    } else if exit == Exit::Killed && record.has_lock() {
+        "the engine was killed, and its lock may still be held".to_owned()
+    } else {
+        return;
+    };
+    applied.unsaved = Some(format!("{why}. Run `terrace recover`."));
+}
+
+/// A module that is no longer as it was analysed. The engine reads the files anew, and the
+/// approval covers the old ones.
+fn edited(instance: &Instance) -> Option<&str> {
+    let differs = |module: &Module| {
+        let paths = configuration_files(&module.dir, instance.engine.dialect).unwrap_or_default();
+        let same =
+            |file: &File| std::fs::read(file.path()).is_ok_and(|bytes| bytes == file.bytes());
+        paths.len() != module.files.len() || !module.files.iter().all(|file| same(file))
+    };
+    let mut local = instance.tree.nodes.iter().filter(|node| !node.remote);
+    local.find(|node| node.module.as_deref().is_some_and(differs)).map(|node| node.label.as_str())
+}
+
+impl Runner for Own<'_> {
+    fn plan(&mut self) -> Result<Vec<MemberPlan>, PlanFailure> {
+        let mut workdir = self.job.workdir()?;
+        let plan = self.plan_in(&mut workdir).map_err(|errors| self.placed(errors))?;
+        workdir.leave();
+        self.planned = Some(workdir);
+        Ok(vec![plan])
+    }
+
+    fn apply(&mut self, plans: &[&MemberPlan], listener: &dyn Listener) -> Vec<MemberOutcome> {
+        let mut apply = |plan: &MemberPlan| {
+            let workdir = self.planned.take().ok_or_else(|| error_of("it has no plan to apply"))?;
+            self.apply_in(workdir, &plan.slice, listener)
+        };
+        let outcome = |plan: &&MemberPlan| {
+            apply(plan).unwrap_or_else(|why| MemberOutcome::not_launched(&plan.slice, why))
+        };
+        plans.iter().map(outcome).collect()
+    }
+}

@@ -1,0 +1,516 @@
+//! Which plans are made, and in what order, until every root has a verdict.
+//!
+//! A composed plan gives each member a draft. The draft is the verdict if it is empty, or if an
+//! ancestor changes, which makes it a preview. Any other root gets its own plan. A draft that
+//! rests on an ancestor's draft holds only if that ancestor's verdict has the same outputs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use terrace_apply_output::Diagnostic;
+use terrace_compose::Standing;
+use terrace_plan_slice::{Action, PlannedOutput};
+use terrace_review::Mode;
+
+use super::slots::Slots;
+use super::{Graph, Limits, Method, PerRoot, Read, RootIndex, Schedule};
+use crate::{MemberPlan, PlanFailure};
+
+/// What planning made of one root.
+#[derive(Clone)]
+pub(crate) enum Verdict {
+    Planned {
+        plan: Arc<MemberPlan>,
+        /// The members of the engine plan that can be applied for it. Empty for a composed plan.
+        applied_with: Arc<[RootIndex]>,
+    },
+    /// It can be planned only after an ancestor is applied or put right.
+    Deferred(Deferral, Vec<Diagnostic>),
+    Failed(Vec<Diagnostic>),
+    /// Its preview failed with this error, for want of an output that the upstream removes.
+    ReadsRemovedOutput {
+        upstream: RootIndex,
+        output: String,
+        error: Diagnostic,
+    },
+}
+
+/// Why a root is deferred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Deferral {
+    /// This ancestor has no plan.
+    After(RootIndex),
+    /// It cannot be given the planned outputs of this root.
+    Reads(RootIndex),
+    /// Its plan fails, and this is the nearest ancestor that changes.
+    FailsBefore(RootIndex),
+}
+
+impl Verdict {
+    pub(crate) fn plan(&self) -> Option<&Arc<MemberPlan>> {
+        match self {
+            Self::Planned { plan, .. } => Some(plan),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) enum Task {
+    /// A plan that can be applied: of one root in its directory, or of estates together.
+    Own { members: Vec<RootIndex>, alone: bool },
+    /// A composed plan. `planned` has the plan of each upstream outside it whose outputs a member
+    /// reads and are not applied yet, by the member and the upstream.
+    Composed { members: Vec<RootIndex>, planned: BTreeMap<(RootIndex, RootIndex), Arc<MemberPlan>> },
+}
+
+pub(crate) struct Report {
+    pub(crate) members: Vec<RootIndex>,
+    pub(crate) result: Result<Vec<Arc<MemberPlan>>, Unplanned>,
+}
+
+/// Why a task gave no plans.
+pub(crate) enum Unplanned {
+    Failed(PlanFailure),
+    /// This estate cannot be in one plan with the others, for the given reason.
+    SetAside(RootIndex, String),
+}
+
+enum Stage {
+    Open,
+    NeedsOwnPlan,
+    Running,
+    /// With what every member of the same composed plan would give its readers.
+    Drafted(Arc<MemberPlan>, Arc<BTreeMap<RootIndex, Effect>>),
+    /// A composed plan failed because of it.
+    Blamed(Vec<Diagnostic>),
+    Decided(Verdict),
+}
+
+/// The outputs that a plan leaves, or `None` if it changes nothing.
+type Effect = Option<BTreeMap<String, PlannedOutput>>;
+
+/// Which part of its group a root is composed with.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Whole,
+    /// A half of a plan that failed with nobody to blame, known by its first root.
+    Half(RootIndex),
+    /// The previews of one wave, without their descendants.
+    Wave(usize),
+}
+
+struct Root {
+    stage: Stage,
+    method: Method,
+    part: Part,
+    /// What its verdict means for its readers, and which outputs that changes.
+    effect: Effect,
+    changed_outputs: BTreeSet<String>,
+    wave: usize,
+    /// Whether its copy has been seen to plan otherwise than it does.
+    copy_differs: bool,
+    /// Why it was not composed after all.
+    set_aside: Option<String>,
+}
+
+pub(crate) struct Planning<'g> {
+    graph: &'g Graph,
+    roots: PerRoot<Root>,
+    slots: Slots,
+    /// The composed plans that are being made, by first member, each with the members that count.
+    composing: BTreeMap<RootIndex, Vec<RootIndex>>,
+    /// Whether every draft is a verdict, so that it can be compared with the root's own plan.
+    keeps_drafts: bool,
+}
+
+impl<'g> Planning<'g> {
+    pub(crate) fn new(graph: &'g Graph, limits: Limits) -> Self {
+        let roots = graph.nodes.map(|_, node| Root {
+            stage: Stage::Open,
+            method: node.method,
+            part: Part::Whole,
+            effect: None,
+            changed_outputs: BTreeSet::new(),
+            wave: 1,
+            copy_differs: false,
+            set_aside: None,
+        });
+        let (slots, composing) = (Slots::new(limits), BTreeMap::new());
+        Self { graph, roots, slots, composing, keeps_drafts: false }
+    }
+
+    /// Composes whatever can be composed, and takes each draft as it is.
+    pub(crate) fn keep_drafts(&mut self) {
+        self.keeps_drafts = true;
+    }
+
+    pub(crate) fn decide(&mut self, root: RootIndex, verdict: Verdict) {
+        if let Some(plan) = verdict.plan() {
+            self.roots[root].effect = self.effect(root, plan);
+            self.roots[root].changed_outputs = plan.slice.changed_outputs();
+        }
+        self.roots[root].wave = self.wave_of(root);
+        self.roots[root].stage = Stage::Decided(verdict);
+    }
+
+    /// `None` only if planning was cut short.
+    pub(crate) fn verdict(&self, root: RootIndex) -> Option<&Verdict> {
+        match &self.roots[root].stage {
+            Stage::Decided(verdict) => Some(verdict),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn plan_of(&self, root: RootIndex) -> Option<&Arc<MemberPlan>> {
+        self.verdict(root)?.plan()
+    }
+
+    /// Whether a root's descendants must assume that applying it changes something.
+    pub(crate) fn changes(&self, root: RootIndex) -> bool {
+        self.verdict(root).is_some()
+            && (self.roots[root].effect.is_some() || self.plan_of(root).is_none())
+    }
+
+    pub(crate) fn method(&self, root: RootIndex) -> Method {
+        self.roots[root].method
+    }
+
+    pub(crate) fn set_aside_because(&self, root: RootIndex) -> Option<&str> {
+        self.roots[root].set_aside.as_deref()
+    }
+
+    pub(crate) fn changed_outputs(&self, root: RootIndex) -> &BTreeSet<String> {
+        &self.roots[root].changed_outputs
+    }
+
+    /// Each root's depth among the changes.
+    pub(crate) fn waves(&self) -> PerRoot<usize> {
+        let standings = self.graph.nodes.map(|root, node| Standing {
+            ancestors: node.ancestors.iter().map(|other| other.0).collect(),
+            changed: self.changes(root),
+            shared_apply: match self.verdict(root) {
+                Some(Verdict::Planned { applied_with, .. }) => applied_with.first().map(|it| it.0),
+                _ => None,
+            },
+        });
+        terrace_compose::waves(standings.values()).into_iter().collect()
+    }
+
+    /// The reads of a root that the stored states do not serve yet, with the plans that will.
+    pub(crate) fn pending_reads(
+        &self,
+        root: RootIndex,
+    ) -> impl Iterator<Item = (&Read, &Arc<MemberPlan>)> {
+        self.graph.nodes[root].reads.iter().filter_map(|read| {
+            let plan = self.plan_of(read.from)?;
+            let pending = self.graph.nodes[read.from].lacks_state
+                || self.changed_outputs(read.from).iter().any(|name| read.takes(name));
+            (self.graph.mode == Mode::Normal && pending).then_some((read, plan))
+        })
+    }
+
+    fn effect(&self, root: RootIndex, plan: &MemberPlan) -> Effect {
+        let changes = match self.graph.mode {
+            Mode::Normal => plan.slice.has_work() || self.graph.nodes[root].lacks_state,
+            Mode::Destroy => plan.slice.has_work(),
+            Mode::RefreshOnly => !plan.slice.drift().is_empty(),
+        };
+        // Only a wholly known value has a type, and then the value says as much.
+        let untyped = |(name, output)| (name, PlannedOutput { ty: None, ..output });
+        changes.then(|| plan.slice.planned_outputs().into_iter().map(untyped).collect())
+    }
+
+    fn ancestors(&self, root: RootIndex) -> impl Iterator<Item = RootIndex> + use<'g> {
+        self.graph.nodes[root].ancestors.iter().rev().copied()
+    }
+
+    fn wave_of(&self, root: RootIndex) -> usize {
+        let behind = |other| self.roots[other].wave + usize::from(self.changes(other));
+        self.ancestors(root).map(behind).max().unwrap_or(1)
+    }
+
+    /// The nearest ancestor whose apply could alter this root's plan.
+    fn changed_ancestor(&self, root: RootIndex) -> Option<RootIndex> {
+        if self.graph.mode != Mode::Normal {
+            return None;
+        }
+        self.ancestors(root).find(|&other| self.changes(other))
+    }
+
+    /// Whether a root gets its own plan at once, if no ancestor changes.
+    fn skips_composing(&self, root: RootIndex) -> bool {
+        let direct =
+            self.graph.nodes[root].expects_changes || self.method(root) == Method::Previewed;
+        direct && !self.keeps_drafts
+    }
+
+    /// Takes a root as far as it gets without another plan.
+    fn advance(&mut self, root: RootIndex) {
+        if matches!(self.roots[root].stage, Stage::Running | Stage::Decided(_)) {
+            return;
+        }
+        let lacks_plan =
+            |&other: &RootIndex| self.verdict(other).is_some_and(|it| it.plan().is_none());
+        if let Some(other) = self.graph.nodes[root].ancestors.iter().copied().find(lacks_plan) {
+            return self.decide(root, Verdict::Deferred(Deferral::After(other), Vec::new()));
+        }
+        let unfed = self.pending_reads(root).next().map(|(read, _)| read.from);
+        if let (Method::Alone | Method::SharedApply, Some(from)) = (self.method(root), unfed) {
+            return self.decide(root, Verdict::Deferred(Deferral::Reads(from), Vec::new()));
+        }
+        if !self.ancestors(root).all(|other| self.verdict(other).is_some()) {
+            return;
+        }
+        let is_preview = self.changed_ancestor(root).is_some();
+        match std::mem::replace(&mut self.roots[root].stage, Stage::NeedsOwnPlan) {
+            Stage::Drafted(plan, effects) => self.judge_draft(root, plan, &effects, is_preview),
+            Stage::Blamed(errors) if is_preview => self.fail(root, errors),
+            // Composing may be to blame, and the root's own plan is the judge.
+            Stage::Blamed(errors) => {
+                let summary = errors.first().map_or("", |error| &error.summary);
+                let why = format!("its plan failed when composed: {summary}");
+                (self.roots[root].set_aside, self.roots[root].copy_differs) = (Some(why), true);
+            }
+            Stage::Open if self.method(root) == Method::Alone => {}
+            Stage::Open if self.method(root) == Method::SharedApply => self.reopen(root),
+            Stage::Open if is_preview || !self.skips_composing(root) => self.reopen(root),
+            _ => {}
+        }
+    }
+
+    fn reopen(&mut self, root: RootIndex) {
+        self.roots[root].stage = Stage::Open;
+    }
+
+    /// Accepts a draft, has it made again, or leaves the root to its own plan.
+    fn judge_draft(
+        &mut self,
+        root: RootIndex,
+        plan: Arc<MemberPlan>,
+        effects: &BTreeMap<RootIndex, Effect>,
+        is_preview: bool,
+    ) {
+        let misled = |other: &RootIndex| {
+            effects.get(other).is_some_and(|effect| *effect != self.roots[*other].effect)
+        };
+        let misleading: Vec<_> = self.ancestors(root).filter(misled).collect();
+        if !misleading.is_empty() {
+            misleading.into_iter().for_each(|other| self.roots[other].copy_differs = true);
+            return self.reopen(root);
+        }
+        // A descendant's `create_before_destroy` turns a replacement round, which its own plan won't.
+        let spreads = |other: &RootIndex| {
+            let node = &self.graph.nodes[*other];
+            node.creates_first && node.ancestors.binary_search(&root).is_ok()
+        };
+        if (is_preview || self.keeps_drafts)
+            && plan.slice.changes().iter().any(|change| change.action == Action::CreateDelete)
+            && effects.keys().any(spreads)
+        {
+            self.roots[root].part = Part::Wave(self.wave_of(root));
+            return self.reopen(root);
+        }
+        if is_preview || self.keeps_drafts || self.effect(root, &plan).is_none() {
+            self.decide(root, Verdict::Planned { plan, applied_with: Arc::new([]) });
+        }
+    }
+
+    /// Gives a root whose plan failed its verdict: deferred if an ancestor's apply could help.
+    fn fail(&mut self, root: RootIndex, errors: Vec<Diagnostic>) {
+        let verdict = match self.changed_ancestor(root) {
+            Some(nearest) => self
+                .removed_output(root, &errors)
+                .unwrap_or(Verdict::Deferred(Deferral::FailsBefore(nearest), errors)),
+            None => Verdict::Failed(errors),
+        };
+        self.decide(root, verdict);
+    }
+
+    fn removed_output(&self, root: RootIndex, errors: &[Diagnostic]) -> Option<Verdict> {
+        self.pending_reads(root).find_map(|(read, plan)| {
+            let kept = plan.slice.planned_outputs();
+            let mut removed =
+                self.changed_outputs(read.from).iter().filter(|name| !kept.contains_key(*name));
+            removed.find_map(|name| {
+                let error = errors.iter().find(|error| error.names_attribute(name))?.clone();
+                Some(Verdict::ReadsRemovedOutput {
+                    upstream: read.from,
+                    output: name.clone(),
+                    error,
+                })
+            })
+        })
+    }
+
+    fn start_own(&mut self, members: Vec<RootIndex>, alone: bool) -> Option<Task> {
+        let node = &self.graph.nodes[members[0]];
+        let bytes = if alone { node.own_bytes } else { node.group_bytes };
+        self.slots.claim(members[0], bytes, &node.shared_dirs).then(|| {
+            members.iter().for_each(|&root| self.roots[root].stage = Stage::Running);
+            Task::Own { members, alone }
+        })
+    }
+
+    /// Starts one plan of as many of a group's open roots as are ready.
+    fn start_together(&mut self, candidates: &[RootIndex]) -> Option<Task> {
+        let estates = self.method(candidates[0]) == Method::SharedApply;
+        let wanted = self.graph.gather(
+            candidates,
+            |root| estates || !self.skips_composing(root) || self.changed_ancestor(root).is_some(),
+            |other| self.verdict(other).is_some(),
+            |other| matches!(self.roots[other].stage, Stage::Running | Stage::NeedsOwnPlan),
+        );
+        let &first = wanted.first()?;
+        if estates {
+            return self.start_own(wanted, false);
+        }
+        if wanted.len() == 1 && !self.keeps_drafts && self.changed_ancestor(first).is_none() {
+            self.roots[first].stage = Stage::NeedsOwnPlan;
+            return self.start_own(wanted, true);
+        }
+        if !self.slots.claim(first, self.graph.nodes[first].group_bytes, &[]) {
+            return None;
+        }
+        let supporters = wanted.iter().flat_map(|&root| self.supporters(root));
+        let members: BTreeSet<_> = supporters.chain(wanted.iter().copied()).collect();
+        let mut planned = BTreeMap::new();
+        for &root in &members {
+            let outside =
+                self.pending_reads(root).filter(|(read, _)| !members.contains(&read.from));
+            planned.extend(outside.map(|(read, plan)| ((root, read.from), plan.clone())));
+        }
+        wanted.iter().for_each(|&root| self.roots[root].stage = Stage::Running);
+        self.composing.insert(first, wanted);
+        Some(Task::Composed { members: members.into_iter().collect(), planned })
+    }
+
+    /// The changed ancestors that are planned again beside a root, for its sake. Within one plan
+    /// an unknown value keeps its type, and a new root's data sources wait for their changes.
+    fn supporters(&self, root: RootIndex) -> impl Iterator<Item = RootIndex> {
+        let node = &self.graph.nodes[root];
+        self.ancestors(root).filter(move |&other| {
+            let (theirs, found) = (&self.graph.nodes[other], &self.roots[other]);
+            self.graph.mode == Mode::Normal
+                && self.changes(other)
+                && theirs.group == node.group
+                && matches!(found.method, Method::Composed | Method::Previewed)
+                && !found.copy_differs
+                && (theirs.lacks_objects || node.lacks_objects && node.gateable)
+        })
+    }
+
+    fn record_own(
+        &mut self,
+        members: &[RootIndex],
+        result: Result<Vec<Arc<MemberPlan>>, Unplanned>,
+    ) {
+        members.iter().for_each(|&root| self.reopen(root));
+        match result {
+            Ok(plans) => {
+                let applied_with: Arc<[_]> = members.into();
+                for (&root, plan) in members.iter().zip(plans) {
+                    self.decide(
+                        root,
+                        Verdict::Planned { plan, applied_with: applied_with.clone() },
+                    );
+                }
+            }
+            Err(Unplanned::SetAside(root, why)) => {
+                (self.roots[root].method, self.roots[root].set_aside) = (Method::Alone, Some(why));
+            }
+            Err(Unplanned::Failed(failure)) => {
+                // The other estates are planned again without those that only have to wait.
+                let blamed = failure.blamed.keys().map(|&member| members[member]);
+                let waiting: Vec<_> =
+                    blamed.filter(|&root| self.changed_ancestor(root).is_some()).collect();
+                let id = |member: usize| self.graph.nodes[members[member]].id.clone();
+                let errors = members.iter().zip(failure.into_errors(members.len(), id));
+                for (&root, errors) in errors {
+                    if members.len() == 1 || waiting.contains(&root) {
+                        // Composing was not to blame, if its own plan fails too.
+                        if self.method(root) != Method::Alone {
+                            self.roots[root].set_aside = None;
+                        }
+                        self.fail(root, errors);
+                    } else if waiting.is_empty() {
+                        self.decide(root, Verdict::Failed(errors));
+                    }
+                }
+            }
+        }
+    }
+
+    /// `wanted` are the members that have no verdict yet. The others only supported them.
+    fn record_composed(&mut self, wanted: &[RootIndex], Report { members, result }: Report) {
+        wanted.iter().for_each(|&root| self.reopen(root));
+        let failure = match result {
+            Ok(plans) => {
+                let plans = members.iter().copied().zip(plans);
+                let effects = plans.clone().map(|(root, plan)| (root, self.effect(root, &plan)));
+                let effects = Arc::new(effects.collect::<BTreeMap<_, _>>());
+                for (root, plan) in plans.filter(|(root, _)| wanted.binary_search(root).is_ok()) {
+                    self.roots[root].stage = Stage::Drafted(plan, effects.clone());
+                }
+                return;
+            }
+            Err(Unplanned::Failed(failure)) => failure,
+            Err(Unplanned::SetAside(..)) => PlanFailure::default(),
+        };
+        let supporters: Vec<_> = members.iter().filter(|root| !wanted.contains(root)).collect();
+        if !failure.blamed.is_empty() {
+            for (member, mut errors) in failure.blamed {
+                let root = members[member];
+                if supporters.contains(&&root) {
+                    self.roots[root].copy_differs = true;
+                    continue;
+                }
+                if wanted.len() == 1 {
+                    errors.extend(failure.general.iter().cloned());
+                }
+                self.roots[root].stage = Stage::Blamed(errors);
+            }
+        } else if wanted.len() > 1 {
+            let (first, second) = wanted.split_at(wanted.len() / 2);
+            for half in [first, second] {
+                half.iter().for_each(|&root| self.roots[root].part = Part::Half(half[0]));
+            }
+        } else if supporters.is_empty() {
+            self.roots[wanted[0]].stage = Stage::Blamed(failure.general);
+        } else {
+            supporters.into_iter().for_each(|&root| self.roots[root].copy_differs = true);
+        }
+    }
+}
+
+impl Schedule for Planning<'_> {
+    type Task = Task;
+    type Report = Report;
+
+    fn start(&mut self) -> Vec<Task> {
+        let (mut tasks, mut open) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for root in self.roots.indices() {
+            self.advance(root);
+            let found = &self.roots[root];
+            match found.stage {
+                Stage::NeedsOwnPlan => tasks.extend(self.start_own(vec![root], true)),
+                Stage::Open if found.method != Method::Alone => {
+                    open.entry((self.graph.nodes[root].group, found.part)).or_default().push(root);
+                }
+                _ => {}
+            }
+        }
+        tasks.extend(open.values().filter_map(|candidates| self.start_together(candidates)));
+        tasks
+    }
+
+    fn record(&mut self, report: Report) {
+        let is_running = |root: &RootIndex| matches!(self.roots[*root].stage, Stage::Running);
+        let Some(first) = report.members.iter().copied().find(is_running) else { return };
+        self.slots.release(first);
+        self.slots.release_dirs(first);
+        match self.composing.remove(&first) {
+            Some(wanted) => self.record_composed(&wanted, report),
+            None => self.record_own(&report.members, report.result),
+        }
+    }
+}

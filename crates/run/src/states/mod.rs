@@ -1,0 +1,284 @@
+//! All of terrace's own reading, locking and writing of states, through the state manager.
+//!
+//! A run only reads: each root's engine saves its own state. The `state` commands and `recover`
+//! write, under the state's lock.
+
+mod clients;
+mod commands;
+mod error;
+mod journal;
+mod locked;
+mod migrating;
+mod moving;
+pub(crate) mod record;
+mod recover;
+mod unfinished;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use terrace_config::{Instance, InstanceId, Location, Project, Target};
+use terrace_statefile::{Output, State};
+use terrace_statemgr::{Error as BackendError, LockId, Manager};
+
+pub(crate) use self::clients::{is_native, require_location, spec_of};
+pub use self::commands::Pushed;
+pub use self::error::{StateError, StateProblem};
+pub use self::migrating::Destination;
+pub(crate) use self::unfinished::sweep;
+use crate::pool::acquire;
+use crate::{Error, Options, Tools};
+
+/// The states of a project. It opens each one's client at first use, and remembers what it read.
+pub struct States<'a> {
+    pub(crate) tools: &'a Tools,
+    pub(crate) project: &'a Project,
+    pub(crate) options: &'a Options,
+    managers: Mutex<BTreeMap<StateKey, Arc<Mutex<Manager>>>>,
+    seen: Mutex<BTreeMap<StateKey, Seen>>,
+    /// Every value that a sensitive output has been seen to have.
+    secrets: Mutex<BTreeMap<StateKey, Vec<Value>>>,
+}
+
+/// Names one state of a run.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum StateKey {
+    /// That of an instance, reached with the instance's own settings.
+    Own(InstanceId),
+    /// One that is read but not selected, reached with the settings of a reader.
+    Watched(Location),
+}
+
+/// What a backend held at one moment. An encrypted state that is only watched has just a mark.
+#[derive(Clone, Default)]
+pub(crate) struct Seen {
+    pub(crate) state: Option<Arc<State>>,
+    pub(crate) mark: Option<Mark>,
+}
+
+/// Identifies a stored state without holding any of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    lineage: String,
+    serial: u64,
+    content: String,
+}
+
+impl Mark {
+    fn of(state: &State) -> Self {
+        let content = digest(&state.content_bytes());
+        Self { lineage: state.lineage().to_owned(), serial: state.serial(), content }
+    }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+impl Seen {
+    fn of(state: Option<&State>) -> Self {
+        Self { mark: state.map(Mark::of), state: state.cloned().map(Arc::new) }
+    }
+
+    /// Whether this is the state that had `mark`. On some backends an engine stores an empty state
+    /// as soon as it looks, which is no change.
+    pub(crate) fn is(&self, mark: Option<&Mark>) -> bool {
+        let blank = |state: &Arc<State>| state.is_empty() && state.serial() <= 1;
+        self.mark.as_ref() == mark || mark.is_none() && self.state.as_ref().is_some_and(blank)
+    }
+
+    /// Whether a reader gets the same from this as from an `earlier` one.
+    pub(crate) fn reads_as(&self, earlier: &Self) -> bool {
+        match (&self.state, &earlier.state) {
+            (Some(now), Some(then)) => now.outputs() == then.outputs(),
+            _ => self.is(earlier.mark.as_ref()),
+        }
+    }
+}
+
+impl<'a> States<'a> {
+    /// Opens nothing yet.
+    pub fn new(tools: &'a Tools, project: &'a Project, options: &'a Options) -> Self {
+        let (managers, seen, secrets) = Default::default();
+        Self { tools, project, options, managers, seen, secrets }
+    }
+
+    /// Reads an instance's state as it is now. No lock is taken.
+    pub(crate) fn read(&self, instance: &Instance) -> Result<Option<Arc<State>>, StateError> {
+        let manager = self.manager_of(instance)?;
+        let mut manager = acquire(&manager);
+        manager.refresh().map_err(|cause| StateError::unusable(instance, cause))?;
+        Ok(self.note(StateKey::Own(instance.id.clone()), Seen::of(manager.stored())).state)
+    }
+
+    /// Reads it as a stock plan does: not while somebody holds its lock.
+    pub(crate) fn read_for_plan(
+        &self,
+        instance: &Instance,
+    ) -> Result<Option<Arc<State>>, StateError> {
+        let manager = self.manager_of(instance)?;
+        let mut manager = acquire(&manager);
+        let unusable = |cause| StateError::unusable(instance, cause);
+        let lock = self.lock(&instance.id, &mut manager, "OperationTypePlan").map_err(unusable)?;
+        let read = if manager.client().rewrites() {
+            // An engine that reads for us may take the lock itself.
+            self.unlock(&mut manager, lock).and_then(|()| manager.refresh())
+        } else {
+            let read = manager.refresh();
+            read.and(self.unlock(&mut manager, lock))
+        };
+        read.map_err(unusable)?;
+        Ok(self.note(StateKey::Own(instance.id.clone()), Seen::of(manager.stored())).state)
+    }
+
+    /// Reads a state of the run again. An estate has none, and stays as it was noted.
+    pub(crate) fn refresh(&self, key: &StateKey) -> Result<Seen, StateError> {
+        match key {
+            StateKey::Own(id) => {
+                let instance = self.project.instances.get(id);
+                if let Some(instance) = instance.filter(|it| it.estate.is_none()) {
+                    self.read(instance)?;
+                }
+            }
+            StateKey::Watched(location) => {
+                let manager = acquire(&self.managers).get(key).cloned();
+                if let Some(seen) = manager.map(|manager| peek(&mut acquire(&manager))) {
+                    let name = location.to_string().into();
+                    self.note(key.clone(), seen.map_err(StateError::of(&name))?);
+                }
+            }
+        }
+        Ok(self.seen(key))
+    }
+
+    /// What a state held when it was last read.
+    pub(crate) fn seen(&self, key: &StateKey) -> Seen {
+        acquire(&self.seen).get(key).cloned().unwrap_or_default()
+    }
+
+    /// The last seen state of an instance, or the last noted outputs of an estate.
+    pub(crate) fn stored(&self, id: &InstanceId) -> Option<Arc<State>> {
+        let seen = acquire(&self.seen);
+        let watched = || {
+            let location = self.project.instances.get(id)?.backend.location.clone()?;
+            seen.get(&StateKey::Watched(location))
+        };
+        watched().or_else(|| seen.get(&StateKey::Own(id.clone())))?.state.clone()
+    }
+
+    /// Every value that a sensitive output of a state has been seen to have.
+    pub(crate) fn secret_outputs(&self, key: &StateKey) -> Vec<Value> {
+        acquire(&self.secrets).get(key).cloned().unwrap_or_default()
+    }
+
+    /// Has [`States::stored`] give the outputs that an estate has recorded.
+    pub(crate) fn note_estate_outputs(&self, id: &InstanceId, outputs: BTreeMap<String, Output>) {
+        let mut state = State::empty();
+        state.set_outputs(outputs);
+        self.note(StateKey::Own(id.clone()), Seen { state: Some(Arc::new(state)), mark: None });
+    }
+
+    fn note(&self, key: StateKey, seen: Seen) -> Seen {
+        let outputs = seen.state.iter().flat_map(|state| state.outputs().into_values());
+        for output in outputs.filter(|output| output.sensitive) {
+            let mut secrets = acquire(&self.secrets);
+            let known = secrets.entry(key.clone()).or_default();
+            if !known.contains(&output.value) {
+                known.push(output.value);
+            }
+        }
+        acquire(&self.seen).insert(key, seen.clone());
+        seen
+    }
+
+    /// The states that an instance reads. Opens those that are not `selected`, to be watched.
+    pub(crate) fn watch(
+        &self,
+        reader: &Instance,
+        selected: &BTreeSet<InstanceId>,
+    ) -> BTreeSet<StateKey> {
+        let fed = reader.fed_inputs.values().map(|(id, _)| (Some(id), None, None));
+        let reads = reader.reads.iter().flat_map(|read| &read.instances);
+        let reads = reads.map(|read| match &read.target {
+            Target::Instance(id) | Target::LastApplied(id) => (Some(id), None, Some(read)),
+            Target::Outside(location) => (None, Some(location), Some(read)),
+            Target::Unknown(_) => (None, None, None),
+        });
+        let mut keys = BTreeSet::new();
+        for (id, outside, read) in fed.chain(reads) {
+            if let Some(id) = id.filter(|id| selected.contains(*id)) {
+                keys.insert(StateKey::Own(id.clone()));
+                continue;
+            }
+            let target = id.and_then(|id| self.project.instances.get(id));
+            let place = outside.or(target.and_then(|target| target.backend.location.as_ref()));
+            let Some(key) = place.cloned().map(StateKey::Watched) else { continue };
+            if !acquire(&self.managers).contains_key(&key) {
+                // A reader may have no access but its own. The engine reports what it cannot read.
+                let manager = match read {
+                    Some(read) => self.open_read(reader, read),
+                    None => target.and_then(|target| self.open_to_read(target).ok()),
+                };
+                let Some(manager) = manager else { continue };
+                acquire(&self.managers).insert(key.clone(), Arc::new(Mutex::new(manager)));
+            }
+            keys.insert(key);
+        }
+        keys
+    }
+
+    /// The id of the lock on an instance's state, where the backend says.
+    pub(crate) fn lock_id(&self, instance: &Instance) -> Option<LockId> {
+        let manager = self.manager_of(instance).ok()?;
+        let holder = acquire(&manager).locker()?.holder().ok()??;
+        Some(holder.id)
+    }
+
+    /// Fails if a dead run or a cut move has left work for `recover` in one of these states.
+    pub(crate) fn refuse_unsettled(&self, instances: &[&Instance]) -> Result<(), Error> {
+        self.refuse_cut_moves(instances)?;
+        self.refuse_unfinished(instances)
+    }
+
+    fn refuse_unfinished(&self, instances: &[&Instance]) -> Result<(), Error> {
+        let unfinished = unfinished::of_dead_runs(&self.project.top)?;
+        let blocked = instances.iter().filter(|it| unfinished.iter().any(|left| left.is_of(it)));
+        let blocked: Vec<_> = blocked.map(|instance| instance.id.clone()).collect();
+        if blocked.is_empty() { Ok(()) } else { Err(Error::Unsettled(blocked)) }
+    }
+
+    fn manager_of(&self, instance: &Instance) -> Result<Arc<Mutex<Manager>>, StateError> {
+        let key = StateKey::Own(instance.id.clone());
+        if let Some(manager) = acquire(&self.managers).get(&key) {
+            return Ok(manager.clone());
+        }
+        let opened = Arc::new(Mutex::new(self.open_to_read(instance)?));
+        Ok(acquire(&self.managers).entry(key).or_insert(opened).clone())
+    }
+}
+
+/// Reads a state that may be encrypted with a key that this run does not have.
+fn peek(manager: &mut Manager) -> Result<Seen, BackendError> {
+    match manager.refresh() {
+        Ok(()) => Ok(Seen::of(manager.stored())),
+        Err(error @ BackendError::State(_)) => {
+            let envelope = manager.pull()?.as_deref().and_then(terrace_statefile::envelope);
+            let (lineage, serial) = envelope.ok_or(error)?;
+            Ok(Seen { state: None, mark: Some(Mark { lineage, serial, content: String::new() }) })
+        }
+        Err(error) => Err(error),
+    }
+}
+
+impl fmt::Display for StateKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Own(id) => id.fmt(f),
+            Self::Watched(location) => location.fmt(f),
+        }
+    }
+}

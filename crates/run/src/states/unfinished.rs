@@ -1,0 +1,238 @@
+//! The applies that dead runs left unfinished, and the last state that each of them had.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use terrace_address::Mode;
+use terrace_config::{Instance, InstanceId, Location};
+use terrace_review::Created;
+use terrace_statefile::State;
+use terrace_statemgr::LockId;
+
+use super::{Mark, Seen, digest, journal, record};
+use crate::workdir::FileError;
+use crate::workdir::borrowed::restore_for;
+use crate::workdir::holder::Process;
+use crate::workdir::scratch::{Scratch, dead_runs, exclude_sweeps, file_name, runs_elsewhere};
+
+/// What the engine writes into its working directory when it cannot save its last state.
+pub(super) const ERRORED: &str = "errored.tfstate";
+
+/// The apply of one root whose last state may not be in its backend.
+pub(super) struct Unfinished {
+    pub(super) run: String,
+    /// What the copies that are made for the user are called.
+    pub(super) name: String,
+    pub(super) id: InstanceId,
+    pub(super) location: Option<Location>,
+    /// The last state that the backend is known to have held.
+    pub(super) base: Base,
+    /// Writes that may have arrived since.
+    pub(super) unanswered: Vec<Mark>,
+    pub(super) engines: Vec<Process>,
+    pub(super) engine_lock: Option<LockId>,
+    pub(super) created: Vec<Created>,
+    left: Left,
+}
+
+/// What tells of an unfinished apply.
+pub(super) enum Left {
+    Record { file: PathBuf, files: InRoot },
+    Journal(journal::Member),
+}
+
+/// A state that a backend is known to have held.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Base {
+    pub(super) mark: Option<Mark>,
+    /// See [`objects_digest`].
+    pub(super) objects: String,
+}
+
+/// Where an engine that worked in a root's directory may have left its state.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct InRoot {
+    /// The root, from the top.
+    pub(super) path: String,
+    /// The digest of an [`ERRORED`] file that was there already.
+    pub(super) errored_before: Option<String>,
+    /// Whether other instances run in that directory too.
+    pub(super) shared: bool,
+    /// Where terrace keeps a state that the engine could only print.
+    #[serde(default)]
+    pub(super) spares: Vec<PathBuf>,
+}
+
+/// What a backend should hold.
+pub(super) struct LastState {
+    pub(super) state: State,
+    /// Whether it could be another instance's, or older than it seems.
+    pub(super) doubtful: bool,
+}
+
+impl Unfinished {
+    pub(super) fn new(
+        run: &Path,
+        name: String,
+        id: InstanceId,
+        location: Option<Location>,
+        base: Base,
+        left: Left,
+    ) -> Self {
+        let (unanswered, engines, engine_lock, created) = Default::default();
+        let run = file_name(run);
+        Self { run, name, id, location, base, unanswered, engines, engine_lock, created, left }
+    }
+
+    pub(super) fn is_of(&self, instance: &Instance) -> bool {
+        match (&self.location, &instance.backend.location) {
+            (Some(left), Some(now)) => left == now,
+            _ => self.id == instance.id,
+        }
+    }
+
+    /// The member of a journal, if the root shared its apply with others.
+    pub(super) fn shared_apply(&self) -> Option<&journal::Member> {
+        match &self.left {
+            Left::Journal(member) if member.in_root().is_none() => Some(member),
+            _ => None,
+        }
+    }
+
+    fn in_root(&self) -> Option<&InRoot> {
+        match &self.left {
+            Left::Record { files, .. } => Some(files),
+            Left::Journal(member) => member.in_root(),
+        }
+    }
+
+    /// The file with the engine's last state, if it left one.
+    pub(super) fn file(&self, top: &Path) -> Option<PathBuf> {
+        match self.shared_apply() {
+            Some(member) => member.file(),
+            None => self.in_root()?.last_file(top),
+        }
+    }
+
+    /// What the backend should hold, given what it holds now. `None` if the engine left nothing.
+    pub(super) fn last_state(&self, top: &Path, found: &Seen) -> Result<Option<LastState>, String> {
+        if let Some(member) = self.shared_apply() {
+            return member.last_state(&self.base, found);
+        }
+        let Some(state) = self.file(top).map_or(Ok(None), |file| load(&file))? else {
+            return Ok(None);
+        };
+        let doubtful = match (&self.base.mark, &found.state) {
+            (Some(base), _) => state.lineage() != base.lineage || state.serial() < base.serial,
+            (None, _) => self.in_root().is_some_and(|files| files.shared),
+        };
+        Ok(Some(LastState { state, doubtful }))
+    }
+
+    /// Notes that nothing more is to be done. If its state was `stored`, the engine's files go.
+    pub(super) fn close(&self, top: &Path, stored: bool) {
+        if let (Some(files), true) = (self.in_root(), stored) {
+            // The engine's own file, cut short, may lie behind a spare one.
+            for _ in 0..2 {
+                files.last_file(top).iter().for_each(|file| drop(std::fs::remove_file(file)));
+            }
+        }
+        match &self.left {
+            Left::Record { file, .. } => drop(std::fs::remove_file(file)),
+            Left::Journal(member) => member.settle(),
+        }
+    }
+}
+
+impl Base {
+    pub(super) fn of(seen: &Seen) -> Self {
+        let objects = objects_digest(seen.state.as_deref().unwrap_or(&State::empty()));
+        Self { mark: seen.mark.clone(), objects }
+    }
+}
+
+impl InRoot {
+    pub(super) fn last_file(&self, top: &Path) -> Option<PathBuf> {
+        if let Some(spare) = self.spares.iter().find(|file| file.is_file()) {
+            return Some(spare.clone());
+        }
+        let file = top.join(&self.path).join(ERRORED);
+        let now = digest_of(&file);
+        (now.is_some() && now != self.errored_before).then_some(file)
+    }
+}
+
+pub(super) fn digest_of(file: &Path) -> Option<String> {
+    std::fs::read(file).ok().map(|bytes| digest(&bytes))
+}
+
+/// Equal for two states that record the same about their real objects.
+pub(super) fn objects_digest(state: &State) -> String {
+    let mut objects = State::empty();
+    objects.take_resources_from(state);
+    objects.retain_resources(&mut |address| address.mode == Mode::Managed);
+    objects.retain_dependencies(&mut |address| address.mode == Mode::Managed);
+    digest(&objects.content_bytes())
+}
+
+pub(super) fn load(path: &Path) -> Result<Option<State>, String> {
+    let state = match std::fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) => Err(error.to_string()),
+        Ok(bytes) => State::parse(&bytes).map_err(|error| error.to_string()),
+    };
+    state.map(Some).map_err(|why| format!("cannot read {}: {why}", path.display()))
+}
+
+/// The objects of `created` that `state` does not have. No apply destroys what it has created.
+pub(super) fn missing(created: &[Created], state: &State) -> Vec<Created> {
+    let objects = state.objects();
+    let known: BTreeSet<_> =
+        objects.iter().map(|object| (object.address.as_str(), object.id.as_deref())).collect();
+    let addresses: BTreeSet<_> = known.iter().map(|(address, _)| *address).collect();
+    let is_stored = |Created { address, id }: &Created| match id.as_deref() {
+        None => addresses.contains(address.as_str()),
+        id => known.contains(&(address, id)) || known.contains(&(address, None)),
+    };
+    created.iter().filter(|object| !is_stored(object)).cloned().collect()
+}
+
+/// What one run's directory holds.
+pub(super) fn of_run(run: &Path) -> Result<Vec<Unfinished>, FileError> {
+    let mut all = record::read_all(run)?;
+    all.extend(journal::read_all(run)?);
+    Ok(all)
+}
+
+pub(super) fn of_dead_runs(top: &Path) -> Result<Vec<Unfinished>, FileError> {
+    let runs = dead_runs(top).iter().map(|run| of_run(run)).collect::<Result<Vec<_>, _>>()?;
+    Ok(runs.into_iter().flatten().collect())
+}
+
+/// The engines of these applies that are still working, or stopping.
+pub(super) fn running_engines(applies: &[Unfinished]) -> impl Iterator<Item = &Process> {
+    applies.iter().flat_map(|apply| &apply.engines).filter(|engine| engine.may_run_here())
+}
+
+/// Clears up after the dead runs whose engines are gone too. What `recover` needs stays.
+pub(crate) fn sweep(scratch: &Scratch) {
+    let (top, mut busy) = (scratch.top(), Vec::new());
+    // A checkout that cannot be written to is left to somebody who can.
+    if !dead_runs(top).is_empty()
+        && let Ok(_no_new_run) = exclude_sweeps(top)
+    {
+        for run in dead_runs(top) {
+            let applies = of_run(&run);
+            let working = applies.as_ref().is_ok_and(|all| running_engines(all).next().is_some());
+            if working || runs_elsewhere(&run) {
+                busy.push(file_name(&run));
+            } else if restore_for(top, &run) && applies.is_ok_and(|all| all.is_empty()) {
+                scratch.mark_ended(&file_name(&run));
+                let _ = std::fs::remove_dir_all(&run);
+            }
+        }
+    }
+    scratch.sweep_temporary(&busy);
+}

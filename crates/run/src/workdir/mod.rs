@@ -1,0 +1,401 @@
+//! The one place that starts an engine's `init`, `plan`, `show` and `apply`.
+//!
+//! A [`Workdir`] is a root's own directory, or a generated root in a temporary one. In a root's
+//! directory the engine has the user's environment, and the directory is left as it was found.
+
+pub(crate) mod borrowed;
+mod diagnostics;
+pub(crate) mod files;
+mod flags;
+pub(crate) mod holder;
+pub(crate) mod modules;
+mod packages;
+pub(crate) mod scratch;
+mod values;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tempfile::TempDir;
+use terrace_apply_output::{Diagnostic, Exit};
+use terrace_config::{Dialect, Instance, InstanceId, LOCK_FILE, Project, syntax};
+use terrace_engine::{Command, Engine, Env, Interrupt, Kind, Launcher, Output, Processes};
+use terrace_plan_slice::Plan;
+use terrace_review::Step;
+
+use self::borrowed::{SELECTED_WORKSPACE, Turn};
+pub(crate) use self::diagnostics::as_lines;
+pub use self::diagnostics::{
+    engine_errors, engine_warnings, error_of, errors_of, file_from, from_config, warning_of,
+};
+pub use self::files::FileError;
+use self::flags::Arguments;
+pub use self::flags::FlagError;
+pub(crate) use self::flags::{check_flags, flag_name, suits_a_group};
+use self::packages::ProviderCache;
+use self::scratch::Scratch;
+pub(crate) use self::values::VarFile;
+pub use self::values::without_credentials;
+use crate::events::Events;
+use crate::{Options, Tools};
+
+/// A directory that an engine works in, with all that its calls need. Dropping it removes its
+/// files, and puts back what it has borrowed.
+pub struct Workdir {
+    /// Dropped first, since it moves files into `private`.
+    turn: Option<Turn>,
+    engine: Engine,
+    launcher: Arc<dyn Launcher>,
+    interrupt: Interrupt,
+    events: Arc<Events>,
+    scratch: Arc<Scratch>,
+    /// The instances that it works for.
+    roots: Vec<InstanceId>,
+    dir: PathBuf,
+    env: Env,
+    arguments: Arguments,
+    providers: ProviderCache,
+    /// The values that the engine would not find by itself, as a variable file.
+    values: String,
+    /// The part of `values` that `apply` needs again.
+    apply_values: String,
+    /// `None` for a generated root.
+    own: Option<OwnDirectory>,
+    private: TempDir,
+    /// A plan holds the state and a variable may hold the key, so an encrypted root's stay in memory.
+    memory: Option<TempDir>,
+}
+
+/// What is particular to a root's own directory.
+struct OwnDirectory {
+    /// The root's own data directory, if the engine must use that and not a private one.
+    data_dir: Option<PathBuf>,
+    /// What `init` made of the lock file, if it changed it.
+    lock_file: Option<Vec<u8>>,
+    /// Whether `init` can be run in the default workspace, if the root's does not exist yet.
+    has_default_workspace: bool,
+}
+
+impl Workdir {
+    /// A root's own directory. `fed` has the values of the variables that other roots feed.
+    pub fn in_root(
+        tools: &Tools,
+        project: &Project,
+        options: &Options,
+        engine: &Engine,
+        instance: &Instance,
+        fed: &BTreeMap<String, serde_json::Value>,
+    ) -> Result<Self, FileError> {
+        let mut workdir = Self::new(tools, project, engine, &[instance])?;
+        workdir.dir.clone_from(&instance.dir);
+        workdir.arguments = Arguments::in_root(options, instance);
+        workdir.values = values::given(instance, fed);
+        workdir.apply_values = values::needed_again(instance, engine, &workdir.values);
+        if instance.encrypted {
+            workdir.memory = Some(workdir.scratch.memory_dir()?);
+        }
+
+        let named = workdir.env.get("TF_DATA_DIR").filter(|dir| !dir.is_empty());
+        let data_dir = instance.dir.join(named.map_or(".terraform", String::as_str));
+        if instance.workspace != "default"
+            || workdir.env.contains_key("TF_WORKSPACE")
+            || data_dir.join(SELECTED_WORKSPACE).exists()
+        {
+            workdir.set_env("TF_WORKSPACE", &instance.workspace);
+        }
+        workdir.own = Some(OwnDirectory {
+            data_dir: Some(data_dir),
+            lock_file: None,
+            has_default_workspace: !matches!(&*instance.backend.kind, "cloud" | "remote"),
+        });
+        if !needs_own_data_dir(instance) {
+            workdir.use_private_data_dir();
+        }
+        files::make_dir(&workdir.data_stash())?;
+        Ok(workdir)
+    }
+
+    /// An empty directory, for the caller to write a root that calls these members into.
+    pub fn generated(
+        tools: &Tools,
+        project: &Project,
+        options: &Options,
+        engine: &Engine,
+        members: &[&Instance],
+    ) -> Result<Self, FileError> {
+        let mut workdir = Self::new(tools, project, engine, members)?;
+        files::make_dir(&workdir.dir)?;
+        workdir.arguments = Arguments::generated(options, members[0]);
+        workdir.env.retain(|name, _| name != "TF_WORKSPACE" && name != "TF_DATA_DIR");
+        Ok(workdir)
+    }
+
+    /// Members share their environment, so that of the first serves for all.
+    fn new(
+        tools: &Tools,
+        project: &Project,
+        engine: &Engine,
+        members: &[&Instance],
+    ) -> Result<Self, FileError> {
+        let scratch = tools.scratch(project)?;
+        let (env, private) = (project.environment(members[0]), scratch.brief_dir()?);
+        Ok(Self {
+            turn: None,
+            engine: engine.clone(),
+            launcher: Arc::new(Processes),
+            interrupt: tools.interrupt().clone(),
+            events: tools.events().clone(),
+            roots: members.iter().map(|member| member.id.clone()).collect(),
+            dir: private.path().join("root"),
+            providers: ProviderCache::new(&scratch, &env, &members[0].dir)?,
+            scratch,
+            env,
+            arguments: Arguments::default(),
+            values: String::new(),
+            apply_values: String::new(),
+            own: None,
+            private,
+            memory: None,
+        })
+    }
+
+    /// Starts every process through `launcher`.
+    pub fn set_launcher(&mut self, launcher: Arc<dyn Launcher>) {
+        self.launcher = launcher;
+    }
+
+    /// Sets a variable of the engine's environment.
+    pub fn set_env(&mut self, name: &str, value: &str) {
+        self.env.insert(name.to_owned(), value.to_owned());
+    }
+
+    /// Gives a generated root the content of its variable file.
+    pub(crate) fn set_values(&mut self, values: String) {
+        self.values = values;
+    }
+
+    /// Keeps the engine out of the root's own data directory, where it starts no program.
+    pub(crate) fn use_private_data_dir(&mut self) {
+        self.own.iter_mut().for_each(|own| own.data_dir = None);
+        self.set_env("TF_DATA_DIR", &self.data_stash().to_string_lossy());
+    }
+
+    /// Has calls go on after an interrupt, and report no steps.
+    pub(crate) fn detach(&mut self) {
+        (self.interrupt, self.events) = (Interrupt::default(), Arc::new(Events::silent()));
+    }
+
+    /// The engine's working directory.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The path of a file that only the user can read, such as a plan.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.memory.as_ref().unwrap_or(&self.private).path().join(name)
+    }
+
+    /// Whether a path leads to one of terrace's own files, and not to one of the user's.
+    pub fn is_private(&self, path: &Path) -> bool {
+        path.starts_with(self.private.path())
+    }
+
+    /// The private data directory, or the place of the engine's entries between two turns.
+    fn data_stash(&self) -> PathBuf {
+        self.private.path().join("data")
+    }
+
+    /// Runs `init`.
+    pub fn init(&mut self) -> Result<(), Vec<Diagnostic>> {
+        self.take_turn().map_err(errors_of)?;
+        let values = self.var_file(&self.values).map_err(errors_of)?;
+        let mut command = self.command(self.arguments.init(self.early(&values)));
+        let mut output = self.events.step(Step::Init, &self.roots, || self.fill(&command));
+        // `init` refuses a workspace that does not exist yet, and `plan` does not.
+        if output.is_err()
+            && self.own.as_ref().is_some_and(|own| own.has_default_workspace)
+            && let Some(workspace) = command.env.get_mut("TF_WORKSPACE")
+            && workspace != "default"
+        {
+            "default".clone_into(workspace);
+            output = self.events.step(Step::Init, &self.roots, || self.fill(&command));
+        }
+        if let (Some(own), Some(turn)) = (&mut self.own, &mut self.turn) {
+            own.lock_file = turn.note_init().map_err(errors_of)?;
+        }
+        self.turn.take_if(|turn| !turn.has_borrowed());
+        output.map(drop)
+    }
+
+    fn fill(&self, init: &Command) -> Result<Output, Vec<Diagnostic>> {
+        let mut init = init.clone();
+        let _filling = self.providers.lend(&mut init.env, self.dir.join(LOCK_FILE).exists());
+        self.succeed(&init)
+    }
+
+    /// The version of each provider that `init` selected, by source address.
+    pub fn selected_providers(&mut self) -> Result<BTreeMap<String, String>, Vec<Diagnostic>> {
+        self.resume().map_err(errors_of)?;
+        let blocks = syntax::File::read(&self.dir.join(LOCK_FILE))
+            .and_then(|file| syntax::parse_blocks(&file, Dialect::Tofu));
+        let version = |block: &syntax::Block| {
+            Some((block.label(0).to_owned(), block.expr("version")?.as_str()?.to_owned()))
+        };
+        Ok(blocks.unwrap_or_default().iter().filter_map(version).collect())
+    }
+
+    /// Plans into the private file `name`, and gives what the engine printed.
+    pub fn plan(&mut self, name: &str) -> Result<Output, Vec<Diagnostic>> {
+        self.resume().map_err(errors_of)?;
+        let values = self.var_file(&self.values).map_err(errors_of)?;
+        let command = self.command(self.arguments.plan(values.flag(), &self.file(name)));
+        self.events.step(Step::Plan, &self.roots, || self.succeed(&command))
+    }
+
+    /// Reads the plan in the private file `name`, and refuses one that is marked as failed.
+    pub fn show(&mut self, name: &str) -> Result<Plan, Vec<Diagnostic>> {
+        let (events, roots, file) = (self.events.clone(), self.roots.clone(), self.file(name));
+        let json =
+            events.step(Step::Show, &roots, || self.read(&["show", "-json"], Some(&file)))?;
+        let plan = Plan::parse(json.as_bytes()).map_err(errors_of)?;
+        if plan.errored() {
+            return Err(errors_of("the engine marked its plan as failed"));
+        }
+        Ok(plan)
+    }
+
+    /// Runs a command that changes nothing, such as `state pull`, and gives what it printed.
+    pub fn read(&mut self, args: &[&str], file: Option<&Path>) -> Result<String, Vec<Diagnostic>> {
+        self.resume().map_err(errors_of)?;
+        let values = self.var_file(&self.values).map_err(errors_of)?;
+        let args = args.iter().map(|arg| (*arg).to_owned()).chain(self.early(&values));
+        let args = args.chain(file.map(|file| file.display().to_string()));
+        Ok(self.succeed(&self.command(args.collect()))?.stdout)
+    }
+
+    /// Applies the plan in the private file `name`, and has `hear` follow the engine's output.
+    ///
+    /// An error means that the engine never started, and so changed nothing.
+    pub fn apply(
+        &mut self,
+        name: &str,
+        hear: &mut dyn FnMut(terrace_engine::Event<'_>),
+    ) -> Result<(Output, Exit), Diagnostic> {
+        self.resume().map_err(error_of)?;
+        let values = self.var_file(&self.apply_values).map_err(error_of)?;
+        let command = self.command(self.arguments.apply(values.flag(), &self.file(name)));
+        let launch = || self.launcher.launch(&command, &self.interrupt, hear);
+        let output = match self.events.step(Step::Apply, &self.roots, launch) {
+            Ok(output) => output,
+            Err(
+                error @ (terrace_engine::Error::Lost(_) | terrace_engine::Error::TooMuchOutput),
+            ) => Output { code: None, stdout: String::new(), stderr: error.to_string() },
+            Err(error) => return Err(error_of(error)),
+        };
+        let exit = match output.code {
+            Some(0) => Exit::Success,
+            Some(1) => Exit::Failure,
+            // A crash saves no final state, just as a kill does.
+            _ => Exit::Killed,
+        };
+        Ok((output, exit))
+    }
+
+    /// A call for someone else to make, for as long as this lasts. `args` is given the argument
+    /// that names the variable file, if there is one.
+    pub(crate) fn hand_over(
+        &mut self,
+        args: impl FnOnce(Option<String>) -> Vec<String>,
+    ) -> Result<(Command, VarFile), FileError> {
+        self.resume()?;
+        let values = self.var_file(&self.values)?;
+        Ok((self.command(args(values.flag())), values))
+    }
+
+    /// Leaves the root's lock file as the engine has written it, since the user asked for that.
+    pub(crate) fn keep_lock_file(&mut self) -> Result<(), FileError> {
+        self.own.iter_mut().for_each(|own| own.lock_file = None);
+        self.turn.iter_mut().try_for_each(Turn::keep_lock_file)
+    }
+
+    /// Leaves a root's directory as it was found, until the next call needs it.
+    pub fn leave(&mut self) {
+        self.turn = None;
+    }
+
+    /// Takes a turn again, if the engine needs something borrowed.
+    fn resume(&mut self) -> Result<(), FileError> {
+        let borrows = |own: &OwnDirectory| own.lock_file.is_some() || own.data_dir.is_some();
+        if self.own.as_ref().is_some_and(borrows) { self.take_turn() } else { Ok(()) }
+    }
+
+    pub(crate) fn take_turn(&mut self) -> Result<(), FileError> {
+        let (Some(own), None) = (&self.own, &self.turn) else { return Ok(()) };
+        let on_wait = || {
+            let root = &self.roots[0];
+            self.events.warn(format!("{root} waits for another engine to leave its directory"));
+        };
+        let data_dir = own.data_dir.as_deref();
+        let mut turn = Turn::take(&self.scratch, &self.dir, data_dir, &self.interrupt, &on_wait)?;
+        if let Some(bytes) = &own.lock_file {
+            turn.place_lock_file(bytes)?;
+        }
+        if let Some(data_dir) = data_dir {
+            turn.borrow_data_dir(data_dir, &self.data_stash())?;
+        }
+        self.turn = Some(turn);
+        Ok(())
+    }
+
+    fn var_file(&self, text: &str) -> Result<VarFile, FileError> {
+        VarFile::write(self.file("values.tfvars"), text)
+    }
+
+    /// The variable file for a command other than `plan` or `apply`, where the engine takes one.
+    fn early(&self, values: &VarFile) -> Option<String> {
+        if self.own.is_some() && evaluates_early(&self.engine) { values.flag() } else { None }
+    }
+
+    fn command(&self, args: Vec<String>) -> Command {
+        let mut command = self.engine.command(&self.dir, &self.env, args);
+        // terrace has read these two, and passes on what they say as arguments.
+        let own = format!("TF_CLI_ARGS_{}", command.args.first().map_or("", String::as_str));
+        let is_state = own == "TF_CLI_ARGS_state";
+        command.env.retain(|name, _| {
+            name != "TF_CLI_ARGS" && *name != own && !(is_state && name.starts_with(&own))
+        });
+        command.env.insert("PWD".to_owned(), self.dir.display().to_string());
+        command
+    }
+
+    fn succeed(&self, command: &Command) -> Result<Output, Vec<Diagnostic>> {
+        let output = self.launcher.launch(command, &self.interrupt, &mut |_| {});
+        let output = output.map_err(errors_of)?;
+        if output.success() { Ok(output) } else { Err(engine_errors(&output)) }
+    }
+}
+
+/// The user's environment for a call that concerns no root, such as `version`.
+pub fn neutral_environment(user: &Env) -> Env {
+    let mut env = user.clone();
+    let about_a_root = ["TF_WORKSPACE", "TF_DATA_DIR", "TF_CLI_ARGS"];
+    env.retain(|name, _| !about_a_root.iter().any(|start| name.starts_with(start)));
+    env
+}
+
+/// Whether an engine evaluates variables in backends, module sources and encryption, and so takes
+/// them in every command.
+pub(crate) fn evaluates_early(engine: &Engine) -> bool {
+    let version = (engine.version.major, engine.version.minor);
+    engine.kind == Kind::Choudoufu || engine.kind == Kind::Tofu && version >= (1, 8)
+}
+
+/// A program would inherit a private data directory, and the `path.module` of a downloaded module
+/// would spell it.
+pub(crate) fn needs_own_data_dir(instance: &Instance) -> bool {
+    let downloaded = instance.tree.nodes.iter().filter(|node| node.remote);
+    let mut files =
+        downloaded.filter_map(|node| node.module.as_ref()).flat_map(|module| &module.files);
+    instance.runs_programs() || files.any(|file| file.text().contains("path.module"))
+}

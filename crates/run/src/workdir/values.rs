@@ -1,0 +1,75 @@
+//! The values of variables, on their way into an engine and back out in its plan.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use terrace_config::Instance;
+use terrace_config::eval::Value;
+use terrace_engine::{Engine, Kind};
+use terrace_plan_slice::Slice;
+
+use super::files::{FileError, write_private};
+
+/// Variable values in a private file, which lasts only as long as this does.
+pub(crate) struct VarFile(Option<PathBuf>);
+
+impl VarFile {
+    /// Writes the file, unless there are no values.
+    pub(super) fn write(path: PathBuf, text: &str) -> Result<Self, FileError> {
+        if text.is_empty() {
+            return Ok(Self(None));
+        }
+        write_private(&path, text.as_bytes())?;
+        Ok(Self(Some(path)))
+    }
+
+    /// The argument that names it.
+    pub(super) fn flag(&self) -> Option<String> {
+        self.0.as_ref().map(|path| format!("-var-file={}", path.display()))
+    }
+}
+
+impl Drop for VarFile {
+    fn drop(&mut self) {
+        if let Some(path) = &self.0 {
+            let _ = std::fs::remove_file(path);
+        }
+    }
+}
+
+/// The values that an engine in the root's directory would not find by itself, as a variable file.
+pub(super) fn given(instance: &Instance, fed: &BTreeMap<String, serde_json::Value>) -> String {
+    let given = instance.inputs.iter().filter(|(_, input)| !input.origin.is_automatic());
+    let given = given.map(|(name, input)| format!("{name} = {}\n", input.hcl));
+    let fed = fed.iter().map(|(name, value)| {
+        let value = Value::from_json(value).to_hcl().expect("JSON holds no unknown value");
+        format!("{name} = {value}\n")
+    });
+    given.chain(fed).collect()
+}
+
+/// The values that the `apply` of a plan file needs. The file holds all but ephemeral ones.
+pub(super) fn needed_again(instance: &Instance, engine: &Engine, given: &str) -> String {
+    // OpenTofu 1.11 reads the automatic files again, and refuses a plan that overrode one.
+    let rereads =
+        engine.kind == Kind::Tofu && (engine.version.major, engine.version.minor) >= (1, 11);
+    // A value may decrypt the plan, and choudoufu plans afresh when it applies.
+    if rereads || instance.encrypted || instance.estate.is_some() {
+        return given.to_owned();
+    }
+    let ephemeral = instance.inputs.iter().filter(|(_, input)| input.ephemeral);
+    ephemeral.map(|(name, input)| format!("{name} = {}\n", input.hcl)).collect()
+}
+
+/// A root's own plan without the variables listed as `credentials`: it must not depend on who made it.
+pub fn without_credentials(instance: &Instance, slice: Slice) -> Slice {
+    let inputs = &instance.inputs;
+    if !inputs.values().any(|input| input.credential) {
+        return slice;
+    }
+    let mut json = slice.json().clone();
+    if let Some(variables) = json.get_mut("variables").and_then(|all| all.as_object_mut()) {
+        variables.retain(|name, _| !inputs.get(name).is_some_and(|input| input.credential));
+    }
+    serde_json::from_value(json).unwrap_or(slice)
+}
