@@ -60,6 +60,13 @@ fn unfit_for_a_module(block: &Block) -> Vec<(String, usize)> {
     for attribute in block.all_attributes() {
         found.extend(working_directory(&attribute.expr).map(|text| (text, attribute.line)));
     }
+    // No plan holds what a provisioner is given.
+    let stored = block.blocks.iter().filter(|nested| nested.kind != "provisioner");
+    for attribute in block.attributes.iter().chain(stored.flat_map(Block::all_attributes)) {
+        if keeps_its_module_path(&attribute.expr) {
+            found.push(("it may store path.module".to_owned(), attribute.line));
+        }
+    }
     let programs = block.nested("provisioner").filter(|it| it.label(0) == "local-exec");
     let external = block.kind == "data" && block.label(0) == "external";
     let local_state = block.label(0) == "terraform_remote_state"
@@ -77,6 +84,16 @@ fn unfit_for_a_module(block: &Block) -> Vec<(String, usize)> {
         }
     }
     found
+}
+
+/// Whether `path.module` does more than lead a function to a file. From a generated root it is
+/// spelt otherwise, and differently in every checkout.
+fn keeps_its_module_path(expr: &Expr) -> bool {
+    let uses = |text: &str| text.matches("path.module").count();
+    let opens_a_file = |name: &str| name.starts_with("file") || name == "templatefile";
+    let paths = calls(expr).into_iter().filter(|call| opens_a_file(&call.name));
+    let paths = paths.filter_map(|call| expr.source().get(call.args.first()?.clone()));
+    uses(expr.text()) > paths.map(uses).sum()
 }
 
 /// How an expression depends on the engine's working directory, if it does.

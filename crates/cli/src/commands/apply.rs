@@ -1,5 +1,6 @@
 //! `apply` and `destroy`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{anyhow, bail};
@@ -194,8 +195,12 @@ fn options(
     bench: &Bench,
 ) -> Options {
     let mode = if destroy { Mode::Destroy } else { Mode::Normal };
-    let shown = saved.iter().flat_map(|saved| &saved.roots);
-    let changing = shown.filter(|root| root.status == PlanStatus::Changes).map(|it| it.id.clone());
+    // A root with readers is composed with them, so that their previews are as exact as they were.
+    let shown: Vec<_> = saved.iter().flat_map(|saved| &saved.roots).collect();
+    let read: BTreeSet<_> = shown.iter().flat_map(|root| &root.depends_on).collect();
+    let changing =
+        shown.iter().filter(|it| it.status == PlanStatus::Changes && !read.contains(&it.id));
+    let changing = changing.map(|root| root.id.clone());
     Options {
         edited: changing.chain(bench.edited.iter().cloned()).collect(),
         mode: saved.map_or(mode, |saved| saved.mode),

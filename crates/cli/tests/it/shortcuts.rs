@@ -2,7 +2,7 @@
 
 use terrace_testkit::{Engine, Ran};
 
-use crate::harness::{Site, column, read, source, storing};
+use crate::harness::{Site, assert_mentions, column, read, source, storing};
 
 /// How many times `--timings` says that a step was taken.
 fn times(ran: &Ran, step: &str) -> usize {
@@ -25,7 +25,7 @@ fn writer(text: &str) -> String {
 }
 
 #[test]
-fn a_group_with_nothing_to_store_is_not_applied_and_one_with_something_is() {
+fn a_root_with_nothing_to_store_is_not_applied_and_one_with_something_is() {
     for engine in Engine::BOTH {
         let pair = |more: &str| {
             source("one") + &format!("resource \"terraform_data\" \"other\" {{\n  {more}\n}}\n")
@@ -41,32 +41,34 @@ fn a_group_with_nothing_to_store_is_not_applied_and_one_with_something_is() {
         let ran = site.expect(0, "apply --auto-approve --json --timings");
         assert_eq!(column(&ran.json(), "status"), "a=applied b=no-changes");
         assert_eq!((times(&ran, "Applying"), site.read("b/terraform.tfstate")), (1, before));
-        assert_eq!(times(&ran, "Writing states"), 1);
 
         // A new dependency is no change, but a stock apply records it.
         site.write("a/main.tf", source("three"));
         site.write("b/main.tf", pair("depends_on = [terraform_data.it]"));
         let ran = site.expect(0, "apply --auto-approve --json --timings");
         assert_eq!(column(&ran.json(), "status"), "a=applied b=no-changes");
+        assert_mentions(
+            &ran.stderr,
+            &["b: no changes; it is applied to store its refreshed state"],
+        );
         assert!(site.read("b/terraform.tfstate").contains("\"dependencies\""));
         site.assert_stock_plans_empty(&["a", "b"]);
     }
 }
 
 #[test]
-fn an_empty_preview_is_made_again_unless_nothing_could_have_changed_it() {
-    let provider = "resource \"null_resource\" \"it\" {}\n";
-    let file = "locals {\n  marked = fileexists(\"../mark\")\n}\n";
-    // The first plan, `a` without the preview, and perhaps `b` again.
-    for (more, plans) in [("", 2), (provider, 3), (file, 3)] {
-        let files = [("a/main.tf", &*source("one")), ("b/main.tf", &(id_reader("a") + more))];
-        let site = Site::new(Engine::Tofu, &files);
-        site.apply();
-        site.write("a/main.tf", source("two"));
-        let ran = site.expect(0, "apply --auto-approve --json --timings");
-        assert_eq!(column(&ran.json(), "status"), "a=applied b=no-changes");
-        assert_eq!(times(&ran, "Planning"), plans, "with {more:?}");
-    }
+fn empty_previews_are_made_again_together_and_only_a_stale_read_is_applied() {
+    let site =
+        Site::new(Engine::Tofu, &[("a/main.tf", &source("one")), ("b/main.tf", &id_reader("a"))]);
+    (0..5).for_each(|number| site.write(format!("c{number}/main.tf"), id_reader("b")));
+    site.apply();
+    site.write("a/main.tf", source("two"));
+    let ran = site.expect(0, "apply --auto-approve --json --timings");
+    assert_eq!(column(&ran.json(), "status").matches("no-changes").count(), 6);
+    // All composed, `a` by itself, the others composed again, and `b`, whose record of `a` is old.
+    assert_eq!((times(&ran, "Planning"), times(&ran, "Applying")), (4, 2));
+    assert!(site.read("b/terraform.tfstate").contains("\"two\""));
+    assert_eq!(times(&site.expect(0, "apply --auto-approve --timings"), "Applying"), 0);
 }
 
 #[test]
@@ -88,28 +90,19 @@ fn an_empty_preview_is_made_again_if_what_it_reads_has_changed_after_all() {
 }
 
 #[test]
-fn a_provisioner_does_not_inherit_the_tuning_of_the_engine() {
-    let root = "resource \"terraform_data\" \"it\" {\n  provisioner \"local-exec\" {\n    \
-                command = \"echo \\\"[$GOGC$GOMEMLIMIT]\\\" > seen\"\n  }\n}\n";
-    let site = Site::new(Engine::Tofu, &[("a/main.tf", root), ("b/main.tf", &source("one"))]);
-    site.apply();
-    assert_eq!(site.read("a/seen"), "[]\n");
-}
-
-#[test]
-fn reading_a_plan_is_tuned_unless_the_user_has_tuned_it() {
-    let mut site = Site::new(Engine::Tofu, &[("a/main.tf", &writer("one"))]);
-    let (seen, engine) = (site.path().join("seen"), Engine::Tofu.path());
-    let (seen, engine) = (seen.display(), engine.display());
-    site.write_script(
-        "tofu",
-        &format!("#!/bin/sh\n[ $1 = show ] && echo $GOGC > '{seen}'\nexec '{engine}' \"$@\"\n"),
-    );
-    site.expect(0, "plan --engine ./tofu");
-    assert_eq!(site.read("seen"), "200\n");
-    site.env.insert("GOGC".into(), "50".into());
-    site.expect(0, "plan --engine ./tofu");
-    assert_eq!(site.read("seen"), "50\n");
+fn a_condition_that_is_known_to_hold_needs_no_apply() {
+    let checked = "variable \"size\" {\n  default = 1\n  validation {\n    condition = var.size > 0\n    \
+                   error_message = \"Positive.\"\n  }\n}\n\
+                   output \"size\" {\n  value = var.size\n  precondition {\n    condition = var.size < 9\n    \
+                   error_message = \"Small.\"\n  }\n}\n";
+    for engine in Engine::BOTH {
+        let site = Site::new(engine, &[("a/main.tf", checked), ("b/main.tf", checked)]);
+        site.apply();
+        for roots in ["", "a"] {
+            let ran = site.expect(0, &format!("apply {roots} --auto-approve --timings"));
+            assert_eq!(times(&ran, "Applying"), 0, "{ran}");
+        }
+    }
 }
 
 #[test]
@@ -210,22 +203,26 @@ fn net_reader(body: &str) -> String {
 }
 
 #[test]
-fn a_group_is_planned_whole_if_an_unknown_value_would_cross_its_pieces() {
-    let quiet = (0..40).map(|number| (format!("quiet{number}/main.tf"), read("a") + &source("q")));
+fn an_edited_root_is_planned_again_only_for_a_preview_that_fails_on_its_planned_values() {
     let counted = ("counted/main.tf".to_owned(), net_reader("count = NET.url != null ? 1 : 0"));
-    let apart = ("terrace.toml".to_owned(), "roots.last.env.APART = '1'".to_owned());
-    let last = ("last/main.tf".to_owned(), read("each") + &source("last"));
-    let more: Vec<_> = quiet.chain([counted, apart, last]).collect();
-    let site = replace_behind_a_partly_unknown_output(Engine::Tofu, &more);
+    // The edited root and the previews; with `counted`, the previews once more.
+    for (more, plans) in [(vec![], 2), (vec![counted], 3)] {
+        let site = replace_behind_a_partly_unknown_output(Engine::Tofu, &more);
+        let edited = site.read("a/main.tf");
+        let commit = "git init -qb main; git add '*.tf'; \
+                      git -c user.name=t -c user.email=t@example.invalid commit -qm one";
+        site.write(".gitignore", "*.tfstate*\n*.json\n.gitignore\n");
+        site.write("a/main.tf", edited.clone() + "# before\n");
+        site.run("sh", ".", &["-ec", commit]).success();
+        site.write("a/main.tf", edited);
 
-    let statuses = column(&site.json(0, "plan --out plan.json"), "status");
-    let expected =
-        "a=changes counted=no-changes each=preview equal=preview kept=no-changes last=no";
-    assert!(statuses.starts_with(expected), "{statuses}");
-    site.expect(0, "apply plan.json");
-    site.assert_stock_plans_empty(&["counted", "each", "equal", "kept"]);
-    // The trunk, two pieces and the other group.
-    assert_eq!(times(&site.expect(0, "plan --timings"), "Planning"), 4);
+        let ran = site.expect(0, "plan --changed --base main --out plan.json --json --timings");
+        let statuses = column(&ran.json(), "status").replace("counted=no-changes ", "");
+        assert_eq!(statuses, "a=changes each=preview equal=preview kept=no-changes");
+        assert_eq!(times(&ran, "Planning"), plans);
+        site.expect(0, "apply plan.json");
+        site.assert_stock_plans_empty(&["each", "equal", "kept"]);
+    }
 }
 
 #[test]

@@ -69,6 +69,7 @@ fn what_would_differ_in_a_module_leaves_an_estate_out() {
         (&storing("file(\"x.txt\")"), "it gives `file` a relative path"),
         (&storing("[\"path.root\", file(\"${path.module}/x.txt\")]"), ""),
         (&program("sh ./deploy.sh"), "relative to its own directory"),
+        (&storing("\"${path.module}/setup.sh\""), "it may store path.module"),
         (&program("sh ${path.module}/deploy.sh"), ""),
         ("import {\n  to = a_b.c\n  id = \"x\"\n}\n", "`import` block"),
         ("terraform {\n  backend \"local\" {}\n}\n", "it has a backend"),

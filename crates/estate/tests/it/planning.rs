@@ -26,9 +26,9 @@ fn the_generated_root_has_only_calls_outputs_and_the_locks() {
     run.plan().unwrap();
 
     let init = &script.calls()[1];
-    let expected = "module \"a\" {\n  source = \"../../../../../a\"\n}\n\
+    let expected = "module \"a\" {\n  source = \"../../../../repo/a\"\n}\n\
                     output \"a__id\" {\n  value = module.a.id\n}\n\
-                    module \"b\" {\n  source = \"../../../../../b\"\n}\n\
+                    module \"b\" {\n  source = \"../../../../repo/b\"\n}\n\
                     output \"b__key\" {\n  value = module.b.key\n  sensitive = true\n}\n";
     assert_eq!(repo.read(init.dir.join("main.tf")), expected);
     assert_eq!(
@@ -54,13 +54,17 @@ fn the_environment_is_the_callers_with_little_added() {
 
         let calls = script.calls();
         let added = calls[1].env.iter().filter(|(name, value)| repo.env.get(*name) != Some(value));
-        let added: Vec<_> = added.map(|(name, value)| format!("{name}={value}")).collect();
-        let all = [
-            "CHOUDOUFU_JOINT_RUN=off",
-            "TF_IN_AUTOMATION=1",
-            "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE=true",
-        ];
-        assert_eq!(added, all[..2 + usize::from(cache)]);
+        // Only `init` is told of a cache of providers.
+        let (for_init, for_all): (Vec<_>, Vec<_>) =
+            added.partition(|(name, _)| name.starts_with("TF_PLUGIN_CACHE"));
+        let for_all: Vec<_> =
+            for_all.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        assert_eq!(
+            for_all,
+            ["CHOUDOUFU_JOINT_RUN=off".to_owned(), format!("PWD={}", calls[1].dir.display())]
+        );
+        assert_eq!(for_init.iter().any(|(name, _)| *name == "TF_PLUGIN_CACHE_DIR"), !cache);
+        assert!(for_init.iter().all(|(name, _)| calls[2].env.get(*name) == repo.env.get(*name)));
         assert_eq!(calls[2].args[..4], ["plan", "-input=false", "-no-color", "-parallelism=3"]);
         assert_eq!(calls[2].args.len(), 5);
     }
@@ -69,7 +73,8 @@ fn the_environment_is_the_callers_with_little_added() {
 /// R3, R6
 #[test]
 fn a_failure_of_any_step_up_to_show_fails_the_plan_and_leaves_nothing() {
-    let error = "\nError: Broken\n\n  on ../../../../../b/main.tf line 3, in x:\n   3: y\n\nWhy.\n";
+    let error =
+        "\nError: Broken\n\n  on ../../../../repo/b/main.tf line 3, in x:\n   3: y\n\nWhy.\n";
     let mut errored = plan(&[]);
     errored["errored"] = true.into();
     let failing = [2, 3, 4].map(|step| (Script::default().ends(step, 1, "", error), true));

@@ -10,6 +10,7 @@ use terrace_engine::Output;
 use terrace_plan_slice::Slice;
 use terrace_review::Created;
 use terrace_statefile::State;
+use terrace_statemgr::LockId;
 
 use super::evidence::Evidence;
 use super::{Job, Listener, MemberOutcome, Runner, upkeep};
@@ -108,7 +109,15 @@ impl<'r> Own<'r> {
         if exit != Exit::Success {
             note_unsaved(&mut applied, &record, &output, exit, &state.unwrap_or_default());
         }
-        if applied.unsaved.is_none() {
+        let may_be_held = |lock: &LockId| {
+            !self.states.lock_id(self.instance()).is_ok_and(|held| held.as_ref() != Some(lock))
+        };
+        if applied.unsaved.is_some() {
+            return Ok(applied);
+        }
+        if exit != Exit::Success && record.lock().is_some_and(may_be_held) {
+            applied.diagnostics.push(error_of("its lock was not released\nRun `terrace recover`."));
+        } else {
             record.close();
         }
         Ok(applied)
@@ -120,7 +129,11 @@ impl<'r> Own<'r> {
         let is_start = |event: &Event| matches!(event, Event::Started { .. });
         // An engine that has begun an operation holds the lock, so whatever lock is there is its own.
         if is_start(event) && !earlier.iter().any(is_start) && self.takes_lock() {
-            self.states.lock_id(instance).into_iter().for_each(|lock| record.note_lock(lock));
+            self.states
+                .lock_id(instance)
+                .into_iter()
+                .flatten()
+                .for_each(|lock| record.note_lock(lock));
         }
         if let Event::Completed { address, action: Operation::Create, id } = event
             && !instance.encrypted
@@ -182,8 +195,6 @@ fn note_unsaved(
         kept_in(&file)
     } else if exit == Exit::Killed && !record.missing_from(stored).is_empty() {
         "the engine was killed before it saved all that it had created".to_owned()
-    } else if exit == Exit::Killed && record.has_lock() {
-        "the engine was killed, and its lock may still be held".to_owned()
     } else {
         return;
     };

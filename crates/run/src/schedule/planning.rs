@@ -81,8 +81,8 @@ enum Stage {
     Running,
     /// With what every member of the same composed plan would give its readers.
     Drafted(Arc<MemberPlan>, Arc<BTreeMap<RootIndex, Effect>>),
-    /// A composed plan failed because of it.
-    Blamed(Vec<Diagnostic>),
+    /// The composed plan of these members failed because of it.
+    Blamed(Vec<Diagnostic>, Arc<[RootIndex]>),
     Decided(Verdict),
 }
 
@@ -109,6 +109,8 @@ struct Root {
     wave: usize,
     /// Whether its copy has been seen to plan otherwise than it does.
     copy_differs: bool,
+    /// Whether its preview has failed on planned values, which say less than an ancestor's copy.
+    needs_support: bool,
     /// Why it was not composed after all.
     set_aside: Option<String>,
 }
@@ -133,6 +135,7 @@ impl<'g> Planning<'g> {
             changed_outputs: BTreeSet::new(),
             wave: 1,
             copy_differs: false,
+            needs_support: false,
             set_aside: None,
         });
         let (slots, composing) = (Slots::new(limits), BTreeMap::new());
@@ -264,9 +267,13 @@ impl<'g> Planning<'g> {
         let is_preview = self.changed_ancestor(root).is_some();
         match std::mem::replace(&mut self.roots[root].stage, Stage::NeedsOwnPlan) {
             Stage::Drafted(plan, effects) => self.judge_draft(root, plan, &effects, is_preview),
-            Stage::Blamed(errors) if is_preview => self.fail(root, errors),
+            Stage::Blamed(_, members) if is_preview && self.lacked_support(root, &members) => {
+                self.roots[root].needs_support = true;
+                self.reopen(root);
+            }
+            Stage::Blamed(errors, _) if is_preview => self.fail(root, errors),
             // Composing may be to blame, and the root's own plan is the judge.
-            Stage::Blamed(errors) => {
+            Stage::Blamed(errors, _) => {
                 let summary = errors.first().map_or("", |error| &error.summary);
                 let why = format!("its plan failed when composed: {summary}");
                 (self.roots[root].set_aside, self.roots[root].copy_differs) = (Some(why), true);
@@ -388,15 +395,27 @@ impl<'g> Planning<'g> {
     /// an unknown value keeps its type, and a new root's data sources wait for their changes.
     fn supporters(&self, root: RootIndex) -> impl Iterator<Item = RootIndex> {
         let node = &self.graph.nodes[root];
+        let wants_all = self.roots[root].needs_support || node.lacks_objects && node.gateable;
         self.ancestors(root).filter(move |&other| {
-            let (theirs, found) = (&self.graph.nodes[other], &self.roots[other]);
-            self.graph.mode == Mode::Normal
-                && self.changes(other)
-                && theirs.group == node.group
-                && matches!(found.method, Method::Composed | Method::Previewed)
-                && !found.copy_differs
-                && (theirs.lacks_objects || node.lacks_objects && node.gateable)
+            self.can_support(other, root) && (wants_all || self.graph.nodes[other].lacks_objects)
         })
+    }
+
+    fn can_support(&self, ancestor: RootIndex, root: RootIndex) -> bool {
+        let found = &self.roots[ancestor];
+        self.graph.mode == Mode::Normal
+            && self.changes(ancestor)
+            && self.graph.nodes[ancestor].group == self.graph.nodes[root].group
+            && matches!(found.method, Method::Composed | Method::Previewed)
+            && !found.copy_differs
+    }
+
+    /// Whether a root read planned values in a plan of `members`, where it could have had a copy.
+    fn lacked_support(&self, root: RootIndex, members: &[RootIndex]) -> bool {
+        let was_left_out =
+            |from: RootIndex| !members.contains(&from) && self.can_support(from, root);
+        !self.roots[root].needs_support
+            && self.pending_reads(root).any(|(read, _)| was_left_out(read.from))
     }
 
     fn record_own(
@@ -456,6 +475,7 @@ impl<'g> Planning<'g> {
             Err(Unplanned::Failed(failure)) => failure,
             Err(Unplanned::SetAside(..)) => PlanFailure::default(),
         };
+        let members: Arc<[_]> = members.into();
         let supporters: Vec<_> = members.iter().filter(|root| !wanted.contains(root)).collect();
         if !failure.blamed.is_empty() {
             for (member, mut errors) in failure.blamed {
@@ -467,7 +487,7 @@ impl<'g> Planning<'g> {
                 if wanted.len() == 1 {
                     errors.extend(failure.general.iter().cloned());
                 }
-                self.roots[root].stage = Stage::Blamed(errors);
+                self.roots[root].stage = Stage::Blamed(errors, members.clone());
             }
         } else if wanted.len() > 1 {
             let (first, second) = wanted.split_at(wanted.len() / 2);
@@ -475,7 +495,7 @@ impl<'g> Planning<'g> {
                 half.iter().for_each(|&root| self.roots[root].part = Part::Half(half[0]));
             }
         } else if supporters.is_empty() {
-            self.roots[wanted[0]].stage = Stage::Blamed(failure.general);
+            self.roots[wanted[0]].stage = Stage::Blamed(failure.general, members.clone());
         } else {
             supporters.into_iter().for_each(|&root| self.roots[root].copy_differs = true);
         }

@@ -232,10 +232,10 @@ impl<'a> States<'a> {
     }
 
     /// The id of the lock on an instance's state, where the backend says.
-    pub(crate) fn lock_id(&self, instance: &Instance) -> Option<LockId> {
-        let manager = self.manager_of(instance).ok()?;
-        let holder = acquire(&manager).locker()?.holder().ok()??;
-        Some(holder.id)
+    pub(crate) fn lock_id(&self, instance: &Instance) -> Result<Option<LockId>, StateError> {
+        let manager = self.manager_of(instance)?;
+        let holder = acquire(&manager).locker().map_or(Ok(None), |locker| locker.holder());
+        Ok(holder.map_err(StateError::of(&instance.id))?.map(|holder| holder.id))
     }
 
     /// Fails if a dead run or a cut move has left work for `recover` in one of these states.

@@ -51,7 +51,7 @@ pub(crate) struct Record {
     top: PathBuf,
     files: InRoot,
     created: Vec<Created>,
-    has_lock: bool,
+    lock: Option<LockId>,
 }
 
 impl States<'_> {
@@ -91,7 +91,7 @@ impl States<'_> {
             top: top.clone(),
             files: header.files,
             created: Vec::new(),
-            has_lock: false,
+            lock: None,
         })
     }
 }
@@ -102,13 +102,13 @@ impl Record {
     }
 
     pub(crate) fn note_lock(&mut self, lock: LockId) {
-        self.append(&Line::Lock(lock));
-        self.has_lock = true;
+        self.append(&Line::Lock(lock.clone()));
+        self.lock = Some(lock);
     }
 
-    /// Whether the engine took a lock that outlives it if it is killed.
-    pub(crate) fn has_lock(&self) -> bool {
-        self.has_lock
+    /// The engine's lock, if it is of a kind that can outlive the engine.
+    pub(crate) fn lock(&self) -> Option<&LockId> {
+        self.lock.as_ref()
     }
 
     pub(crate) fn note_created(&mut self, Created { address, id }: Created) {

@@ -15,7 +15,7 @@ use terrace_config::LOCK_FILE;
 use terrace_engine::Interrupt;
 
 use super::files::{FileError, entries, make_dir, move_tree, remove_tree, write_whole};
-use super::scratch::{Scratch, file_name};
+use super::scratch::{Scratch, file_name, records};
 
 /// The directory of a run's records of what it has borrowed.
 const RECORDS: &str = "loans-1";
@@ -80,7 +80,12 @@ impl Turn {
             link: lock_path.read_link().ok(),
             ..Record::default()
         };
-        let (scratch, records) = (scratch.clone(), [None, None]);
+        let (scratch, mut records) = (scratch.clone(), [None, None]);
+        if lock_file.link.is_some() {
+            // `init` replaces a link, and a kill may come before that is noted. Where no record
+            // can be written, the checkout is read-only.
+            let _ = write_record(&scratch, &mut records[0], &lock_file);
+        }
         Ok(Self { scratch, lock_path, lock_file, data: None, records, locks })
     }
 
@@ -170,6 +175,8 @@ pub(crate) fn restore_for(top: &Path, run: &Path) -> bool {
             }
             if record.is_data_dir {
                 restore_data_dir(&path, None)
+            } else if record.after.is_empty() {
+                restore_link(top, &path, &record)
             } else {
                 restore_file(&path, &record)
             }
@@ -246,6 +253,18 @@ fn restore_file(path: &Path, record: &Record) -> io::Result<()> {
         (None, None) if path.exists() => fs::remove_file(path),
         (None, None) => Ok(()),
     }
+}
+
+/// Puts back a link that was replaced in the instant of a kill. Nothing says that the engine did
+/// that, so the file in its place is kept.
+fn restore_link(top: &Path, path: &Path, record: &Record) -> io::Result<()> {
+    let (Some(target), true) = (&record.link, path.is_file() && !path.is_symlink()) else {
+        return Ok(());
+    };
+    let kept = records(top).join("kept");
+    fs::create_dir_all(&kept)?;
+    fs::copy(path, kept.join(format!("replaced-{}{LOCK_FILE}", uuid::Uuid::new_v4().simple())))?;
+    link_again(path, target)
 }
 
 /// Takes the engine's entries out of a data directory, into `stash` if there is one, and moves the

@@ -291,7 +291,7 @@ fn json_and_override_files_are_merged_as_the_engine_does() {
             ("app/x_override.tf", overrides),
             ("app/note", "note"),
         ]);
-        assert_eq!(day.applies, 1);
+        day.assert_nothing_deferred();
     });
 }
 
@@ -334,7 +334,7 @@ fn odd_names_and_nested_roots_stay_apart() {
     let roots = ["a", "a/b", "a_b", "A.b", "9 é", "terrace"];
     on_both(&roots.join(", "), |twins| {
         roots.iter().for_each(|root| twins.lay(&[(&format!("{root}/main.tf"), &source(root))]));
-        assert_eq!(twins.day(&[]).applies, 1);
+        twins.day(&[]).assert_nothing_deferred();
     });
 }
 
@@ -354,9 +354,8 @@ resource "terraform_data" "d" /* { */ {
   ] # }
 }"#;
         let saved = format!("\u{feff}{}", reading("up", down).replace('\n', "\r\n"));
-        assert_eq!(
-            twins.day(&[("up/main.tf", &source("up")), ("down/main.tf", &saved)]).applies,
-            1
-        );
+        twins
+            .day(&[("up/main.tf", &source("up")), ("down/main.tf", &saved)])
+            .assert_nothing_deferred();
     });
 }

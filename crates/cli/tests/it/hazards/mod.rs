@@ -1,7 +1,8 @@
 //! The ways in which a root called as a module could differ from the root by itself.
 //!
 //! Each test gives the same files to the stock engine, root by root, and to terrace, and compares
-//! what they leave.
+//! what they leave. `verify` compares each root's copy with the root, since a copy that differs
+//! gives a wrong preview or misses a change.
 
 mod config;
 mod order;
@@ -14,7 +15,7 @@ use std::ops::Deref;
 use serde_json::{Value, json};
 use terrace_testkit::{Engine, Ran, Repo};
 
-use crate::harness::{Site, root};
+use crate::harness::{Site, column, root};
 
 /// Two copies of a repository: terrace runs in the one that this dereferences to.
 struct Twins {
@@ -29,8 +30,13 @@ struct Twins {
 /// How terrace went about a day.
 struct Day {
     plan: Value,
-    /// How often the engine applied.
-    applies: usize,
+}
+
+impl Day {
+    #[track_caller]
+    fn assert_nothing_deferred(&self) {
+        assert!(!column(&self.plan, "status").contains("deferred"), "{:#}", self.plan);
+    }
 }
 
 /// Runs a test with each engine.
@@ -91,19 +97,24 @@ impl Twins {
     fn day_with_alone(&self, alone: &[&str], files: &[(&str, &str)]) -> Day {
         self.lay(files);
         let engine = self.engine;
+        self.expect(0, "verify");
         self.spy.write("calls", "");
         let plan = self.json(0, "plan");
         let applied = self.apply();
         let calls = self.spy.read("calls");
-        let ran_alone = |root: &&str| {
-            calls.lines().any(|call| call == format!("plan {}", self.path().join(root).display()))
-        };
+        let ran_alone = |id: &&str| !root(&plan, id)["alone_because"].is_null();
         let roots = self.order.iter().map(String::as_str);
         assert_eq!(
             roots.filter(ran_alone).collect::<Vec<_>>(),
             alone,
             "{engine:?} ran alone: {plan:#}"
         );
+
+        let dirs: Vec<_> =
+            self.order.iter().map(|id| self.path().join(id).canonicalize().unwrap()).collect();
+        let applies: Vec<_> =
+            calls.lines().filter_map(|call| call.strip_prefix("apply ")).collect();
+        assert!(applies.iter().all(|dir| dirs.contains(&dir.into())), "{applies:?}");
 
         for id in &self.order {
             let ran = stock(&self.stock, id, &["apply", "-auto-approve", "-json"]);
@@ -123,7 +134,7 @@ impl Twins {
                 "{engine:?}: the state of {id}"
             );
         }
-        Day { plan, applies: calls.lines().filter(|call| call.starts_with("apply ")).count() }
+        Day { plan }
     }
 
     /// Requires a file to be the same in both copies, and returns it.
@@ -172,10 +183,6 @@ fn held(site: &Site, root: &str) -> Value {
                 resource["name"],
                 object["index_key"]
             ]);
-            let mut dependencies = list(&object["dependencies"]);
-            dependencies
-                .retain(|address| !address.to_string().contains("data.terraform_remote_state."));
-            object["dependencies"] = dependencies.into();
             object["attributes"]["id"].take();
             objects.insert(address.to_string(), json!([resource["provider"], object]));
         }

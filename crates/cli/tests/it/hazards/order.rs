@@ -20,7 +20,7 @@ fn the_gate_orders_behind_constant_outputs_and_empty_roots() {
             ("modules/needs/main.tf", &running("needs", "test -f ../made", "")),
             ("d/main.tf", &(read("c") + "module \"m\" { source = \"../modules/needs\" }")),
         ]);
-        assert_eq!(day.applies, 1);
+        day.assert_nothing_deferred();
     });
 }
 
@@ -86,7 +86,7 @@ fn what_upstream_writes_is_read_after_it_is_written() {
             ("data/main.tf", &reading("up", data)),
             ("function/main.tf", &reading("up", function)),
         ]);
-        assert_eq!(column(&day.plan, "wave"), "data=1 function=2 up=1");
+        assert_eq!(column(&day.plan, "wave"), "data=2 function=2 up=1");
         twins.day(&[("up/main.tf", &up("two"))]);
         assert_eq!([twins.output("data", "v"), twins.output("function", "v")], ["two", "two"]);
     });

@@ -23,7 +23,7 @@ fn path_values_keep_their_stock_spelling() {
             ("envs/t$1 wo/main.tf", &call("../../modules/outer")),
             ("envs/t$1 wo/more.tf", condition),
         ]);
-        assert_eq!(day.applies, 1);
+        day.assert_nothing_deferred();
     });
 }
 

@@ -31,7 +31,7 @@ fn sensitive_marks_do_not_cross_at_any_depth() {
             }
             output "plain" { value = @up.nested.deep[0].secret }"#;
         let day = day_with_late(twins, up, down);
-        assert_eq!(day.applies, 1);
+        day.assert_nothing_deferred();
     });
 }
 
@@ -69,7 +69,7 @@ fn a_known_output_stays_known_beside_an_unknown_one() {
             }"#;
         let up = "output \"names\" { value = toset([\"x\"]) }";
         let day = day_with_late(twins, up, down);
-        assert_eq!(day.applies, 1);
+        day.assert_nothing_deferred();
     });
 }
 
@@ -143,7 +143,7 @@ fn depends_on_of_a_read_and_on_a_read_still_order() {
             ("up/main.tf", LATE),
             ("down/main.tf", &(read("up") + later + &first + &second)),
         ]);
-        assert_eq!(day.applies, 1);
+        day.assert_nothing_deferred();
     });
 }
 
@@ -190,7 +190,7 @@ fn repeated_and_nested_reads_each_get_their_own_root() {
             ("west/main.tf", &source("w1")),
             ("hub/main.tf", hub),
         ]);
-        assert_eq!(day.applies, 1);
+        day.assert_nothing_deferred();
         // With one upstream root left out, a read is partly wired and partly stored.
         twins.lay(&[("west/main.tf", &source("w2"))]);
         twins.expect(0, "apply west hub --auto-approve");
@@ -243,7 +243,7 @@ fn a_variable_can_be_fed_by_an_output() {
             ("down/main.tf", "variable \"v\" {}\nresource \"terraform_data\" \"d\" { input = var.v }\noutput \"v\" { value = terraform_data.d.output }"),
             ("terrace.toml", "[roots.down]\ninputs = { v = \"up:late\" }"),
         ]);
-        assert_eq!(column(&twins.json(0, "plan"), "wave"), "down=1 up=1");
+        assert_eq!(column(&twins.json(0, "plan"), "wave"), "down=2 up=1");
         twins.apply();
         assert_eq!(twins.output("down", "v"), "late");
         twins.expect(0, "plan down --detailed-exitcode");

@@ -20,9 +20,10 @@ enum Fault {
     OtherWriter,
 }
 
-/// The nth request of a method. The plan takes the first two locks, and reads twice.
+/// The nth request of a method for the root `b`. terrace takes the first lock, the engine's plan
+/// the second, and its apply the third.
 const MOMENTS: [(&str, usize); 6] =
-    [("LOCK", 4), ("GET", 5), ("POST", 1), ("POST", 2), ("POST", 4), ("UNLOCK", 3)];
+    [("LOCK", 1), ("UNLOCK", 1), ("GET", 4), ("LOCK", 3), ("POST", 1), ("UNLOCK", 3)];
 
 fn quick(server: &HttpBackend) -> Rig {
     Rig::new(Engine::Tofu, |root| server.backend(root) + QUICK)
@@ -41,7 +42,9 @@ fn strike(fault: Fault, method: &'static str, nth: usize) {
     let (shared, seen, weak) = (flags.clone(), AtomicUsize::new(0), Arc::downgrade(&server));
     server.on_request(move |request| {
         let [struck, signalled] = &*shared;
-        let now = request.method == method && seen.fetch_add(1, Ordering::SeqCst) + 1 == nth;
+        let now = request.name == "b"
+            && request.method == method
+            && seen.fetch_add(1, Ordering::SeqCst) + 1 == nth;
         let since = struck.fetch_or(now, Ordering::SeqCst) || now;
         match fault {
             Fault::Kill | Fault::Terminate if now => {
@@ -73,19 +76,27 @@ fn strike(fault: Fault, method: &'static str, nth: usize) {
     server.on_request(|_| Answer::Serve);
 
     let case = format!("{fault:?} at {method} {nth}: {ran}");
-    if matches!(fault, Fault::LostAnswer | Fault::NoAnswer) {
-        assert_eq!(ran.code, 0, "{case}");
-    }
+    let recovered = rig.site.terrace("recover --auto-approve");
+    let case = format!("{case}\n{recovered}");
     if fault == Fault::OtherWriter {
-        rig.site.terrace("recover --auto-approve");
-        let kept = |root: &&str| server.state(root).is_some_and(|it| it == STRANGERS.as_bytes());
-        assert!(["a", "b"].iter().any(kept), "{case}");
+        // Until the engine has checked its plan against the state, the other writer is noticed.
+        if method != "POST" {
+            assert_eq!(
+                ids(&server, "b").contains(&"stranger".to_owned()),
+                ran.code != 0 || method == "UNLOCK",
+                "{case}"
+            );
+        }
         assert_eq!(server.locks(), [].into(), "{case}");
         return;
     }
-    if matches!(fault, Fault::Kill | Fault::ExpiredCredentials) {
-        let recovered = rig.site.terrace("recover --auto-approve");
-        assert_eq!(recovered.code, 0, "{case}\n{recovered}");
+    assert_eq!(recovered.code, 0, "{case}");
+    // An engine that never learns that it got its lock leaves it, in a stock run too.
+    if (fault, method, nth) == (Fault::LostAnswer, "LOCK", 3) {
+        assert_eq!(ids(&server, "b").len(), 0, "{case}");
+        server.set_lock("b", None);
+    } else if matches!(fault, Fault::LostAnswer | Fault::NoAnswer) {
+        assert_eq!(ran.code, 0, "{case}");
     }
     rig.assert_nothing_lost(&server);
     rig.assert_no_process_stays();
@@ -191,7 +202,17 @@ fn after_another_writer_the_user_chooses_which_state_stays() {
 fn only_the_locks_of_dead_runs_are_released() {
     let server = HttpBackend::start();
     let rig = Rig::on(Engine::Tofu, &server);
-    let apply = rig.apply_until_slow();
+    // terrace holds a lock of its own while it reads a state.
+    let reading = Arc::new(AtomicBool::new(true));
+    let stalled = reading.clone();
+    server.on_request(move |request| {
+        if request.method == "GET" && ["a", "b"].contains(&&*request.name) {
+            wait_until("the stall's end", || !stalled.load(Ordering::SeqCst));
+        }
+        Answer::Serve
+    });
+    let mut apply = rig.start("apply --auto-approve");
+    apply.wait_until("both locks", || server.locks().len() == 2);
     let live = server.locks()["a"]["Info"].as_str().unwrap().split(' ').nth(2).unwrap().to_owned();
     // Another checkout, which even has a copy of the live run's directory.
     let clone = Rig::on(Engine::Tofu, &server);
@@ -210,6 +231,7 @@ fn only_the_locks_of_dead_runs_are_released() {
     assert_eq!(fates(0, "--run 00ff"), "alive alive released foreign");
     rig.site.expect(0, "recover --auto-approve");
     assert_eq!(server.locks().into_keys().collect::<Vec<_>>(), ["a", "b", "stock"]);
+    reading.store(false, Ordering::SeqCst);
     rig.release();
     apply.finish().success();
 }

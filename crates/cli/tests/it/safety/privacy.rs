@@ -13,25 +13,24 @@ fn is_private(path: &Path) -> bool {
 }
 
 #[test]
-fn states_plans_and_journals_are_private() {
+fn plans_and_records_are_private_and_gone_after_a_kill() {
     let rig = Rig::with_backend(Engine::Tofu, |_| String::new());
-    let top = rig.site.path();
+    let (top, temporary) = (rig.site.path(), Path::new(&rig.site.env["TMPDIR"]));
     rig.site.expect(0, "plan --out saved.json");
     rig.apply_until_slow().kill();
     rig.assert_no_process_stays();
 
-    let files = files_under(&top.join(".terrace/runs"));
-    for name in ["plan", "root/errored.tfstate", "journal/header.json", "journal/log"] {
-        let file = files.iter().find(|file| file.ends_with(name)).unwrap();
-        // The engine's own files rely on their directory.
-        assert!(is_private(file.parent().unwrap()), "{name}");
-        assert!(is_private(file) || !name.starts_with("journal"), "{name}");
-    }
+    let plans = || files_under(temporary).into_iter().filter(|file| file.ends_with("plan"));
+    // The engine's own files rely on their directory.
+    assert_eq!(Vec::from_iter(plans().map(|plan| is_private(plan.parent().unwrap()))), [true]);
+    let mut records = files_under(&top.join(".terrace/runs"));
+    records.retain(|file| !file.ends_with("alive"));
+    assert!(!records.is_empty() && records.iter().all(|file| is_private(file)));
+    assert!(is_private(&top.join(".terrace")) && is_private(&top.join("saved.json")));
+
     rig.site.expect(0, "recover --auto-approve");
-    for path in [".terrace", "saved.json", "a/terraform.tfstate", "b/terraform.tfstate"] {
-        assert!(is_private(&top.join(path)), "{path}");
-    }
     assert_eq!(files_under(&top.join(".terrace/runs")), Vec::<PathBuf>::new());
+    assert_eq!(plans().count(), 0);
 }
 
 /// The canary is in the state and the plan, but not in this text. The provider brings a lock file.
@@ -51,7 +50,9 @@ fn an_encrypted_root_leaves_no_plain_text_even_when_terrace_is_killed() {
     let assert_no_plain_text = || {
         // The directory above also holds the home and temporary directories.
         let mut files = files_under(top.parent().unwrap());
-        files.retain(|file| !file.starts_with(top.join(".terrace/plugins")));
+        files.retain(|file| {
+            !file.starts_with(Path::new(&rig.site.env["HOME"]).join(".cache/terrace"))
+        });
         for file in files {
             let text =
                 String::from_utf8_lossy(&std::fs::read(&file).unwrap_or_default()).into_owned();

@@ -81,18 +81,31 @@ impl Rig {
     pub(crate) fn apply_until_slow(&self) -> Running {
         let mut apply = self.start("apply --auto-approve --json");
         apply.wait_for("a: terraform_data.it: created");
+        apply.wait_until("the end of a's apply", || {
+            self.records().iter().all(|it| it[0]["id"] == "b")
+        });
         apply.wait_for("b: terraform_data.it: created");
         apply.wait_until("the slow step", || self.mark("started").exists());
         apply
     }
 
-    /// The engine that the only journal names.
+    /// The lines of each record of an apply that is going on, or that was cut short.
+    pub(crate) fn records(&self) -> Vec<Vec<Value>> {
+        let mut files = files_under(&self.site.path().join(".terrace/runs"));
+        files.retain(|file| file.extension().is_some_and(|it| it == "jsonl"));
+        let lines = |text: String| text.lines().flat_map(serde_json::from_str).collect::<Vec<_>>();
+        files
+            .iter()
+            .flat_map(std::fs::read_to_string)
+            .map(lines)
+            .filter(|it| !it.is_empty())
+            .collect()
+    }
+
+    /// The engine that applies `b`.
     pub(crate) fn engine_pid(&self) -> Pid {
-        let files = files_under(&self.site.path().join(".terrace/runs"));
-        let log = files.iter().find(|file| file.ends_with("journal/log")).unwrap();
-        let log = std::fs::read_to_string(log).unwrap();
-        let entry: Value = serde_json::from_str(log.trim().lines().next().unwrap()).unwrap();
-        Pid::from_raw(entry["engine"]["pid"].as_i64().unwrap() as i32).unwrap()
+        let record = self.records().into_iter().find(|record| record[0]["id"] == "b").unwrap();
+        Pid::from_raw(record[1]["engine"]["pid"].as_i64().unwrap() as i32).unwrap()
     }
 
     /// Waits until no engine, provider or provisioner works in the repository.

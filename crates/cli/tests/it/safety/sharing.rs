@@ -1,7 +1,8 @@
 //! States that others use too: other runs, and the stock engine.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, Once};
 
 use terrace_testkit::{Answer, Engine, HttpBackend, Moto, Postgres};
 
@@ -11,11 +12,11 @@ use crate::harness::{Site, assert_mentions, column, root, source};
 fn is_apply_lock(request: &terrace_testkit::HttpRequest) -> Option<String> {
     let record: serde_json::Value = serde_json::from_slice(&request.body).ok()?;
     let applies = request.method == "LOCK" && record["Operation"] == "OperationTypeApply";
-    applies.then(|| record["Info"].to_string())
+    applies.then(|| record["ID"].to_string())
 }
 
 #[test]
-fn of_two_overlapping_runs_one_applies_and_neither_hangs() {
+fn of_two_overlapping_runs_only_one_applies_each_root_and_neither_hangs() {
     let server = HttpBackend::start();
     // The two checkouts meet the same states in opposite orders.
     let one = Rig::new(Engine::Tofu, |root| server.backend(root) + QUICK);
@@ -25,92 +26,76 @@ fn of_two_overlapping_runs_one_applies_and_neither_hangs() {
     server.on_request(move |request| {
         if let Some(run) = is_apply_lock(request) {
             arrived.lock().unwrap().insert(run);
-            wait_until("both plans", || arrived.lock().unwrap().len() == 2);
+            wait_until("both plans", || arrived.lock().unwrap().len() >= 4);
         }
         Answer::Serve
     });
     let runs = [&one, &other].map(|rig| rig.start("apply --auto-approve --lock-timeout=1h"));
-    let mut ended = runs.map(Running::finish);
-    ended.sort_by_key(|ran| ran.code);
-    assert_eq!([ended[0].code, ended[1].code], [0, 1], "{}\n{}", ended[0], ended[1]);
-    assert_mentions(&ended[1].stderr, &["changed after it was planned"]);
+    let ended = runs.map(Running::finish);
+    let refusals = ended.iter().map(|ran| ran.stderr.matches("Saved plan is stale").count());
+    assert!(refusals.sum::<usize>() >= 1, "{}\n{}", ended[0], ended[1]);
+    assert!(ended.iter().all(|ran| (ran.code == 1) == ran.stderr.contains("Saved plan is stale")));
     assert_eq!(one.made().len() + other.made().len(), 2);
     one.assert_nothing_lost(&server);
     other.assert_nothing_lost(&server);
 }
 
-fn four_roots_on(server: &HttpBackend) -> Rig {
-    let rig = Rig::new(Engine::Tofu, |root| server.backend(root) + QUICK);
-    for root in ["c", "d"] {
-        rig.site.write(format!("{root}/main.tf"), server.backend(root) + QUICK);
-    }
-    rig
-}
-
 #[test]
-fn free_locks_are_taken_side_by_side() {
-    let server = HttpBackend::start();
-    let rig = four_roots_on(&server);
-    let arrived = Mutex::new(BTreeSet::new());
-    server.on_request(move |request| {
-        if is_apply_lock(request).is_some() && request.name != "a" {
-            arrived.lock().unwrap().insert(request.name.clone());
-            wait_until("the other locks", || arrived.lock().unwrap().len() == 3);
-        }
-        Answer::Serve
-    });
-    assert_eq!(column(&rig.site.apply(), "status"), "a=applied b=applied c=applied d=applied");
-    assert_eq!(server.locks(), [].into());
-}
-
-#[test]
-fn a_run_that_waits_for_a_lock_holds_no_later_one() {
+fn a_root_that_waits_for_its_lock_keeps_no_other_waiting() {
     let server = Arc::new(HttpBackend::start());
-    let rig = four_roots_on(&server);
-    let (weak, held) = (Arc::downgrade(&server), Arc::new(Mutex::new(Vec::new())));
-    let noted = held.clone();
+    let rig = Rig::new(Engine::Tofu, |root| server.backend(root) + QUICK);
+    let (weak, taken) = (Arc::downgrade(&server), Once::new());
     server.on_request(move |request| {
-        if is_apply_lock(request).is_some() && request.name == "b" {
-            let server = weak.upgrade().unwrap();
-            let locks = || server.locks().into_keys().collect::<String>();
-            let first = noted.lock().unwrap().is_empty();
-            if first {
-                server.set_lock("b", Some(serde_json::json!({ "ID": "1", "Who": "another" })));
-                wait_until("the later locks", || locks() == "abcd");
-            }
-            noted.lock().unwrap().push(locks());
-            if noted.lock().unwrap().len() == 3 {
-                server.set_lock("b", None);
-            }
+        if is_apply_lock(request).is_some() && request.name == "a" {
+            let lock = serde_json::json!({ "ID": "1", "Who": "another" });
+            taken.call_once(|| weak.upgrade().unwrap().set_lock("a", Some(lock)));
         }
         Answer::Serve
     });
-    let said = rig.site.expect(0, "apply --auto-approve --lock-timeout=1h").stderr;
-    assert_mentions(&said, &["waiting for the state of b, which is locked by another"]);
-    assert_eq!(*held.lock().unwrap(), ["abcd", "ab", "ab"]);
-    assert_eq!((rig.made().len(), server.locks()), (4, [].into()));
+    let mut apply = rig.start("apply --auto-approve --lock-timeout=1h --jobs 2");
+    apply.wait_until("the state of b", || {
+        ids(&server, "b").len() == 1 && server.locks().get("a").is_some_and(|it| it["ID"] == "1")
+    });
+    assert_eq!(server.state("a"), None);
+    server.set_lock("a", None);
+    apply.finish().success();
+    assert_eq!((rig.made().len(), server.locks()), (2, [].into()));
+}
+
+#[test]
+fn a_plan_says_that_it_waits_for_a_lock() {
+    let server = HttpBackend::start();
+    let rig = Rig::new(Engine::Tofu, |root| server.backend(root) + QUICK);
+    server.set_lock("b", Some(serde_json::json!({ "ID": "1", "Who": "another" })));
+    let mut plan = rig.start("plan --lock-timeout=1h");
+    plan.wait_for("waiting for the state of b, which is locked by another");
+    server.set_lock("b", None);
+    plan.finish().success();
 }
 
 #[test]
 fn a_run_that_waited_for_a_killed_one_does_not_apply_again() {
-    let rig = Rig::with_backend(Engine::Tofu, |_| String::new());
-    // The second run has read the states, and goes on only once the first is in its slow step.
-    rig.site.write_script(
+    let server = Arc::new(HttpBackend::start());
+    let rig = Rig::on(Engine::Tofu, &server);
+    // The second run has planned in a checkout of its own, and its engines wait to apply.
+    let other = Rig::on(Engine::Tofu, &server);
+    other.release();
+    other.site.write_script(
         "late",
-        "#!/bin/sh\nif [ $1 = show ]; then\n  : > $MARKS/planned\n  \
-         while [ -d $MARKS -a ! -e $MARKS/started ]; do sleep 0.1; done\nfi\nexec tofu \"$@\"\n",
+        "#!/bin/sh\nif [ $1 = apply ]; then\n  : > $MARKS/planned\n  \
+         while [ -d $MARKS -a ! -e $MARKS/go ]; do sleep 0.1; done\nfi\nexec tofu \"$@\"\n",
     );
-    let late = rig.site.path().join("late");
-    let flags = format!("--lock-timeout=1h --events events --engine {}", late.display());
-    let mut second = rig.start(&format!("apply --auto-approve {flags}"));
-    second.wait_until("its plan", || rig.mark("planned").exists());
+    let late = other.site.path().join("late");
+    let flags = format!("--lock-timeout=1h --engine {}", late.display());
+    let mut second = other.start(&format!("apply --auto-approve {flags}"));
+    second.wait_until("its plan", || other.mark("planned").exists());
     let first = rig.apply_until_slow();
-    second.wait_until("its wait", || rig.site.read("events").contains(r#""step":"lock""#));
+    std::fs::write(other.mark("go"), "").unwrap();
     first.kill();
-    assert_mentions(&second.finish().exits(1).stderr, &["unsaved state for a, b"]);
+    assert_mentions(&second.finish().exits(1).stderr, &["Saved plan is stale"]);
     rig.site.expect(0, "recover --auto-approve");
-    assert_eq!(rig.made().len(), 2);
-    assert!(!rig.site.path().join("a/.terraform.tfstate.lock.info").exists());
+    assert_eq!((rig.made().len(), other.made().len()), (2, 0));
+    rig.assert_nothing_lost(&server);
 }
 
 #[test]
@@ -118,9 +103,12 @@ fn a_state_that_changes_after_the_plan_stops_the_apply_before_any_change() {
     let server = Arc::new(HttpBackend::start());
     let rig = Rig::new(Engine::Tofu, |root| server.backend(root) + QUICK);
     rig.site.expect(0, "plan --out saved.json");
-    let weak = Arc::downgrade(&server);
+    let (weak, unlocks) = (Arc::downgrade(&server), AtomicUsize::new(0));
     server.on_request(move |request| {
-        if is_apply_lock(request).is_some() {
+        // The second lock of `b` is that of its engine's plan.
+        if (&*request.method, &*request.name) == ("UNLOCK", "b")
+            && unlocks.fetch_add(1, Ordering::SeqCst) == 1
+        {
             weak.upgrade().unwrap().set_state("b", STRANGERS);
         }
         Answer::Serve
@@ -157,7 +145,7 @@ fn taking_turns_with_the_stock_engine_keeps_lineages_and_leaves_quiet_roots_unwr
     site.assert_stock_plans_empty(&["a", "b"]);
 }
 
-/// A composed apply that is killed and recovered, and each side's lock against the other.
+/// An apply that is killed and recovered, and each side's lock against the other.
 fn share_a_backend(rig: Rig) {
     let (site, engine) = (&rig.site, rig.site.engine);
     let listed = site.json(0, "list");
@@ -170,7 +158,7 @@ fn share_a_backend(rig: Rig) {
     assert_mentions(&refused.stderr, &["Error acquiring the state lock"]);
     apply.kill();
     let recovered = site.json(0, "recover --auto-approve");
-    assert_eq!(column(&recovered, "state"), "a=written b=written");
+    assert_eq!(column(&recovered, "state"), "b=complete");
     rig.assert_no_process_stays();
 
     std::fs::remove_file(rig.mark("started")).unwrap();

@@ -60,7 +60,7 @@ fn a_second_ctrl_c_only_warns_and_a_third_kills_the_engine() {
             (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(true)));
         let flags = (writing.clone(), stalled.clone());
         server.on_request(move |request| {
-            if request.method == "POST" {
+            if request.method == "POST" && request.name == "b" {
                 flags.0.store(true, Ordering::SeqCst);
                 wait_until("the stall's end", || !flags.1.load(Ordering::SeqCst));
             }
@@ -86,13 +86,17 @@ fn a_second_ctrl_c_only_warns_and_a_third_kills_the_engine() {
         }
         stalled.store(false, Ordering::SeqCst);
         apply.finish().exits(1);
+        if presses == 3 {
+            // A killed engine leaves its lock, as it does in a stock run.
+            rig.site.terrace("recover --auto-approve");
+        }
         rig.assert_nothing_lost(&server);
         rig.assert_no_process_stays();
     }
 }
 
 #[test]
-fn after_a_kill_of_terrace_the_engine_stops_and_recover_saves_its_state() {
+fn after_a_kill_of_terrace_the_engine_stops_in_order_and_saves_its_state() {
     side_by_side(Engine::BOTH, |engine| {
         let server = HttpBackend::start();
         let rig = Rig::on(engine, &server);
@@ -101,13 +105,9 @@ fn after_a_kill_of_terrace_the_engine_stops_and_recover_saves_its_state() {
         apply.finish();
 
         let refused = rig.site.expect(1, "apply --auto-approve --lock=false");
-        assert_mentions(&refused.stderr, &["unsaved state for a, b", "terrace recover"]);
-        let unapproved = rig.site.json(3, "recover");
-        assert_eq!(column(&unapproved, "state"), "a=written b=written");
-        assert_eq!((server.locks().len(), server.state("a")), (2, None));
-
-        let recovered = rig.site.json(0, "recover --auto-approve");
-        assert_eq!(root(&recovered, "a")["lock"]["fate"], "released");
+        assert_mentions(&refused.stderr, &["unsaved state for b", "terrace recover"]);
+        assert_eq!(column(&rig.site.json(3, "recover"), "state"), "b=complete");
+        assert_eq!(column(&rig.site.json(0, "recover --auto-approve"), "state"), "b=complete");
         assert_eq!(ids(&server, "b").len(), 2);
         rig.assert_nothing_lost(&server);
         rig.assert_no_process_stays();
@@ -127,13 +127,14 @@ fn what_a_killed_engine_made_and_did_not_save_is_listed() {
     let apply = rig.apply_until_slow();
     kill_process(rig.engine_pid(), Signal::KILL).unwrap();
     let ran = apply.finish().exits(1);
-    assert_mentions(&ran.stderr, &["killed before it saved terraform_data.it", "terrace recover"]);
+    assert_mentions(&ran.stderr, &["killed before it saved", "terrace recover"]);
     rig.assert_no_process_stays();
 
     let listed = rig.site.expect(1, "recover --auto-approve").stdout;
-    rig.made()
-        .iter()
-        .for_each(|id| assert_mentions(&listed, &[&format!("terraform_data.it (id {id})")]));
+    let unsaved: Vec<_> =
+        rig.made().into_iter().filter(|id| !ids(&server, "a").contains(id)).collect();
+    let [id] = &unsaved[..] else { panic!("{unsaved:?}") };
+    assert_mentions(&listed, &[&format!("terraform_data.it (id {id})"), "was released"]);
     assert_eq!(server.locks(), [].into());
     rig.site.expect(0, "recover");
 }
@@ -143,11 +144,7 @@ fn a_finished_root_is_saved_during_a_slow_step_and_survives_the_loss_of_the_mach
     side_by_side(Engine::BOTH, |engine| {
         let server = HttpBackend::start();
         let rig = Rig::on(engine, &server);
-        let mut apply = rig.apply_until_slow();
-        // Nothing else completes meanwhile, so the engine by itself would never save.
-        apply.wait_until("the saving of both", || {
-            ["a", "b"].iter().all(|it| !ids(&server, it).is_empty())
-        });
+        let apply = rig.apply_until_slow();
         let first = ids(&server, "a");
 
         let engine_pid = rig.engine_pid();
@@ -158,12 +155,15 @@ fn a_finished_root_is_saved_during_a_slow_step_and_survives_the_loss_of_the_mach
         drop(rig);
 
         let clone = Rig::on(engine, &server);
-        assert_mentions(&clone.site.expect(1, "plan").stderr, &["terrace recover"]);
-        let recovered = clone.site.expect(0, "recover --auto-approve").stdout;
-        assert_mentions(&recovered, &["was released", "no journal for it here"]);
+        assert_mentions(&clone.site.expect(1, "plan").stderr, &["the state is locked"]);
+        // The lock is the engine's own, and nothing in this clone says whether that is dead.
+        let found = clone.site.json(0, "recover --auto-approve");
+        assert_eq!(root(&found, "b")["lock"]["fate"], "foreign");
+        let lock = server.locks()["b"]["ID"].as_str().unwrap().to_owned();
+        clone.site.expect(0, &format!("state force-unlock b {lock} --auto-approve"));
         clone.release();
-        clone.site.apply();
-        assert_eq!((clone.made(), ids(&server, "a")), (vec![], first));
+        assert_eq!(column(&clone.site.apply(), "status"), "a=no-changes b=applied");
+        assert_eq!((first.len(), ids(&server, "a")), (1, first));
         clone.site.assert_stock_plans_empty(&["a", "b"]);
     });
 }
