@@ -62,6 +62,20 @@ pub(super) struct Model {
 
 const MODULE: &str = "variable \"input\" {}\nresource \"terraform_data\" \"inner\" {\n  input = \"${path.module}:${var.input}\"\n}\n";
 
+const POSTCONDITION: &str = r#"  postcondition {
+      condition     = self.id != ""
+      error_message = "It has no id."
+    }"#;
+
+/// A check that only warns. Its result changes with the variable, even where no object does.
+const CHECK: &str = r#"check "word" {
+  assert {
+    condition     = var.word != "w2"
+    error_message = "The word is w2."
+  }
+}
+"#;
+
 impl Model {
     pub(super) fn new(random: &mut Random) -> Self {
         let mut model = Self { roots: Vec::new(), numbers: 0 };
@@ -182,6 +196,8 @@ impl Root {
         );
         for resource in &self.resources {
             let (number, input) = (resource.number, spell(resource.input));
+            // Marks and conditions follow from the number, and take nothing from the seed.
+            let input = if number % 4 == 1 { format!("sensitive({input})") } else { input };
             let mut lines = vec![format!("input = {input}")];
             match resource.repeat {
                 (0, text) => lines.push(format!("count = length({}) % 3", spell(text))),
@@ -198,14 +214,20 @@ impl Root {
                 lines.extend(
                     resource.replaced_by.map(|text| format!("triggers_replace = {}", spell(text))),
                 );
-                lines.extend(
-                    resource
-                        .create_first
-                        .then(|| "lifecycle { create_before_destroy = true }".to_owned()),
-                );
+                lines.push("lifecycle {".to_owned());
+                if resource.create_first {
+                    lines.push("  create_before_destroy = true".to_owned());
+                }
+                if number % 3 == 0 {
+                    lines.push(POSTCONDITION.to_owned());
+                }
+                lines.push("}".to_owned());
                 format!("resource \"terraform_data\" \"n{number}\"")
             };
             hcl += &format!("{head} {{\n  {}\n}}\n", lines.join("\n  "));
+        }
+        if self.variable > 0 {
+            hcl += CHECK;
         }
         let optional = if self.optional_is_null { "null" } else { "var.word" };
         hcl += &format!(
