@@ -1,4 +1,5 @@
-//! The files of a generated repository: a tree of roots, each reading its parent.
+//! The files of a generated repository: a tree of roots, each reading its parent, or roots
+//! that are independent.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,13 +14,19 @@ pub(super) const BUCKET: &str = "states";
 /// The root that [`super::workload::Work::Change`] edits: the first reader of the top one.
 pub(super) const EDITED: usize = 1;
 
+/// The names of the objects in a root of [`Content::Slow`].
+pub(super) const SLOW_OBJECTS: [&str; 2] = ["database", "cluster"];
+
 const READERS_PER_ROOT: usize = 5;
 
 pub(super) fn name(root: usize) -> String {
     format!("root-{root:04}")
 }
 
-pub(super) fn parent(root: usize) -> Option<usize> {
+pub(super) fn parent(content: Content, root: usize) -> Option<usize> {
+    if content == Content::Slow {
+        return None;
+    }
     Some(root.checked_sub(1)? / READERS_PER_ROOT)
 }
 
@@ -42,7 +49,7 @@ pub(super) fn roots(workload: Workload, dir: &Path, states: &Path) -> Result<()>
 pub(super) fn terragrunt_units(workload: Workload, dir: &Path) -> Result<()> {
     for root in 0..workload.roots {
         let order = |parent| format!("dependencies {{\n  paths = [\"../{}\"]\n}}\n", name(parent));
-        let unit = parent(root).map(order).unwrap_or_default();
+        let unit = parent(workload.content, root).map(order).unwrap_or_default();
         fs::write(dir.join(name(root)).join("terragrunt.hcl"), unit)?;
     }
     Ok(())
@@ -55,13 +62,13 @@ pub(super) fn set_revision(dir: &Path, root: usize, revision: &str) -> Result<()
 }
 
 fn main_file(content: Content, root: usize, states: &Path) -> String {
-    let backend = if content == Content::BuiltIn { "local" } else { "s3" };
+    let backend = if content.is_on_aws() { "s3" } else { "local" };
     let settings = |root| match content {
-        Content::BuiltIn => format!("path = {:?}", state_file(states, root)),
+        Content::BuiltIn | Content::Slow => format!("path = {:?}", state_file(states, root)),
         _ => format!("bucket = {BUCKET:?}\n    key = {:?}\n    region = \"us-east-1\"", name(root)),
     };
-    let locking = if content == Content::BuiltIn { "" } else { "\n    use_lockfile = true" };
-    let upstream = match parent(root) {
+    let locking = if content.is_on_aws() { "\n    use_lockfile = true" } else { "" };
+    let upstream = match parent(content, root) {
         None => "locals {\n  upstream = { id = \"none\", revision = \"none\" }\n}\n".to_owned(),
         Some(parent) => format!(
             r#"data "terraform_remote_state" "parent" {{
@@ -82,6 +89,7 @@ locals {{
         Content::BuiltIn => built_in(),
         Content::Aws => aws(&name(root), "bench"),
         Content::AwsOwnTags => aws(&name(root), &name(root)),
+        Content::Slow => slow(),
     };
     format!(
         r#"terraform {{
@@ -108,6 +116,13 @@ fn built_in() -> String {
     };
     inputs.map(resource).collect::<String>()
         + "output \"id\" {\n  value = terraform_data.item_9.id\n}\n"
+}
+
+/// The engine creates the two side by side.
+fn slow() -> String {
+    let resource =
+        |name| format!("resource \"time_sleep\" \"{name}\" {{\n  create_duration = \"15s\"\n}}\n");
+    SLOW_OBJECTS.map(resource).join("\n")
 }
 
 /// These resources are ready at once, so the provider's waiting is not what gets measured.

@@ -15,12 +15,12 @@ use crate::cargo;
 use crate::tools::install;
 use stage::{Contender, Stage};
 use table::Row;
-use workload::Workload;
+use workload::{Content, Workload};
 
 /// What to measure.
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// NAME or NAME:ROOTS, where NAME is aws-plan, aws-apply, aws-tags, plan, change or list
+    /// NAME or NAME:ROOTS, where NAME is aws-plan, aws-apply, aws-tags, slow-apply, plan, change or list
     #[arg(default_values = workload::STANDARD)]
     workloads: Vec<Workload>,
     /// Timed runs of each contender
@@ -32,7 +32,7 @@ pub(crate) struct Options {
     /// Leave Terragrunt out of workloads with more roots than this
     #[arg(long, value_name = "ROOTS", default_value_t = 500)]
     terragrunt_up_to: usize,
-    /// Terragrunt's --parallelism [default: the number of cores]
+    /// Terragrunt's --parallelism [default: no limit for slow-apply, else the number of cores]
     #[arg(long, value_name = "N")]
     parallelism: Option<usize>,
     /// Measure this program, and not a release build of this checkout
@@ -51,15 +51,21 @@ pub(crate) fn bench(options: &Options) -> Result<()> {
         None => cargo::build_terrace("release")?,
     };
     let cores = std::thread::available_parallelism()?.get();
-    let parallelism = options.parallelism.unwrap_or(cores);
+    let limit = options.parallelism.map_or_else(
+        || format!("{cores} (no limit for slow-apply)"),
+        |parallelism| parallelism.to_string(),
+    );
     println!(
-        "{cores} cores; {}; {} with parallelism {parallelism}; timed runs of each: {}\n\n{}",
+        "{cores} cores; {}; {} with parallelism {limit}; timed runs of each: {}\n\n{}",
         tools::TOFU.conda.join(" "),
         tools::TERRAGRUNT.conda.join(" "),
         options.runs,
         table::HEADER
     );
     for &workload in &options.workloads {
+        // Roots that only wait are quickest all at once, and the others with one for each core.
+        let best = if workload.content == Content::Slow { None } else { Some(cores) };
+        let parallelism = options.parallelism.or(best);
         let stage = Stage::set(workload, &terrace, parallelism, options.keep)
             .with_context(|| format!("cannot set up {workload}"))?;
         print!("{}", table::format(workload, &compete(&stage, workload, options)?));

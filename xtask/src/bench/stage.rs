@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 use terrace_testkit::{Engine, Env, Moto, tools};
 
-use super::generate::{self, BUCKET, EDITED};
+use super::generate::{self, BUCKET, EDITED, SLOW_OBJECTS};
 use super::measure::{Measurement, measure};
 use super::workload::{Content, Work, Workload};
 
@@ -36,7 +36,8 @@ impl fmt::Display for Contender {
 pub(super) struct Stage {
     workload: Workload,
     terrace: PathBuf,
-    parallelism: usize,
+    /// Terragrunt's limit, if it has one.
+    parallelism: Option<usize>,
     env: Env,
     moto: Option<Moto>,
     scratch: TempDir,
@@ -47,7 +48,7 @@ impl Stage {
     pub(super) fn set(
         workload: Workload,
         terrace: &Path,
-        parallelism: usize,
+        parallelism: Option<usize>,
         keep: bool,
     ) -> Result<Stage> {
         eprintln!("{workload}: setting up");
@@ -56,17 +57,20 @@ impl Stage {
         if keep {
             eprintln!("{workload}: kept in {}", scratch.path().display());
         }
-        let moto = (workload.content != Content::BuiltIn).then(Moto::start);
+        let moto = workload.content.is_on_aws().then(Moto::start);
         let mut env = moto.as_ref().map_or_else(terrace_testkit::env, Moto::env);
-        for (variable, dir) in [("HOME", "home"), ("TF_PLUGIN_CACHE_DIR", "providers")] {
+        for (variable, dir) in [
+            ("HOME", "home"),
+            ("TF_PLUGIN_CACHE_DIR", "providers"),
+            ("TERRACE_CACHE_DIR", "terrace-cache"),
+        ] {
             let dir = scratch.path().join(dir);
             fs::create_dir(&dir)?;
             env.insert(variable.into(), dir.display().to_string());
         }
         let stage = Stage { workload, terrace: terrace.into(), parallelism, env, moto, scratch };
 
-        fs::create_dir(stage.states())?;
-        stage.empty_aws();
+        stage.empty_states()?;
         for contender in [Contender::Terrace, Contender::Terragrunt, Contender::OneRoot] {
             generate::roots(workload, &stage.dir(contender), &stage.states())?;
         }
@@ -83,6 +87,10 @@ impl Stage {
             (Contender::OneRoot, Work::List) => return Ok(false),
             (_, Work::List) => &["list"],
             (Contender::Terrace, _) => &["plan"],
+            // The shared provider cache is not safe for many `init`s at once.
+            (Contender::Terragrunt, _) if self.parallelism.is_none() => {
+                &["run", "--all", "--parallelism", "1", "--", "init"]
+            }
             (Contender::Terragrunt, _) => &["run", "--all", "--", "init"],
             (Contender::OneRoot, _) => &["init"],
         };
@@ -93,7 +101,7 @@ impl Stage {
     pub(super) fn run(&self, contender: Contender, turn: u32) -> Result<Measurement> {
         let revision = format!("revision-{turn}-of-the-edit");
         match self.workload.work {
-            Work::FirstApply => self.empty_aws(),
+            Work::FirstApply => self.empty_states()?,
             Work::Change => generate::set_revision(&self.dir(contender), EDITED, &revision)?,
             Work::Plan | Work::List => {}
         }
@@ -105,8 +113,16 @@ impl Stage {
                 let (found, due) = (moto.list(BUCKET), if all { self.workload.roots } else { 1 });
                 ensure!(found.len() == due, "{contender} left {found:?}, and not {due} states");
             }
+            (Work::FirstApply, None) => {
+                for root in 0..if all { self.workload.roots } else { 1 } {
+                    let state = fs::read_to_string(generate::state_file(&self.states(), root))?;
+                    let complete = SLOW_OBJECTS.iter().all(|name| state.contains(name));
+                    ensure!(complete, "{contender} left root {root} incomplete");
+                }
+            }
             (Work::Change, _) => {
-                let follows = |&root: &usize| all && generate::parent(root) == Some(EDITED);
+                let parent = |root| generate::parent(self.workload.content, root);
+                let follows = |&root: &usize| all && parent(root) == Some(EDITED);
                 for root in (0..self.workload.roots).filter(follows).chain([EDITED]) {
                     let state = fs::read_to_string(generate::state_file(&self.states(), root))?;
                     ensure!(state.contains(&revision), "{contender} left root {root} unchanged");
@@ -154,7 +170,9 @@ impl Stage {
         command.args(args).current_dir(dir).env_clear().envs(&self.env);
         if contender == Contender::Terragrunt {
             command.env("TG_NON_INTERACTIVE", "true").env("TG_TF_PATH", Engine::Tofu.path());
-            command.env("TG_PARALLELISM", self.parallelism.to_string());
+            if let Some(parallelism) = self.parallelism {
+                command.env("TG_PARALLELISM", parallelism.to_string());
+            }
         }
         if self.workload.content == Content::AwsOwnTags {
             // Less than one group of them would need, so that the budget has work to do.
@@ -169,11 +187,15 @@ impl Stage {
         })
     }
 
-    fn empty_aws(&self) {
+    fn empty_states(&self) -> Result<()> {
         if let Some(moto) = &self.moto {
             moto.reset();
             moto.create_bucket(BUCKET);
         }
+        if self.states().exists() {
+            fs::remove_dir_all(self.states())?;
+        }
+        Ok(fs::create_dir(self.states())?)
     }
 
     fn dir(&self, contender: Contender) -> PathBuf {

@@ -4,11 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 
 /// What runs when no workload is named.
-pub(super) const STANDARD: [&str; 8] = [
+pub(super) const STANDARD: [&str; 9] = [
     "aws-plan:10",
     "aws-plan:30",
     "aws-apply:30",
     "aws-tags:30",
+    "slow-apply:20",
     "plan:200",
     "change:200",
     "plan:2000",
@@ -16,10 +17,11 @@ pub(super) const STANDARD: [&str; 8] = [
 ];
 
 /// Each name, and its usual size.
-const CATALOGUE: [Workload; 6] = [
+const CATALOGUE: [Workload; 7] = [
     Workload { name: "aws-plan", content: Content::Aws, work: Work::Plan, roots: 30 },
     Workload { name: "aws-apply", content: Content::Aws, work: Work::FirstApply, roots: 30 },
     Workload { name: "aws-tags", content: Content::AwsOwnTags, work: Work::Plan, roots: 30 },
+    Workload { name: "slow-apply", content: Content::Slow, work: Work::FirstApply, roots: 20 },
     Workload { name: "plan", content: Content::BuiltIn, work: Work::Plan, roots: 200 },
     Workload { name: "change", content: Content::BuiltIn, work: Work::Change, roots: 200 },
     Workload { name: "list", content: Content::BuiltIn, work: Work::List, roots: 2000 },
@@ -42,6 +44,14 @@ pub(super) enum Content {
     Aws,
     /// The same, but no two provider blocks have the same `default_tags`.
     AwsOwnTags,
+    /// Two `time_sleep` that take 15 seconds each to create, with local state. No root reads another.
+    Slow,
+}
+
+impl Content {
+    pub(super) fn is_on_aws(self) -> bool {
+        matches!(self, Content::Aws | Content::AwsOwnTags)
+    }
 }
 
 /// What is timed.
