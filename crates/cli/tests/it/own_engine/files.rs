@@ -76,9 +76,9 @@ fn with_a_linked_lock_file() -> Site {
 }
 
 #[track_caller]
-fn assert_still_linked(site: &Site) {
+fn assert_still_linked(site: &Site, when: &str) {
     let target = site.path().join(LOCK_FILE).read_link().ok();
-    assert_eq!(target.as_deref(), Some(Path::new("../shared.hcl")));
+    assert_eq!(target.as_deref(), Some(Path::new("../shared.hcl")), "{when}");
     assert_eq!(site.read("shared.hcl"), SHARED_LOCK);
 }
 
@@ -87,7 +87,7 @@ fn a_lock_file_that_is_a_link_stays_one() {
     let site = with_a_linked_lock_file();
     for line in ["plan --alone", "apply --auto-approve", "exec a -- plan"] {
         site.expect(0, line);
-        assert_still_linked(&site);
+        assert_still_linked(&site, line);
     }
 }
 
@@ -101,11 +101,11 @@ fn a_lock_file_that_is_a_link_stays_one_after_a_kill() {
          if [ \"$1\" = init ] && [ -n \"$PID_UNDER_TEST\" ]; then {KILL_TERRACE}; fi"
     );
     wrap_engine(&mut after_init, &script);
-    for site in [in_an_apply, after_init] {
+    for (site, when) in [(in_an_apply, "killed in an apply"), (after_init, "killed after init")] {
         run_until_killed(&site, "apply --auto-approve --alone");
         assert_eq!(site.read("shared.hcl"), SHARED_LOCK);
         site.expect(0, "recover --auto-approve");
-        assert_still_linked(&site);
+        assert_still_linked(&site, when);
     }
 }
 
