@@ -65,7 +65,7 @@ fn the_environment_is_the_callers_with_little_added() {
         );
         assert_eq!(for_init.iter().any(|(name, _)| *name == "TF_PLUGIN_CACHE_DIR"), !cache);
         assert!(for_init.iter().all(|(name, _)| calls[2].env.get(*name) == repo.env.get(*name)));
-        assert_eq!(calls[2].args[..4], ["plan", "-input=false", "-no-color", "-parallelism=3"]);
+        assert_eq!(calls[2].args[..4], ["plan", "-parallelism=3", "-input=false", "-no-color"]);
         assert_eq!(calls[2].args.len(), 5);
     }
 }
