@@ -16,7 +16,9 @@
 //! assert_eq!(ran.stdout, "edge");
 //! ```
 
+mod azurite;
 mod choudoufu;
+mod consul;
 mod http_backend;
 mod moto;
 mod postgres;
@@ -29,7 +31,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use azurite::Azurite;
 pub use choudoufu::{Call, Choudoufu};
+pub use consul::Consul;
 pub use http_backend::{Answer, HttpBackend, HttpRequest};
 pub use moto::Moto;
 pub use postgres::Postgres;

@@ -18,18 +18,20 @@ pub struct Tool {
     pub conda: &'static [&'static str],
     /// Packages of PyPI, installed by the Python among the conda packages.
     pub pip: &'static [&'static str],
+    /// Packages of npm, installed by the Node.js among the conda packages.
+    pub npm: &'static [&'static str],
 }
 
 /// OpenTofu.
-pub const TOFU: Tool = Tool { name: "tofu", conda: &["opentofu=1.11.5"], pip: &[] };
+pub const TOFU: Tool = Tool::conda("tofu", &["opentofu=1.11.5"]);
 
 /// Terraform.
-pub const TERRAFORM: Tool = Tool { name: "terraform", conda: &["terraform=1.15.5"], pip: &[] };
+pub const TERRAFORM: Tool = Tool::conda("terraform", &["terraform=1.15.5"]);
 
 /// The providers that tests may use.
-pub const PROVIDERS: Tool = Tool {
-    name: "providers",
-    conda: &[
+pub const PROVIDERS: Tool = Tool::conda(
+    "providers",
+    &[
         "terraform-provider-archive=2.8.0",
         "terraform-provider-aws=6.46.0",
         "terraform-provider-external=2.4.0",
@@ -39,41 +41,50 @@ pub const PROVIDERS: Tool = Tool {
         "terraform-provider-time=0.14.0",
         "terraform-provider-tls=4.3.0",
     ],
-    pip: &[],
-};
+);
 
 /// moto, a server with the API of AWS.
 pub const MOTO: Tool =
-    Tool { name: "moto", conda: &["python=3.12", "pip"], pip: &["moto[server]==5.2.7"] };
+    Tool { pip: &["moto[server]==5.2.7"], ..Tool::conda("moto", &["python=3.12", "pip"]) };
 
 /// The PostgreSQL server.
-pub const POSTGRES: Tool = Tool { name: "postgres", conda: &["postgresql=18.6"], pip: &[] };
+pub const POSTGRES: Tool = Tool::conda("postgres", &["postgresql=18.6"]);
 
-/// Terragrunt, which benchmarks compare against.
-pub const TERRAGRUNT: Tool = Tool { name: "terragrunt", conda: &["terragrunt=1.0.6"], pip: &[] };
-
-/// The linter for shell scripts.
-pub const SHELLCHECK: Tool = Tool { name: "shellcheck", conda: &["shellcheck=0.11.0"], pip: &[] };
-
-/// The linters and type checkers for Python and JavaScript.
-pub const SCRIPT_CHECKERS: Tool = Tool {
-    name: "script-checkers",
-    conda: &["ruff=0.16.9", "mypy=2.3.0", "biome=2.4.10", "typescript=5.9.3"],
-    pip: &[],
+/// Azurite, a server with the API of Azure Storage, with Python and OpenSSL for its gateway.
+pub const AZURITE: Tool = Tool {
+    npm: &["azurite@3.37.0"],
+    ..Tool::conda("azurite", &["nodejs=22.22.3", "python=3.12", "openssl=3"])
 };
 
+/// The consul server.
+pub const CONSUL: Tool = Tool::conda("consul", &["consul=1.7.3"]);
+
+/// Terragrunt, which benchmarks compare against.
+pub const TERRAGRUNT: Tool = Tool::conda("terragrunt", &["terragrunt=1.0.6"]);
+
+/// The linter for shell scripts.
+pub const SHELLCHECK: Tool = Tool::conda("shellcheck", &["shellcheck=0.11.0"]);
+
+/// The linters and type checkers for Python and JavaScript.
+pub const SCRIPT_CHECKERS: Tool = Tool::conda(
+    "script-checkers",
+    &["ruff=0.16.9", "mypy=2.3.0", "biome=2.4.10", "typescript=5.9.3"],
+);
+
 /// The linter for workflows of GitHub Actions.
-pub const ACTIONLINT: Tool = Tool { name: "actionlint", conda: &["actionlint=1.7.12"], pip: &[] };
+pub const ACTIONLINT: Tool = Tool::conda("actionlint", &["actionlint=1.7.12"]);
 
 /// A policy tool that reads the engines' plans.
-pub const CONFTEST: Tool = Tool { name: "conftest", conda: &["conftest=0.68.0"], pip: &[] };
+pub const CONFTEST: Tool = Tool::conda("conftest", &["conftest=0.68.0"]);
 
 /// The JSON processor that the example workflows use.
-pub const JQ: Tool = Tool { name: "jq", conda: &["jq=1.8"], pip: &[] };
+pub const JQ: Tool = Tool::conda("jq", &["jq=1.8"]);
 
 /// All that tests need, but for [`chromium`].
-pub const FOR_TESTS: [Tool; 9] =
-    [TOFU, TERRAFORM, PROVIDERS, MOTO, POSTGRES, SHELLCHECK, ACTIONLINT, CONFTEST, JQ];
+pub const FOR_TESTS: [Tool; 11] = [
+    TOFU, TERRAFORM, PROVIDERS, MOTO, POSTGRES, AZURITE, CONSUL, SHELLCHECK, ACTIONLINT, CONFTEST,
+    JQ,
+];
 
 /// The system's browser, since conda-forge has no Chromium: `TERRACE_CHROMIUM`, or one on `PATH`.
 pub fn chromium() -> Option<PathBuf> {
@@ -84,6 +95,15 @@ pub fn chromium() -> Option<PathBuf> {
 }
 
 impl Tool {
+    const fn conda(name: &'static str, conda: &'static [&'static str]) -> Tool {
+        Tool { name, conda, pip: &[], npm: &[] }
+    }
+
+    /// All of its packages, with their versions.
+    pub fn pins(self) -> Vec<&'static str> {
+        [self.conda, self.pip, self.npm].concat()
+    }
+
     /// Where the tool belongs, whether or not it is there.
     pub fn dir(self) -> PathBuf {
         cache().join(self.name)
@@ -91,7 +111,7 @@ impl Tool {
 
     /// The file that an installer writes last, and its content. Other content means other pins.
     pub fn receipt(self) -> (PathBuf, String) {
-        (self.dir().join("terrace-receipt"), [self.conda, self.pip].concat().join("\n"))
+        (self.dir().join("terrace-receipt"), self.pins().join("\n"))
     }
 
     /// Whether these very pins are completely installed.

@@ -53,7 +53,7 @@ pub(crate) fn install(wanted: &[Tool]) -> Result<()> {
 }
 
 fn install_one(tool: Tool) -> Result<()> {
-    eprintln!("Installing {}", [tool.conda, tool.pip].concat().join(" "));
+    eprintln!("Installing {}", tool.pins().join(" "));
     let dir = tool.dir();
     if dir.exists() {
         fs::remove_dir_all(&dir)?;
@@ -63,6 +63,12 @@ fn install_one(tool: Tool) -> Result<()> {
         let mut pip = Command::new(dir.join("bin/python"));
         pip.args(["-s", "-m", "pip", "install", "--quiet", "--no-warn-script-location"]);
         process::run(pip.arg("--root-user-action=ignore").args(tool.pip))?;
+    }
+    if !tool.npm.is_empty() {
+        let mut npm = Command::new(dir.join("bin/node"));
+        npm.arg(dir.join("bin/npm")).args(["install", "--global", "--prefix"]).arg(&dir);
+        npm.args(["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]);
+        process::run(npm.arg("--loglevel=error").args(tool.npm))?;
     }
     if tool == tools::PROVIDERS {
         make_mirror(&dir)?;
