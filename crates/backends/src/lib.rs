@@ -7,13 +7,15 @@
 //! | Backend | [`Spec::support`] | Opened with |
 //! |---|---|---|
 //! | `local`, `s3`, `http`, `pg` | native | [`Backends::open`] |
-//! | `azurerm`, `cloud`, `remote` | none | |
+//! | `cloud`, `remote` | none | |
 //! | any other | through the engine | [`Backends::open_through_engine`] |
 //!
 //! - A client's lock and a stock engine's lock exclude each other.
 //! - No option is ignored: one that a native client lacks sends the backend through the engine.
 //! - Settings and credentials come from the [`Spec`] alone, never from this process's environment.
 //! - A native read changes nothing, and denied access is never taken for a missing state.
+//! - A read through the engine leaves only what a stock `init` of that workspace does.
+//! - The empty state that some backends store on being opened reads as no state.
 //!
 //! ```
 //! use terrace_backends::{Backends, Spec};
@@ -40,6 +42,7 @@ mod http;
 mod local;
 mod net;
 mod pg;
+mod placeholder;
 mod s3;
 mod settings;
 mod shared;
@@ -74,12 +77,13 @@ impl Backends {
     /// A native client. The backend is not contacted yet.
     pub fn open(&self, spec: &Spec) -> Result<Box<dyn Client>, Error> {
         spec.check_native()?;
-        Ok(match spec.kind.as_str() {
+        let client: Box<dyn Client> = match spec.kind.as_str() {
             "s3" => Box::new(s3::S3::open(spec, self)?),
             "http" => Box::new(http::Http::open(spec, &self.net)?),
             "pg" => Box::new(pg::Pg::open(spec, self)?),
             _ => Box::new(local::Local::open(spec)?),
-        })
+        };
+        placeholder::hide(spec, client)
     }
 
     /// A client that runs `engine` for every call, in a private directory that it makes under
@@ -98,7 +102,8 @@ impl Backends {
         if let Support::Alone(why) = spec.support() {
             return Err(Error::Refused(why));
         }
-        Ok(Box::new(ThroughEngine::new(Stub::new(spec, engine, scratch, encryption_hcl)?)))
+        let stub = Stub::new(spec, engine, scratch, encryption_hcl)?;
+        placeholder::hide(spec, Box::new(ThroughEngine::new(stub)))
     }
 }
 

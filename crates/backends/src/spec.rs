@@ -57,10 +57,6 @@ impl Spec {
     /// How this backend is supported, with these options and in this environment.
     pub fn support(&self) -> Support {
         match self.kind.as_str() {
-            "azurerm" => Support::Alone(
-                "the azurerm backend accepts writes only from the process that holds its lock"
-                    .into(),
-            ),
             kind @ ("cloud" | "remote") => {
                 Support::Alone(format!("the {kind} backend may plan and apply on its own servers"))
             }

@@ -26,6 +26,12 @@ pub(super) fn lock_info(said: &str) -> Option<LockInfo> {
     })
 }
 
+/// Whether `state push` found that the stored state is not the forerunner of the one that it got.
+pub(super) fn is_refused_import(error: &Error) -> bool {
+    let said = error.to_string();
+    said.contains("cannot import state") || said.contains("cannot overwrite existing state")
+}
+
 /// The values that the engine's messages must not repeat, spaced as [`explain`] spaces its text.
 /// The longest come first, since one may hold another.
 pub(super) fn secrets(spec: &Spec) -> Vec<String> {

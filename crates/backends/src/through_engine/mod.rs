@@ -40,18 +40,64 @@ impl ThroughEngine {
 
     /// Pushes `state` as the successor of `stored`, and gives what the engine made of it.
     fn push(&mut self, state: &mut State, stored: Option<&State>) -> Result<Option<State>, Error> {
-        let mut args = vec!["state", "push", "-lock=false"];
         if let Some(stored) = stored {
             state.set_serial(state.serial().max(stored.serial().saturating_add(1)));
             if state.lineage().is_empty() {
                 state.set_lineage(stored.lineage());
-            } else if state.lineage() != stored.lineage() {
-                args.push("-force");
             }
         }
-        args.push("-");
-        self.stub.run(&args, state.to_bytes())?;
+        if self.writer_needs_lease() {
+            self.push_under_lease(state, stored)?;
+        } else {
+            let mut args = vec!["state", "push", "-lock=false"];
+            if stored.is_some_and(|stored| stored.lineage() != state.lineage()) {
+                args.push("-force");
+            }
+            args.push("-");
+            self.stub.run(&args, state.to_bytes())?;
+        }
         self.pull()
+    }
+
+    /// azurerm accepts a write only from the process that holds the lease, which is its lock.
+    fn writer_needs_lease(&self) -> bool {
+        self.stub.kind() == "azurerm"
+    }
+
+    /// Has the holder let go, while the engine that pushes takes the lock itself.
+    ///
+    /// Another run may write in that gap. The push is therefore never forced and has the very next
+    /// serial, which the engine refuses, under its lock, if `stored` has been replaced.
+    fn push_under_lease(&mut self, state: &mut State, stored: Option<&State>) -> Result<(), Error> {
+        if let Some(stored) = stored {
+            if stored.lineage() == state.lineage() {
+                state.set_serial(stored.serial().saturating_add(1));
+            } else if !stored.is_empty() {
+                return Err(Error::Refused(
+                    "on azurerm, only the engine's own `state push -force` can replace a state \
+                     with one of another lineage; nothing was changed"
+                        .into(),
+                ));
+            }
+        }
+        let lent = match self.held.take() {
+            Some((id, holder)) => holder.release(&self.stub).map(|()| Some(id))?,
+            None => None,
+        };
+        let pushed = self.stub.run(&["state", "push", "-"], state.to_bytes());
+        if let Some(id) = lent {
+            // If another run has the lock by now, the outcome of the push still stands, and
+            // `unlock` reports that the lock is no longer held.
+            self.held = Holder::start(&mut self.stub).ok().map(|holder| (id, holder));
+        }
+        match pushed {
+            Err(error) if message::is_refused_import(&error) => Err(self.conflict()),
+            other => other.map(drop),
+        }
+    }
+
+    fn conflict(&self) -> Error {
+        Error::Conflict(format!("the {} backend", self.stub.kind()))
     }
 
     /// Takes the lock again if its holder has died.
@@ -86,7 +132,7 @@ impl Client for ThroughEngine {
         self.renew_lock()?;
         let before = self.pull()?;
         if !self.seen.admits(Some(&content(before.as_ref()))) {
-            return Err(Error::Conflict(format!("the {} backend", self.stub.kind())));
+            return Err(self.conflict());
         }
         self.seen.attempt(&content(Some(&state)));
         let mut after = self.push(&mut state, before.as_ref())?;
@@ -96,7 +142,9 @@ impl Client for ThroughEngine {
         if before.is_none() && after.as_ref().is_some_and(renamed) {
             after = self.push(&mut state, after.as_ref())?;
         }
-        self.seen.record(Some(&content(after.as_ref())));
+        // Once the lease has changed hands, what was read back may be another run's work.
+        let ours = if self.writer_needs_lease() { Some(&state) } else { after.as_ref() };
+        self.seen.record(Some(&content(ours)));
         Ok(())
     }
 

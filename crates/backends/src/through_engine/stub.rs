@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value as Json;
 use tempfile::TempDir;
 use terrace_engine::{Command, Engine, Env, Interrupt, Kind, Output};
 use terrace_statemgr::Error;
@@ -34,7 +35,17 @@ impl Stub {
         scratch: &Path,
         encryption: Option<&str>,
     ) -> Result<Stub, Error> {
-        let backend = backend_block(&spec.kind, &paths::anchored_options(spec))?;
+        let mut options = paths::anchored_options(spec);
+        let mut workspace = spec.named_workspace()?;
+        // consul takes the lock whenever a named workspace is opened, so nothing could be read
+        // under a lock. As the default workspace of its own key, it has the same state and lock.
+        if spec.kind == "consul"
+            && let Some(Json::String(path)) = options.get_mut("path")
+            && let Some(name) = workspace.take()
+        {
+            *path = format!("{path}-env:{name}");
+        }
+        let backend = backend_block(&spec.kind, &options)?;
         let encryption = match encryption.unwrap_or_default().trim() {
             block if block.starts_with("encryption") => format!("terraform {{\n{block}\n}}"),
             file => file.to_owned(),
@@ -42,7 +53,7 @@ impl Stub {
         let mut env: Env =
             spec.env.clone().into_iter().filter(|(name, _)| is_passed_on(name)).collect();
         env.iter_mut().for_each(|(name, value)| paths::anchor(name, value, &spec.dir));
-        env.insert("TF_WORKSPACE".into(), spec.named_workspace()?.unwrap_or("default").into());
+        env.insert("TF_WORKSPACE".into(), workspace.unwrap_or("default").into());
         Ok(Stub {
             engine: engine.clone(),
             kind: spec.kind.clone(),
@@ -91,12 +102,14 @@ impl Stub {
         })?;
         // With nowhere to find the state's providers `init` fails, but it records the backend first.
         let args = ["init", "-input=false", "-no-color", "-plugin-dir=no-providers"];
-        let mut init = self.engine.command(dir.path(), &self.env, args);
-        let mut output = finish(&init)?;
+        let mut output = finish(&self.engine.command(dir.path(), &self.env, args))?;
         let recorded = || dir.path().join(".terraform/terraform.tfstate").exists();
         if !recorded() && output.stderr.contains("Currently selected workspace") {
-            init.env.remove("TF_WORKSPACE");
-            output = finish(&init)?;
+            // The workspace is new, so the engine wants another one picked from a list. It then
+            // heeds `TF_WORKSPACE` all the same, and so opens no state but this one.
+            let args = ["init", "-input=true", "-no-color", "-plugin-dir=no-providers"];
+            let init = self.engine.command(dir.path(), &self.env, args);
+            output = finish(&Command { input: b"1\n".to_vec(), ..init })?;
         }
         if recorded() { Ok(dir) } else { Err(self.failure(&output.stderr)) }
     }

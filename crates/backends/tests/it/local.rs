@@ -1,5 +1,6 @@
-use std::fs;
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::time::UNIX_EPOCH;
 
 use terrace_testkit::Engine;
 
@@ -38,6 +39,24 @@ fn reading_and_locking_a_missing_state_leave_nothing() {
     let id = lock(&mut *client).unwrap();
     unlock(&mut *client, &id);
     assert!(entries(&repo).is_empty());
+}
+
+#[test]
+fn a_read_without_the_lock_needs_no_right_to_write() {
+    let repo = Repo::new();
+    repo.write("terraform.tfstate", state(1, "a"));
+    // Permissions do not bind root, but any entry that came and went would change the time.
+    let dir = fs::File::open(repo.path()).unwrap();
+    dir.set_modified(UNIX_EPOCH).unwrap();
+    fs::set_permissions(repo.path().join("terraform.tfstate"), Permissions::from_mode(0o444))
+        .unwrap();
+    dir.set_permissions(Permissions::from_mode(0o555)).unwrap();
+
+    let spec = spec(&repo, "local", json!({}));
+    assert_eq!(output(open(&spec).get().unwrap()), "a");
+    assert_eq!(open(&Spec { workspace: "blue".into(), ..spec }).get(), Ok(None));
+    assert_eq!(dir.metadata().unwrap().modified().unwrap(), UNIX_EPOCH);
+    dir.set_permissions(Permissions::from_mode(0o755)).unwrap();
 }
 
 #[test]

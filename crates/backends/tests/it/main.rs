@@ -1,5 +1,7 @@
 //! Tests of every client against a real server on loopback, with both stock engines as judges.
 
+mod azurerm;
+mod consul;
 mod credentials;
 mod http;
 mod local;
@@ -53,6 +55,21 @@ fn state(serial: u64, value: &str) -> Vec<u8> {
 
 fn lock(client: &mut dyn Client) -> Result<LockId, Error> {
     client.locker().unwrap().lock(&LockInfo::new("apply", "ada@desk", "run <1> & 2"))
+}
+
+/// Reads in each of the ways that the product does, which must agree.
+fn read_every_way(client: &mut dyn Client) -> Option<Vec<u8>> {
+    let bare = client.get().unwrap();
+    let id = lock(client).unwrap();
+    assert_eq!(client.get().unwrap(), bare, "under the lock");
+    unlock(client, &id);
+    assert_eq!(client.get().unwrap(), bare, "after the lock");
+    bare
+}
+
+/// The output `o` of a stored state.
+fn output(stored: Option<Vec<u8>>) -> Value {
+    State::parse(&stored.unwrap()).unwrap().outputs()["o"].value.clone()
 }
 
 fn unlock(client: &mut dyn Client, id: &LockId) {

@@ -97,3 +97,15 @@ fn connection_settings_are_read_as_the_engines_read_them() {
     let no_table = with(&url, json!({"schema_name": "none", "skip_table_creation": true}));
     assert!(matches!(open(&no_table).get(), Err(Error::Settings(_))));
 }
+
+#[test]
+fn a_new_workspace_has_no_state_and_reading_it_stores_nothing() {
+    let (server, mut repo, spec) = setup();
+    let spec = Spec { workspace: "blue".into(), ..spec };
+    assert_eq!(read_every_way(&mut *open(&spec)), None);
+    assert_eq!(server.query("SELECT count(*) FROM pg_tables WHERE tablename = 'states'"), "0\n");
+
+    stock::prepare(&mut repo, Engine::Tofu, &spec);
+    assert_eq!(server.query("SELECT name FROM terraform_remote_state.states"), "blue\n");
+    assert_eq!(read_every_way(&mut *open(&spec)), None);
+}

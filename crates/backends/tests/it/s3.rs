@@ -106,3 +106,22 @@ fn accounts_are_checked_after_the_role_is_assumed() {
         assert!(matches!(get(options), Err(Error::Denied(why)) if why.contains("_account_ids")));
     }
 }
+
+#[test]
+fn a_new_workspace_has_no_state_and_reading_it_stores_nothing() {
+    for engine in Engine::BOTH {
+        let (mut repo, bucket) = (Repo::new(), format!("unread-{engine}"));
+        MOTO.create_bucket(&bucket);
+        let spec = on_moto(&repo, "k", json!({"bucket": bucket, "use_lockfile": true}));
+        let spec = Spec { workspace: "blue".into(), ..spec };
+        assert_eq!(read_every_way(&mut *open(&spec)), None);
+        assert!(MOTO.list(&bucket).is_empty());
+
+        stock::prepare(&mut repo, engine, &spec);
+        assert_eq!(MOTO.list(&bucket), ["env:/blue/k"]);
+        let mut client = open(&spec);
+        assert_eq!(read_every_way(&mut *client), None);
+        client.put(&state(1, "a")).unwrap();
+        assert_eq!(output(open(&spec).get().unwrap()), "a");
+    }
+}

@@ -77,8 +77,10 @@ pub(crate) fn hold(repo: &Repo, engine: Engine) -> Child {
 #[track_caller]
 fn assert_refused(repo: &Repo, engine: Engine) -> String {
     let ran = repo.stock(engine, ".", &["plan", "-no-color", "-var=o=x"]);
+    // In a named workspace, consul refuses as soon as the state is opened.
+    let refusals = ["Error acquiring the state lock", "failed to lock state in Consul"];
     assert!(
-        ran.stderr.contains("Error acquiring the state lock"),
+        refusals.iter().any(|refusal| ran.stderr.contains(refusal)),
         "we do not stop {engine}\n{ran}"
     );
     ran.stderr

@@ -20,6 +20,7 @@ fn nothing_that_a_native_client_lacks_is_ignored() {
         assert_eq!(check(kind, config.clone()), Support::Native, "{config}");
     }
     for (kind, config) in [
+        ("azurerm", json!({})),
         ("gcs", json!({})),
         ("local", json!({"later": 1})),
         ("http", json!({"later": 1})),
@@ -37,7 +38,7 @@ fn nothing_that_a_native_client_lacks_is_ignored() {
         let spec = spec(kind, &config);
         assert!(matches!(Backends::new().open(&spec), Err(Error::Settings(_))), "{config}");
     }
-    for kind in ["azurerm", "cloud", "remote"] {
+    for kind in ["cloud", "remote"] {
         assert!(matches!(check(kind, json!({})), Support::Alone(why) if why.contains(kind)));
     }
 }

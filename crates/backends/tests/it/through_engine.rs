@@ -16,7 +16,11 @@ const ENCRYPTION: &str = r#"encryption {
 }"#;
 
 /// Makes clients whose stubs lie in the root's directory `scratch`.
-fn opener(engine: Engine, spec: &Spec, encryption: Option<&str>) -> impl Fn() -> Box<dyn Client> {
+pub(crate) fn opener(
+    engine: Engine,
+    spec: &Spec,
+    encryption: Option<&str>,
+) -> impl Fn() -> Box<dyn Client> {
     let engine = Engines::default().find(engine.name(), &spec.dir, &spec.env).unwrap();
     move || {
         Backends::new()
