@@ -2,6 +2,7 @@
 
 mod approval;
 mod aws;
+mod backends;
 mod bad_input;
 mod estates;
 mod failures;
