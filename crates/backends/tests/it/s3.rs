@@ -56,7 +56,10 @@ fn the_engines_agree_on_where_workspaces_are() {
             let spec = on_moto(&repo, &format!("{engine}-{at}"), options);
             let spec = Spec { workspace: "blue".into(), ..spec };
             stock::prepare(&mut repo, engine, &spec);
-            assert!(open(&spec).get().unwrap().is_some(), "{engine} with the prefix {prefix}");
+            repo.stock(engine, ".", &["apply", "-auto-approve", "-var=o=stock"]).success();
+            let stored = open(&spec).get().unwrap();
+            assert!(stored.is_some(), "{engine} with the prefix {prefix}");
+            assert_eq!(output(stored), "stock");
         }
     }
 }
