@@ -30,6 +30,9 @@ const ORDER: [&str; 17] = [
 const LIGHT: [&str; 6] =
     ["statefile", "plan-slice", "plan-digest", "apply-output", "review", "report"];
 
+/// The modules of `run` that are layers. Each may name only those before it, and none names `Run`.
+const RUN_LAYERS: [&str; 4] = ["workdir", "states", "schedule", "runner"];
+
 /// Async runtimes, HTTP and clouds, each a crate's name or the start of a family's names.
 const HEAVY: &str = "async futures mio tokio \
                      actix attohttpc axum curl h2 http hyper isahc minreq reqwest tower ureq \
@@ -43,8 +46,28 @@ pub(crate) fn check() -> Result<()> {
         tree.args(["--locked", "--all-features", "--edges=normal,build", "--prefix=none"]);
         faults.extend(heavy_dependencies(&name, &output(tree.args(["--package", &name]))?));
     }
+    faults.extend(wrong_layers()?);
     ensure!(faults.is_empty(), "{}\nThe rules are in xtask/src/layers.rs.", faults.join("\n"));
     Ok(())
+}
+
+fn wrong_layers() -> Result<Vec<String>> {
+    let mut faults = Vec::new();
+    for (place, layer) in RUN_LAYERS.iter().enumerate() {
+        let mut open = vec![terrace_testkit::workspace().join("crates/run/src").join(layer)];
+        while let Some(path) = open.pop() {
+            if path.is_dir() {
+                open.extend(std::fs::read_dir(&path)?.flatten().map(|entry| entry.path()));
+                continue;
+            }
+            let text = std::fs::read_to_string(&path)?;
+            let later = RUN_LAYERS[place + 1..].iter().map(|later| format!("crate::{later}"));
+            for name in later.chain(["Run<".to_owned()]).filter(|name| text.contains(name)) {
+                faults.push(format!("{} may not name `{name}`", path.display()));
+            }
+        }
+    }
+    Ok(faults)
 }
 
 fn wrong_edges(packages: &[Package]) -> Vec<String> {

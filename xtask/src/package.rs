@@ -90,7 +90,7 @@ fn archive(terrace: &Path, name: &str, out: &Path) -> Result<PathBuf> {
             "share/fish/vendor_completions.d/terrace.fish".into(),
         ),
     ];
-    for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
+    for file in ["README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT"] {
         places.push((workspace().join(file), format!("share/doc/terrace/{file}")));
     }
     for entry in fs::read_dir(made.join("man"))? {

@@ -126,7 +126,7 @@ pub(crate) struct Global {
     /// Compose nothing: run each root by itself, in order
     #[arg(long, global = true, env = "TERRACE_ALONE", value_parser = BoolishValueParser::new())]
     pub(crate) alone: bool,
-    /// The most engines at a time [default: one per core, up to 8]
+    /// The most engines at a time [default: a plan per core, applies as memory allows]
     #[arg(short, long, global = true, value_name = "N", env = "TERRACE_JOBS")]
     #[arg(value_parser = spelling::count)]
     pub(crate) jobs: Option<NonZeroUsize>,

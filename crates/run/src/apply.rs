@@ -8,19 +8,22 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::Instant;
 
-use terrace_apply_output::{Diagnostic, Status};
+use terrace_apply_output::Status;
 use terrace_config::Instance;
 use terrace_review::{Applied, Bound, Event, Mode, Outside, PlanStatus, RootReview, Step, Stop};
 
 use crate::jobs::{self, HeldPlan};
 use crate::masks::{Mask, Relay};
+use crate::offers::Started;
 use crate::outcomes::Outcomes;
+use crate::planned::FirstPlan;
 use crate::pool::{self, acquire};
+use crate::recheck::recheck;
 use crate::reviewing::{self, Finding};
 use crate::schedule::applying::{Ending, Known, Report, Start, Task};
 use crate::schedule::planning::Unplanned;
-use crate::schedule::{Applying, PerRoot, RootIndex, Verdict};
-use crate::states::StateKey;
+use crate::schedule::{Applying, Graph, PerRoot, RootIndex, Verdict};
+use crate::states::{Seen, StateKey};
 use crate::workdir::from_config;
 use crate::{
     Error, MemberOutcome, MemberPlan, OnFailure, PlanFailure, Planned, Run, guards, reading,
@@ -180,9 +183,9 @@ struct Ready<'r> {
 
 /// The parts of the first plan that later plans are compared with.
 struct First<'r> {
-    graph: &'r crate::schedule::Graph,
+    graph: &'r Graph,
     reviews: &'r [RootReview],
-    plans: &'r PerRoot<crate::planned::FirstPlan>,
+    plans: &'r PerRoot<FirstPlan>,
 }
 
 struct Applier<'r> {
@@ -200,56 +203,20 @@ struct Applier<'r> {
 impl<'r> Applier<'r> {
     fn work(&self, task: Task, tell: &(dyn Fn(Report) + Sync)) -> Report {
         let (members, result) = match task {
-            Task::Check(members) => (members.clone(), self.check(&members)),
+            Task::Check(members) => {
+                let found = recheck(self.run, self.first.graph, &members);
+                (members, found.map(Report::Found))
+            }
             Task::Plan { members, alone } => (members.clone(), self.plan(members, alone)),
             Task::Ask(members) => return self.ask(members),
             Task::Apply(members) => (members.clone(), self.apply(&members, tell)),
             Task::PassOver(root) => (vec![root], self.pass_over(root)),
         };
         result.unwrap_or_else(|error| {
+            let is_interrupt = matches!(error, Error::Interrupted);
             self.outcomes.stop(error);
-            all_ended(&members, Ending::Failed)
+            all_ended(&members, if is_interrupt { Ending::NotStarted } else { Ending::Failed })
         })
-    }
-
-    /// Finds the roots that still have nothing to do. Any doubt leaves a root to its own plan.
-    fn check(&self, members: &[RootIndex]) -> Result<Report, Error> {
-        let (run, graph) = (self.run, self.first.graph);
-        let loaded: Vec<_> = members.iter().map(|&root| run.roots[root].instance).collect();
-        let now = run.project.read_again(&loaded, &run.tools.fetcher(run.project)?);
-        let unreadable = reading::read_again(run, members);
-        let mut known = BTreeMap::new();
-        let follows = |root: RootIndex, others: &[RootIndex]| {
-            others.iter().any(|other| graph.nodes[root].ancestors.binary_search(other).is_ok())
-        };
-
-        let (mut composed, mut changing) = (Vec::new(), Vec::new());
-        for ((&root, loaded), now) in members.iter().zip(loaded).zip(&now) {
-            if follows(root, &changing) {
-                known.insert(root, Known::WasIdle);
-            } else if unreadable.contains_key(&root) || !now.has_the_files_of(loaded) {
-                known.insert(root, Known::Nothing);
-                changing.push(root);
-            } else {
-                composed.push(root);
-            }
-        }
-        let mut plans = Vec::new();
-        if !composed.is_empty() {
-            plans =
-                jobs::plan_composed(run, graph, &composed, &BTreeMap::new()).unwrap_or_default();
-        }
-        for (position, &root) in composed.iter().enumerate() {
-            let plan = plans.get(position);
-            if follows(root, &changing) {
-                known.insert(root, Known::WasIdle);
-                continue;
-            }
-            changing.extend(plan.is_none_or(|plan| plan.slice.has_work()).then_some(root));
-            let is_idle = plan.is_some_and(|plan| plan.is_idle());
-            known.insert(root, if is_idle { Known::Idle } else { Known::Nothing });
-        }
-        Ok(Report::Found(known.into_iter().collect()))
     }
 
     /// Makes the plan that is to be applied, has the guards judge it, and compares it with its bound.
@@ -302,9 +269,13 @@ impl<'r> Applier<'r> {
             masks.push(reviewed.mask);
         }
 
-        let failed = members.iter().zip(&reviews).filter(|(_, it)| it.status == PlanStatus::Error);
-        let failed: Vec<_> =
-            failed.inspect(|(root, it)| self.outcomes.fail(**root, it)).map(|it| *it.0).collect();
+        let mut failed = Vec::new();
+        for (&root, review) in members.iter().zip(&reviews) {
+            if review.status == PlanStatus::Error {
+                self.outcomes.fail(root, review);
+                failed.push(root);
+            }
+        }
         let (Some(plan), true) = (plan, failed.is_empty()) else {
             return Ok(Report::Refused { members, failed });
         };
@@ -314,7 +285,7 @@ impl<'r> Applier<'r> {
             Known::Idle
         };
         acquire(&self.ready).insert(members[0], Ready { plan, reviews, masks, outside });
-        Ok(Report::Found(members.iter().map(|&root| (root, known.clone())).collect()))
+        Ok(all_known(&members, &known))
     }
 
     /// An ancestor may have written a root's files, so they are read again after it.
@@ -336,7 +307,7 @@ impl<'r> Applier<'r> {
         let (outside, (answer, answered)) = (outside.unwrap_or_default(), mpsc::channel());
         if self.questions.send((outside.clone(), answer)).is_ok() && answered.recv() == Ok(true) {
             let approved = Known::Planned { members: members.clone(), approved: true };
-            return Report::Found(members.iter().map(|&root| (root, approved.clone())).collect());
+            return all_known(&members, &approved);
         }
         self.outcomes.leave_unapproved(outside);
         all_ended(&members, Ending::Unapproved)
@@ -357,13 +328,13 @@ impl<'r> Applier<'r> {
             ..
         }) = ready
         else {
-            return Ok(Report::Found(members.iter().map(|&root| (root, Known::Nothing)).collect()));
+            return Ok(all_known(members, &Known::Nothing));
         };
         self.confirm(members, &used)?;
         // An estate takes no part in offers, so only a root by itself has a party.
         let party = run.tools.party(run.id(members[0]));
         party.iter().try_for_each(|party| party.refuse_breaks(&run.states, &plans[0]))?;
-        let started = party.map(|party| party.start(&run.states)).transpose()?.flatten();
+        let mut started = party.map(|party| party.start(&run.states)).transpose()?.flatten();
         for (&root, plan) in members.iter().zip(&plans) {
             if let (Some(purpose), false) = (plan.upkeep, plan.slice.has_work()) {
                 run.tools.events().emit(Event::Upkeep { root: run.id(root).clone(), purpose });
@@ -376,31 +347,25 @@ impl<'r> Applier<'r> {
         let start = Instant::now();
         let results = runner.apply(&plans, &relay);
         let seconds = start.elapsed().as_secs_f64();
-        if let Some(why) = runner.outdated() {
+        let outdated = runner.outdated();
+        if let Some(why) = &outdated {
             let outside = reviews.iter().map(|root| Outside::differing(root, vec![why.clone()]));
             self.outcomes.leave_unapproved(outside.collect());
         }
-        let outdated = runner.outdated().is_some();
-        drop(runner);
 
-        let mut started = started;
         let mut endings = Vec::new();
         for ((&root, plan), result) in members.iter().zip(plans).zip(results) {
             let is_ok = self.conclude(root, plan, result, seconds, started.take());
             let changed = plan.slice.has_work() || self.first.graph.nodes[root].lacks_state;
             let ending = if is_ok { Ending::Done { changed } } else { Ending::Failed };
-            endings.push((root, if outdated { Ending::Unapproved } else { ending }));
+            endings.push((root, if outdated.is_some() { Ending::Unapproved } else { ending }));
         }
         Ok(Report::Ended(endings))
     }
 
     /// Fails if what these roots read has changed since their plan. The engine itself refuses a
     /// plan whose own state has.
-    fn confirm(
-        &self,
-        members: &[RootIndex],
-        used: &BTreeMap<StateKey, crate::states::Seen>,
-    ) -> Result<(), Error> {
+    fn confirm(&self, members: &[RootIndex], used: &BTreeMap<StateKey, Seen>) -> Result<(), Error> {
         let run = self.run;
         let instances: Vec<_> = members.iter().map(|&root| run.roots[root].instance).collect();
         run.states.refuse_unsettled(&instances)?;
@@ -445,7 +410,7 @@ impl<'r> Applier<'r> {
         plan: &MemberPlan,
         result: MemberOutcome,
         seconds: f64,
-        started: Option<crate::offers::Started<'_>>,
+        started: Option<Started<'_>>,
     ) -> bool {
         let run = self.run;
         let instance = self.read_again[root].get().unwrap_or(run.roots[root].instance);
@@ -456,11 +421,9 @@ impl<'r> Applier<'r> {
         run.tools
             .events()
             .emit(Event::RootFinished { root: instance.id.clone(), status: outcome.status });
-        let mut errors: Vec<Diagnostic> = Vec::new();
         if outcome.is_ok() && plan.slice.has_work() {
-            errors.extend(guards::after_apply(run, instance, &plan.slice, &mask));
+            outcome.diagnostics.extend(guards::after_apply(run, instance, &plan.slice, &mask));
         }
-        outcome.diagnostics.append(&mut errors);
         outcome
             .diagnostics
             .extend(started.and_then(|started| started.finish(&run.states, &outcome)));
@@ -476,4 +439,8 @@ impl<'r> Applier<'r> {
 
 fn all_ended(members: &[RootIndex], ending: Ending) -> Report {
     Report::Ended(members.iter().map(|&root| (root, ending)).collect())
+}
+
+fn all_known(members: &[RootIndex], known: &Known) -> Report {
+    Report::Found(members.iter().map(|&root| (root, known.clone())).collect())
 }

@@ -35,10 +35,7 @@ pub(crate) fn build(run: &Run<'_>) -> Graph {
             reads: reads.collect(),
             method: method(run, root),
             group: root.group,
-            // Whatever has objects has something to destroy.
-            expects_changes: lacks_state
-                || run.options.mode == Mode::Destroy
-                || run.options.edited.contains(&instance.id),
+            expects_changes: lacks_state || run.options.edited.contains(&instance.id),
             lacks_state,
             lacks_objects: !state.is_some_and(|state| state.has_managed_objects()),
             gateable: assessment.gateable,
@@ -74,7 +71,11 @@ fn method(run: &Run<'_>, root: &Root<'_>) -> Method {
         Method::Alone
     } else if root.instance.estate.is_some() {
         Method::SharedApply
-    } else if root.assessment.copy_only_previews || root.assessment.writes_when_planned {
+    } else if root.assessment.copy_only_previews
+        || root.assessment.writes_when_planned
+        // Whatever has objects has something to destroy.
+        || run.options.mode == Mode::Destroy
+    {
         Method::Previewed
     } else {
         Method::Composed

@@ -52,6 +52,7 @@ mod planned;
 mod pool;
 mod readers;
 mod reading;
+mod recheck;
 mod reviewing;
 mod run;
 mod runner;

@@ -26,7 +26,7 @@ fn deploy(site: &Site, moto: &Moto) {
     let plan = site.json(2, "plan --detailed-exitcode");
     let additions = "app=5 events=1 iam=2 network=3 security=3 storage=2";
     assert_eq!(counts(&plan, "add"), additions);
-    assert_eq!(column(&plan, "wave"), "app=1 events=1 iam=1 network=1 security=1 storage=1");
+    assert_eq!(column(&plan, "wave"), "app=3 events=1 iam=2 network=1 security=2 storage=1");
     assert_eq!(moto.list(BUCKET), [""; 0]);
 
     let applied = site.approve(0, &plan);

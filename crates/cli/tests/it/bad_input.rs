@@ -165,7 +165,7 @@ fn a_state_outside_the_repository_that_is_missing_is_named() {
         read("elsewhere") + &storing("data.terraform_remote_state.elsewhere.outputs.value"),
     );
     let plan = site.json(1, "plan");
-    assert_eq!(column(&plan, "status"), "a=changes b=changes c=changes d=error");
+    assert_eq!(column(&plan, "status"), "a=changes b=preview c=preview d=error");
     assert_mentions(
         &plan["roots"].to_string(),
         &["No state was found for", "elsewhere/terraform.tfstate"],

@@ -52,7 +52,7 @@ fn a_broken_root_holds_back_its_descendants_and_no_other() {
     site.write("d/main.tf", source("apart"));
     site.write("e/main.tf", reader("d"));
     let plan = site.json(1, "plan");
-    assert_eq!(column(&plan, "status"), "a=error b=deferred c=deferred d=changes e=changes");
+    assert_eq!(column(&plan, "status"), "a=error b=deferred c=deferred d=changes e=preview");
 
     site.expect(1, "apply --auto-approve");
     assert!(!site.has_state("d"));
@@ -139,6 +139,6 @@ fn a_mistake_in_a_deferred_root_is_pointed_out() {
     let site = Site::chain(Engine::Tofu);
     site.write("c/typo.tf", "resource \"terraform_data\" \"typo\" {\n  inptu = 1\n}\n");
     let ran = site.expect(0, "plan --json");
-    assert_eq!(column(&ran.json(), "status"), "a=changes b=changes c=deferred");
+    assert_eq!(column(&ran.json(), "status"), "a=changes b=preview c=deferred");
     assert_mentions(&ran.stderr, &["c: it is deferred, but no apply upstream", "c/typo.tf:2"]);
 }

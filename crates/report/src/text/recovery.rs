@@ -57,8 +57,7 @@ fn lines(root: &Finding, done: bool) -> Vec<String> {
     let released = root.lock.as_ref().is_some_and(|lock| lock.fate == LockFate::Released);
     if released && root.state.is_none() {
         lines.push(
-            "There is no journal for it here. If the run worked in another checkout, recover there\n\
-             too: what it did in its last 30 seconds may not be in the state."
+            "That run left no record here. If it worked in another checkout, recover there too."
                 .to_owned(),
         );
     }

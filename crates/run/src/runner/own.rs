@@ -8,7 +8,7 @@ use terrace_config::module::{Module, configuration_files};
 use terrace_config::syntax::File;
 use terrace_engine::Output;
 use terrace_plan_slice::Slice;
-use terrace_review::Created;
+use terrace_review::{Created, Mode, Upkeep};
 use terrace_statefile::State;
 use terrace_statemgr::LockId;
 
@@ -48,7 +48,10 @@ impl<'r> Own<'r> {
             )));
         }
         let mut upkeep = None;
-        if self.job.options.will_apply && !slice.has_work() {
+        if self.job.options.mode == Mode::Destroy {
+            // A stock destroy also empties the state of its data sources.
+            upkeep = Some(Upkeep::Refreshed);
+        } else if self.job.options.will_apply && !slice.has_work() {
             let stored = self.states.stored(&instance.id);
             let refreshed = upkeep::refreshed_state(&workdir.file(PLAN));
             upkeep =

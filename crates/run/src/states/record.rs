@@ -51,6 +51,7 @@ pub(crate) struct Record {
     top: PathBuf,
     files: InRoot,
     created: Vec<Created>,
+    engine: Option<Process>,
     lock: Option<LockId>,
 }
 
@@ -91,6 +92,7 @@ impl States<'_> {
             top: top.clone(),
             files: header.files,
             created: Vec::new(),
+            engine: None,
             lock: None,
         })
     }
@@ -98,10 +100,16 @@ impl States<'_> {
 
 impl Record {
     pub(crate) fn note_engine(&mut self, pid: u32) {
-        self.append(&Line::Engine(Process::of(pid)));
+        let engine = Process::of(pid);
+        self.append(&Line::Engine(engine.clone()));
+        self.engine = Some(engine);
     }
 
+    /// Takes a lock that was just seen for the engine's, unless the engine has ended meanwhile.
     pub(crate) fn note_lock(&mut self, lock: LockId) {
+        if !self.engine.as_ref().is_some_and(Process::may_run_here) {
+            return;
+        }
         self.append(&Line::Lock(lock.clone()));
         self.lock = Some(lock);
     }

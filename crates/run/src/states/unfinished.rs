@@ -147,6 +147,14 @@ impl Unfinished {
 }
 
 impl Base {
+    /// Whether a backend still holds it. The empty state that an engine stores on opening one
+    /// reads as none.
+    pub(super) fn is_still(&self, found: &Seen) -> bool {
+        let was_blank = self.mark.as_ref().is_some_and(|mark| mark.serial <= 1)
+            && self.objects == objects_digest(&State::empty());
+        found.is(self.mark.as_ref()) || found.mark.is_none() && was_blank
+    }
+
     pub(super) fn of(seen: &Seen) -> Self {
         let objects = objects_digest(seen.state.as_deref().unwrap_or(&State::empty()));
         Self { mark: seen.mark.clone(), objects }

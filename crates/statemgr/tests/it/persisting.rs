@@ -137,3 +137,33 @@ fn a_local_file_is_always_written_and_keeps_an_imported_lineage() {
     manager.persist().unwrap();
     assert_eq!((spy.calls(), brief(&spy.stored())), (vec!["put"], "mine 6 v".into()));
 }
+
+#[test]
+fn a_patient_write_gets_past_a_lost_request_or_answer_and_never_past_another_writer() {
+    let pauses = [std::time::Duration::ZERO];
+    for fault in [Fault::Put, Fault::AnswerToPut] {
+        let spy = Spy::holding(&state("a", 5, "old"));
+        let mut manager = spy.manager();
+        manager.write_state(&state("", 0, "new"));
+        spy.fail(fault);
+        manager.persist_patiently(&pauses).unwrap();
+        assert_eq!(brief(&spy.stored()), "a 7 new");
+
+        manager.write_state(&state("", 0, "newer"));
+        spy.store(&state("a", 8, "theirs").to_bytes());
+        assert!(matches!(manager.persist_patiently(&pauses), Err(Error::Conflict(_))));
+        assert_eq!(brief(&spy.stored()), "a 8 theirs");
+    }
+}
+
+#[test]
+fn a_copy_keeps_its_numbers_and_a_push_is_one_above_them() {
+    let spy = Spy::default();
+    let mut manager = spy.manager();
+    manager.copy_in(&state("a", 5, "copied")).unwrap();
+    assert_eq!(brief(&spy.stored()), "a 5 copied");
+    manager.push(&state("b", 2, "pushed")).unwrap();
+    assert_eq!(brief(manager.stored().unwrap()), "b 3 pushed");
+    assert!(matches!(manager.push(&state("b", u64::MAX, "last")), Err(Error::Refused(_))));
+    assert_eq!(brief(&spy.stored()), "b 3 pushed");
+}

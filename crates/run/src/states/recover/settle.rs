@@ -192,7 +192,7 @@ fn judge(apply: &Unfinished, backend: &Backend, last: &LastState) -> StateFate {
     };
     // The engine empties a local file before it writes it, so a full disk leaves no state there.
     let emptied = client.is_local() && found.state.is_none();
-    let ours = found.is(apply.base.mark.as_ref()) || found.mark.as_ref().is_some_and(was_sent);
+    let ours = apply.base.is_still(found) || found.mark.as_ref().is_some_and(was_sent);
     if same && backend.torn.is_none() {
         StateFate::Complete
     } else if (ours || emptied) && !last.doubtful {
