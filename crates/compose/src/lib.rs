@@ -66,4 +66,5 @@ pub use lines::Place;
 pub use names::member as member_name;
 pub use reach::unseen_outputs;
 pub use states::{StateMap, same_state};
+pub use versions::Constraints;
 pub use waves::{Standing, waves};

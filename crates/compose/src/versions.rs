@@ -55,6 +55,50 @@ impl fmt::Display for Pick {
     }
 }
 
+/// What a configuration demands of the version of one provider or module.
+#[derive(Clone, Debug, Default)]
+pub struct Constraints(Vec<(Operator, Version)>);
+
+impl Constraints {
+    /// Reads a `version` argument.
+    pub fn parse(text: &str) -> Option<Self> {
+        parse(text).map(Self)
+    }
+
+    /// Those of each provider that an instance uses, by source address. A provider with a
+    /// constraint that is not understood is left out.
+    pub fn of_providers(instance: &Instance) -> BTreeMap<String, Self> {
+        let sources = providers::sources(instance).into_iter();
+        let mut all: BTreeMap<_, _> = sources.map(|source| (source, Self::default())).collect();
+        for (node, name, text, _) in written(instance) {
+            let Some(module) = instance.tree.module(node) else { continue };
+            let source = providers::source(instance, module, name);
+            match (all.get_mut(&source), parse(text)) {
+                (Some(constraints), Some(more)) => constraints.0.extend(more),
+                _ => drop(all.remove(&source)),
+            }
+        }
+        all
+    }
+
+    /// Whether the engine would accept a version. It takes a prerelease only if that is named.
+    pub fn allow(&self, text: &str) -> bool {
+        let Some((version, _)) = version(text) else { return false };
+        let named = self.0.iter().any(|(operator, _)| *operator == Operator::Equal);
+        (named || version.pre.is_empty()) && pick(&self.0, Some(text)).is_some()
+    }
+
+    /// The newest of some versions that is allowed.
+    pub fn newest<'a>(&self, versions: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+        versions.into_iter().filter(|text| self.allow(text)).max_by_key(|text| version(text))
+    }
+
+    /// What a first `init` would pick, in words. Constraints with equal words get the same version.
+    pub fn choice(&self) -> Option<String> {
+        pick(&self.0, None).map(|pick| pick.to_string())
+    }
+}
+
 /// The pick for each provider that the instance needs or locks.
 pub(crate) fn picks(instance: &Instance) -> Result<BTreeMap<String, Pick>, Reason> {
     let mut constraints: BTreeMap<String, Vec<(Operator, Version)>> = providers::sources(instance)
@@ -174,6 +218,17 @@ mod tests {
         check("~> 5.1.2, != 5.1.4", None, Some("at its newest < 5.2.0 != 5.1.4"));
         check("5.1, >= 4", None, Some("5.1.0"));
         check("~> 5.1", Some("5.9.0"), Some("5.9.0"));
+    }
+
+    #[test]
+    fn the_newest_allowed_version_is_a_prerelease_only_by_name() {
+        let newest = |text| {
+            Constraints::parse(text).unwrap().newest(["1.9.0", "1.10.0", "2.0.0-rc1", "junk"])
+        };
+        assert_eq!(newest(""), Some("1.10.0"));
+        assert_eq!(newest("< 1.10"), Some("1.9.0"));
+        assert_eq!(newest("2.0.0-rc1"), Some("2.0.0-rc1"));
+        assert_eq!(newest(">= 3"), None);
     }
 
     #[test]

@@ -61,7 +61,9 @@ impl Analyser<'_> {
             workspace: subject.workspace(),
             variables: resolved.values,
         };
-        let builder = Builder { top, loader, engine: &engine, env, globals: &globals, modules };
+        let init_args = &arguments.rest.init;
+        let builder =
+            Builder { top, loader, engine: &engine, env, init_args, globals: &globals, modules };
         let (tree, loaded) = builder.build(&root, &mut subject.problems);
         let mut sources = subject.sources(&tree, &loaded);
 

@@ -1,10 +1,12 @@
 //! The dependency lock file.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use super::analyse::Subject;
-use crate::Diagnostic;
 use crate::eval::quote;
+use crate::syntax::{self, Block, File};
+use crate::{Diagnostic, Dialect};
 
 /// The name of the file in a root that locks its providers' versions.
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
@@ -20,6 +22,18 @@ pub struct LockedProvider {
 }
 
 impl LockedProvider {
+    /// The entries that the lock file of a directory has now, by source address. There are none if
+    /// the file is missing.
+    pub fn read_all(dir: &Path) -> Result<BTreeMap<String, Self>, Diagnostic> {
+        let path = dir.join(LOCK_FILE);
+        if !path.is_file() {
+            return Ok(BTreeMap::new());
+        }
+        let blocks = syntax::parse_blocks(&File::read(&path)?, Dialect::Tofu)?;
+        let providers = blocks.iter().filter(|block| block.kind == "provider");
+        providers.map(|block| entry(&path, block)).collect()
+    }
+
     /// Its block in a lock file, without the constraints, which `init` works out again.
     pub fn to_hcl(&self, source: &str) -> String {
         let hashes: Vec<_> = self.hashes.iter().map(|hash| quote(hash)).collect();
@@ -41,17 +55,22 @@ pub(super) fn read(subject: &mut Subject) -> BTreeMap<String, LockedProvider> {
     let body = subject.loader.body(&path).map_err(|problem| subject.problems.push(problem));
     for block in body.iter().flat_map(|body| &body.blocks).filter(|block| block.kind == "provider")
     {
-        let Some(version) = block.expr("version").and_then(|it| it.as_str()) else {
-            let summary = format!("the provider {} has no version", block.label(0));
-            let problem = Diagnostic::new(summary, "delete its entry, and run the engine's `init`");
-            subject.problems.push(problem.at(&path, block.line));
-            continue;
-        };
-        let hashes = block.expr("hashes").and_then(|hashes| hashes.ast().as_array());
-        let hashes =
-            hashes.into_iter().flatten().filter_map(|hash| hash.as_str().map(String::from));
-        let entry = LockedProvider { version: version.to_owned(), hashes: hashes.collect() };
-        providers.insert(block.label(0).to_owned(), entry);
+        match entry(&path, block) {
+            Ok((source, locked)) => drop(providers.insert(source, locked)),
+            Err(problem) => subject.problems.push(problem),
+        }
     }
     providers
+}
+
+fn entry(path: &Path, block: &Block) -> Result<(String, LockedProvider), Diagnostic> {
+    let Some(version) = block.expr("version").and_then(|it| it.as_str()) else {
+        let summary = format!("the provider {} has no version", block.label(0));
+        let problem = Diagnostic::new(summary, "delete its entry, and run the engine's `init`");
+        return Err(problem.at(path, block.line));
+    };
+    let hashes = block.expr("hashes").and_then(|hashes| hashes.ast().as_array());
+    let hashes = hashes.into_iter().flatten().filter_map(|hash| hash.as_str().map(String::from));
+    let locked = LockedProvider { version: version.to_owned(), hashes: hashes.collect() };
+    Ok((block.label(0).to_owned(), locked))
 }

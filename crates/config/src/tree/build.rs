@@ -26,6 +26,7 @@ pub(crate) struct Builder<'a> {
     pub(crate) loader: &'a Loader,
     pub(crate) engine: &'a EngineChoice,
     pub(crate) env: Layers<'a>,
+    pub(crate) init_args: &'a [String],
     pub(crate) globals: &'a Globals,
     pub(crate) modules: Option<&'a dyn ModuleSource>,
 }
@@ -154,10 +155,12 @@ impl Builder<'_> {
         node.label.extend(node.version.iter().flat_map(|version| ["@", version]));
         let Some(modules) = self.modules else { return Ok(None) };
         let request = ModuleRequest {
+            call_path: &node.call_path,
             source: &node.source,
             version: node.version.as_deref(),
             engine: self.engine,
             env: &self.env.merged(),
+            init_args: self.init_args,
             root_dir: &self.globals.dir,
         };
         modules.fetch(&request).map(|dir| Some(paths::real(&dir)))

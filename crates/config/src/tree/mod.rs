@@ -105,6 +105,8 @@ pub trait ModuleSource: Sync {
 /// A module to download.
 #[non_exhaustive]
 pub struct ModuleRequest<'a> {
+    /// The names of the calls that lead to it.
+    pub call_path: &'a [String],
     /// The call's `source`.
     pub source: &'a str,
     /// The call's `version`.
@@ -113,6 +115,8 @@ pub struct ModuleRequest<'a> {
     pub engine: &'a EngineChoice,
     /// That instance's complete environment.
     pub env: &'a Env,
+    /// The user's own arguments for that instance's `init`.
+    pub init_args: &'a [String],
     /// That instance's directory.
     pub root_dir: &'a Path,
 }
