@@ -54,6 +54,8 @@ pub(crate) enum Command {
     Verify(Verify),
     /// Run the stock engine with one root's settings
     Exec(Exec),
+    /// Write each root's provider lock file, or upgrade providers and modules
+    Lock(Lock),
     /// Finish the states of a run that died, and release its locks
     Recover(crate::commands::recover::Recover),
     /// List, read, replace, move or unlock stored states
@@ -216,6 +218,18 @@ pub(crate) struct Picks {
     /// Add the roots that come before the selected ones
     #[arg(long)]
     pub(crate) include_dependencies: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Lock {
+    #[command(flatten)]
+    pub(crate) picks: Picks,
+    /// Take the newest providers and modules that the constraints allow
+    #[arg(long)]
+    pub(crate) upgrade: bool,
+    /// Also record the checksums for this platform, from each provider's registry
+    #[arg(long, value_name = "OS_ARCH")]
+    pub(crate) platform: Vec<String>,
 }
 
 #[derive(Args)]

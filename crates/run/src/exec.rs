@@ -50,6 +50,9 @@ impl StockCall {
         // The user asks for a new lock file by running these two themselves.
         let writes_lock_file =
             matches!(args.first().map(String::as_str), Some("init" | "providers"));
+        if writes_lock_file {
+            workdir.will_keep_lock_file();
+        }
         if is_init(args) {
             workdir.take_turn()?;
         } else {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use terrace_backends::Backends;
 use terrace_config::{Instance, InstanceId, Project, Selection};
@@ -13,7 +13,7 @@ use crate::events::Events;
 use crate::offers::Offers;
 use crate::pool::acquire;
 use crate::workdir::FileError;
-use crate::workdir::modules::{Downloads, Fetcher};
+use crate::workdir::packages::{Fetcher, Packages};
 use crate::workdir::scratch::Scratch;
 use crate::{Error, Observer};
 
@@ -26,7 +26,7 @@ pub struct Tools {
     events: Arc<Events>,
     /// Made at first use, since where it lies depends on the project's environment.
     scratch: Mutex<Option<Arc<Scratch>>>,
-    downloads: Downloads,
+    packages: OnceLock<Arc<Packages>>,
     pub(crate) offers: Option<Offers>,
 }
 
@@ -40,7 +40,7 @@ impl Tools {
             interrupt,
             events: Arc::new(Events::new(observer)),
             scratch: Mutex::default(),
-            downloads: Downloads::default(),
+            packages: OnceLock::new(),
             offers: None,
         })
     }
@@ -74,8 +74,8 @@ impl Tools {
         Ok(ids.into_iter().collect())
     }
 
-    /// Returns whether there was anything to fetch.
-    fn fetch(&self, project: &mut Project, ids: &[InstanceId]) -> Result<bool, Error> {
+    /// Fetches some instances' modules, and pins their providers. Returns whether any had to be fetched.
+    pub fn fetch(&self, project: &mut Project, ids: &[InstanceId]) -> Result<bool, Error> {
         let unfetched = |id: &&InstanceId| {
             project.instances.get(*id).is_some_and(|instance| instance.tree.has_unfetched())
         };
@@ -84,6 +84,7 @@ impl Tools {
             let fetcher = self.fetcher(project)?;
             project.fetch_modules(&wanted, &fetcher);
         }
+        self.packages(project)?.pin(project, ids);
         self.go_on().map(|()| !wanted.is_empty())
     }
 
@@ -121,7 +122,12 @@ impl Tools {
     }
 
     pub(crate) fn fetcher(&self, project: &Project) -> Result<Fetcher<'_>, FileError> {
-        Ok(Fetcher { tools: self, scratch: self.scratch(project)?, downloads: &self.downloads })
+        Ok(Fetcher { tools: self, packages: self.packages(project)?, upgrade: false })
+    }
+
+    pub(crate) fn packages(&self, project: &Project) -> Result<Arc<Packages>, FileError> {
+        let scratch = self.scratch(project)?;
+        Ok(self.packages.get_or_init(|| Arc::new(Packages::new(scratch))).clone())
     }
 
     /// The engine of an instance.

@@ -15,6 +15,9 @@ pub(super) fn run(global: &Global, args: &Exec) -> anyhow::Result<Exit> {
     let id = setup::one(&project, global, &args.root)?;
     let mut tools = Tools::new(&project.top, Interrupt::default(), Box::new(drop))?;
     crate::offers::feed_exec(global, &mut tools, &mut project, &id, &args.args)?;
+    if !args.print {
+        tools.fetch(&mut project, std::slice::from_ref(&id))?;
+    }
     let options = setup::options(global);
     let (states, instance) = (States::new(&tools, &project, &options), &project.instances[&id]);
     if args.print {

@@ -4,6 +4,7 @@ mod apply;
 mod exec;
 mod init;
 mod list;
+mod lock;
 mod output;
 mod plan;
 pub(crate) mod recover;
@@ -29,6 +30,7 @@ pub(crate) fn dispatch(cli: &Cli) -> anyhow::Result<Exit> {
         Command::Show(args) => show::run(global, args),
         Command::Output(args) => output::run(global, args),
         Command::Verify(args) => verify::run(global, args),
+        Command::Lock(args) => lock::run(global, args),
         Command::Exec(args) => exec::run(global, args),
         Command::Recover(args) => recover::run(global, args),
         Command::State(command) => state::run(global, command),

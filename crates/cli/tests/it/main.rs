@@ -13,6 +13,7 @@ mod journey;
 mod manual;
 mod offers;
 mod own_engine;
+mod packages;
 mod reference;
 mod released;
 mod replay;

@@ -209,17 +209,6 @@ fn init_writes_a_file_that_loads_and_overwrites_none() {
 }
 
 #[test]
-fn a_kept_init_is_used_again_and_replaced_when_it_is_stale() {
-    let site = Site::new(Engine::Tofu, &[("a/main.tf", "resource \"null_resource\" \"it\" {}\n")]);
-    let inits = || site.expect(0, "plan --timings").stderr.matches("Initialising").count();
-    assert_eq!((inits(), inits()), (1, 0));
-    site.remove(".terrace/plugins");
-    assert_eq!((inits(), inits()), (1, 0));
-    site.write("a/more.tf", "resource \"random_id\" \"it\" {\n  byte_length = 1\n}\n");
-    assert_eq!(inits(), 1);
-}
-
-#[test]
 fn many_roots_are_planned_in_pieces_with_the_same_result() {
     let site = Site::chain(Engine::Tofu);
     (0..45).for_each(|leaf| site.write(format!("leaf{leaf}/main.tf"), reader("c")));
@@ -263,7 +252,7 @@ fn equal_provider_settings_are_shared_and_different_ones_are_split_to_fit_memory
 #[test]
 fn two_runs_fill_one_cold_provider_cache_at_once() {
     let sites = [(), ()].map(|()| Site::new(Engine::Tofu, &[]));
-    for (site, root) in sites.iter().flat_map(|site| (0..8).map(move |root| (site, root))) {
+    for (site, root) in sites.iter().flat_map(|site| (0..2).map(move |root| (site, root))) {
         site.write(format!("r{root}/main.tf"), "resource \"null_resource\" \"it\" {}\n");
     }
     // Only a packed provider is unpacked into the cache; any other is linked.

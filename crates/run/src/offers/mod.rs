@@ -90,8 +90,10 @@ impl Tools {
             );
             parts.extend(part.map(|part| (instance.id.clone(), part)));
         }
-        let fetcher = self.fetcher(project)?;
-        project.supply(values, &fetcher);
+        let supplied: Vec<_> = values.keys().cloned().collect();
+        project.supply(values, &self.fetcher(project)?);
+        // The new analysis has dropped the pins.
+        self.packages(project)?.pin(project, &supplied);
         self.offers = Some(Offers { participant, parts });
         Ok(())
     }

@@ -3,24 +3,31 @@
 //! The engine checks it against the configuration and the providers' checksums when it plans, so
 //! a stale one costs a second try and nothing else.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
-use terrace_config::LOCK_FILE;
+use terrace_compose::Constraints;
+use terrace_config::{LOCK_FILE, LockedProvider};
 
 use super::Job;
 use crate::workdir::files::{copy_tree, entries, private_dir};
 
-/// A provider that no lock file pins is looked up again after this long.
+/// A provider that only a state needs has no pin, and is looked up again after this long.
 const FRESH_FOR: Duration = Duration::from_secs(24 * 3600);
 const DATA: &str = ".terraform";
 
 pub(super) struct KeptInit {
-    place: PathBuf,
+    home: PathBuf,
+    /// All that decides the result of `init`, but for the providers' versions.
+    key: String,
+    /// The providers that the members' configurations need.
+    configured: BTreeSet<String>,
+    /// The versions that were locked or pinned before any `init`.
+    versions: BTreeMap<String, String>,
     /// The generated root, and the lock file that it had before any `init`.
     root: PathBuf,
     lock_file: Option<Vec<u8>>,
@@ -38,8 +45,12 @@ impl KeptInit {
         let env = job.project.environment(first);
         let settings = ["HOME", "TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_DIR"].map(|it| env.get(it));
         let (top, lock_file) = (&job.project.top, std::fs::read(root.join(LOCK_FILE)).ok());
+        let mut locked = LockedProvider::read_all(root).ok()?;
+        let versions =
+            locked.iter().map(|(it, entry)| (it.clone(), entry.version.clone())).collect();
+        locked.retain(|_, entry| !entry.hashes.is_empty());
         let mut key = format!(
-            "{period} {top:?} {} {:?} {settings:?} {lock_file:?}",
+            "{period} {top:?} {} {:?} {settings:?} {locked:?}",
             job.engine, job.engine.path
         );
         for (member, needed) in job.members.iter().zip(providers) {
@@ -52,18 +63,31 @@ impl KeptInit {
             }
         }
         let home = job.tools.scratch(job.project).ok()?.cache_dir("inits").ok()?;
-        let place = home.join(hex::encode(&Sha256::digest(key)[..16]));
-        Some(Self { place, root: root.to_owned(), lock_file })
+        let configured =
+            job.members.iter().flat_map(|it| Constraints::of_providers(it).into_keys()).collect();
+        Some(Self { home, key, configured, versions, root: root.to_owned(), lock_file })
+    }
+
+    fn place(&self, versions: &BTreeMap<String, String>) -> PathBuf {
+        self.home.join(hex::encode(&Sha256::digest(format!("{} {versions:?}", self.key))[..16]))
     }
 
     /// Gives the generated root what was kept. Returns whether there was anything.
     pub(super) fn restore(&self) -> bool {
-        self.place.exists() && copy_tree(&self.place, &self.root).is_ok()
+        let place = self.place(&self.versions);
+        place.exists() && copy_tree(&place, &self.root).is_ok()
     }
 
     /// Keeps what `init` has just left, and drops what is too old to be asked for.
     pub(super) fn keep(&self) {
-        let Some(home) = self.place.parent() else { return };
+        // What this `init` has selected is pinned in the next run.
+        let mut versions = self.versions.clone();
+        for (source, entry) in LockedProvider::read_all(&self.root).unwrap_or_default() {
+            if self.configured.contains(&source) {
+                versions.insert(source, entry.version);
+            }
+        }
+        let home = &self.home;
         let is_old = |entry: &PathBuf| {
             let made = entry.metadata().and_then(|entry| entry.modified()).ok();
             made.and_then(|time| time.elapsed().ok()).is_some_and(|age| age > 2 * FRESH_FOR)
@@ -73,13 +97,13 @@ impl KeptInit {
         // With built-in resources alone, the engine writes no lock file.
         let mut made = [DATA, LOCK_FILE].into_iter().filter(|name| self.root.join(name).exists());
         if made.all(|name| copy_tree(&self.root.join(name), &new.path().join(name)).is_ok()) {
-            let _ = std::fs::rename(new.path(), &self.place);
+            let _ = std::fs::rename(new.path(), self.place(&versions));
         }
     }
 
     /// Drops what was kept, and takes it out of the generated root again.
     pub(super) fn forget(&self) -> io::Result<()> {
-        for dir in [&self.place, &self.root.join(DATA)] {
+        for dir in [&self.place(&self.versions), &self.root.join(DATA)] {
             let _ = std::fs::remove_dir_all(dir);
         }
         let lock_file = self.root.join(LOCK_FILE);

@@ -66,7 +66,15 @@ impl<'r> Own<'r> {
     fn placed(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
         let root = Path::new(&self.instance().path);
         for file in diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.file.as_mut()) {
-            *file = workdir::file_from(root, file).display().to_string();
+            // A downloaded module may lie in the cache, where its path would tell nothing.
+            let real = workdir::file_from(&self.instance().dir, file);
+            let mut nodes = self.instance().tree.nodes.iter().filter(|node| node.remote);
+            let downloaded = nodes.find_map(|node| {
+                let source = node.module.as_ref()?.files.iter().find(|it| it.path() == real)?;
+                Some(node.name_of(source))
+            });
+            *file =
+                downloaded.unwrap_or_else(|| workdir::file_from(root, file).display().to_string());
         }
         diagnostics
     }

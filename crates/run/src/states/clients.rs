@@ -89,6 +89,12 @@ impl<'a> States<'a> {
     fn puller(&self, instance: &Instance) -> Result<Box<dyn Client>, StateProblem> {
         let (tools, project) = (self.tools, self.project);
         let engine = tools.engine_of(project, instance)?;
+        // A root that is not selected has not been given its modules, which `init` needs.
+        let mut fetched = Vec::new();
+        if instance.tree.has_unfetched() {
+            fetched = project.read_again(&[instance], &tools.fetcher(project)?);
+        }
+        let instance = fetched.first().unwrap_or(instance);
         let mut workdir =
             Workdir::in_root(tools, project, self.options, &engine, instance, &Default::default())?;
         workdir.use_private_data_dir();

@@ -140,6 +140,11 @@ impl Turn {
         swap().map_err(FileError::at(dir))
     }
 
+    /// Where the root's lock file pointed when the turn began, if it was a link.
+    pub(super) fn lock_file_link(&self) -> Option<&Path> {
+        self.lock_file.link.as_deref()
+    }
+
     pub(super) fn has_borrowed(&self) -> bool {
         self.data.is_some() || !self.lock_file.after.is_empty()
     }
@@ -160,6 +165,12 @@ impl Drop for Turn {
         // Closing is not enough while a child that is being started shares the descriptor.
         self.locks.iter().for_each(|lock| drop(lock.unlock()));
     }
+}
+
+/// Where the user's own entries of a data directory are now, since it may be borrowed.
+pub(super) fn users_entries(data_dir: PathBuf) -> PathBuf {
+    let set_aside = data_dir.join(SET_ASIDE);
+    if set_aside.exists() { set_aside } else { data_dir }
 }
 
 /// Puts back what a dead run borrowed. Returns whether nothing is left to put back.

@@ -30,7 +30,7 @@ const QUIET: [&str; 2] = ["-input=false", "-no-color"];
 /// The arguments of one working directory, but for the files that each call is given.
 #[derive(Default)]
 pub(super) struct Arguments {
-    init: Vec<String>,
+    pub(super) init: Vec<String>,
     plan: Vec<String>,
     apply: Vec<String>,
 }

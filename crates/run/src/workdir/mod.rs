@@ -8,8 +8,7 @@ mod diagnostics;
 pub(crate) mod files;
 mod flags;
 pub(crate) mod holder;
-pub(crate) mod modules;
-mod packages;
+pub(crate) mod packages;
 pub(crate) mod scratch;
 mod values;
 
@@ -19,7 +18,7 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 use terrace_apply_output::{Diagnostic, Exit};
-use terrace_config::{Dialect, Instance, InstanceId, LOCK_FILE, Project, syntax};
+use terrace_config::{Instance, InstanceId, LOCK_FILE, LockedProvider, Project};
 use terrace_engine::{Command, Engine, Env, Interrupt, Kind, Launcher, Output, Processes};
 use terrace_plan_slice::Plan;
 use terrace_review::Step;
@@ -33,7 +32,8 @@ pub use self::files::FileError;
 use self::flags::Arguments;
 pub use self::flags::FlagError;
 pub(crate) use self::flags::{check_flags, flag_name, suits_a_group};
-use self::packages::ProviderCache;
+use self::packages::Wanted;
+pub use self::packages::{LockOptions, Locked};
 use self::scratch::Scratch;
 pub(crate) use self::values::VarFile;
 pub use self::values::without_credentials;
@@ -55,7 +55,7 @@ pub struct Workdir {
     dir: PathBuf,
     env: Env,
     arguments: Arguments,
-    providers: ProviderCache,
+    wanted: Wanted,
     /// The values that the engine would not find by itself, as a variable file.
     values: String,
     /// The part of `values` that `apply` needs again.
@@ -90,14 +90,14 @@ impl Workdir {
         let mut workdir = Self::new(tools, project, engine, &[instance])?;
         workdir.dir.clone_from(&instance.dir);
         workdir.arguments = Arguments::in_root(options, instance);
+        workdir.wanted.add_modules_of(instance);
         workdir.values = values::given(instance, fed);
         workdir.apply_values = values::needed_again(instance, engine, &workdir.values);
         if instance.encrypted {
             workdir.memory = Some(workdir.scratch.memory_dir()?);
         }
 
-        let named = workdir.env.get("TF_DATA_DIR").filter(|dir| !dir.is_empty());
-        let data_dir = instance.dir.join(named.map_or(".terraform", String::as_str));
+        let data_dir = data_dir(&instance.dir, &workdir.env);
         if instance.workspace != "default"
             || workdir.env.contains_key("TF_WORKSPACE")
             || data_dir.join(SELECTED_WORKSPACE).exists()
@@ -148,7 +148,7 @@ impl Workdir {
             events: tools.events().clone(),
             roots: members.iter().map(|member| member.id.clone()).collect(),
             dir: private.path().join("root"),
-            providers: ProviderCache::new(&scratch, &env, &members[0].dir)?,
+            wanted: Wanted::providers_of(tools.packages(project)?, members, &env),
             scratch,
             env,
             arguments: Arguments::default(),
@@ -211,7 +211,8 @@ impl Workdir {
         self.take_turn().map_err(errors_of)?;
         let values = self.var_file(&self.values).map_err(errors_of)?;
         let mut command = self.command(self.arguments.init(self.early(&values)));
-        let mut output = self.events.step(Step::Init, &self.roots, || self.fill(&command));
+        let (events, roots) = (self.events.clone(), self.roots.clone());
+        let mut output = events.step(Step::Init, &roots, || self.install(&command));
         // `init` refuses a workspace that does not exist yet, and `plan` does not.
         if output.is_err()
             && self.own.as_ref().is_some_and(|own| own.has_default_workspace)
@@ -219,7 +220,7 @@ impl Workdir {
             && workspace != "default"
         {
             "default".clone_into(workspace);
-            output = self.events.step(Step::Init, &self.roots, || self.fill(&command));
+            output = events.step(Step::Init, &roots, || self.install(&command));
         }
         if let (Some(own), Some(turn)) = (&mut self.own, &mut self.turn) {
             own.lock_file = turn.note_init().map_err(errors_of)?;
@@ -228,21 +229,19 @@ impl Workdir {
         output.map(drop)
     }
 
-    fn fill(&self, init: &Command) -> Result<Output, Vec<Diagnostic>> {
-        let mut init = init.clone();
-        let _filling = self.providers.lend(&mut init.env, self.dir.join(LOCK_FILE).exists());
-        self.succeed(&init)
+    /// Replaces the lock file. A root gets its own back when the turn ends.
+    fn place_lock_file(&mut self, bytes: &[u8]) -> Result<(), FileError> {
+        match &mut self.turn {
+            Some(turn) => turn.place_lock_file(bytes),
+            None => files::write_private(&self.dir.join(LOCK_FILE), bytes),
+        }
     }
 
     /// The version of each provider that `init` selected, by source address.
     pub fn selected_providers(&mut self) -> Result<BTreeMap<String, String>, Vec<Diagnostic>> {
         self.resume().map_err(errors_of)?;
-        let blocks = syntax::File::read(&self.dir.join(LOCK_FILE))
-            .and_then(|file| syntax::parse_blocks(&file, Dialect::Tofu));
-        let version = |block: &syntax::Block| {
-            Some((block.label(0).to_owned(), block.expr("version")?.as_str()?.to_owned()))
-        };
-        Ok(blocks.unwrap_or_default().iter().filter_map(version).collect())
+        let entries = LockedProvider::read_all(&self.dir).unwrap_or_default();
+        Ok(entries.into_iter().map(|(source, locked)| (source, locked.version)).collect())
     }
 
     /// Plans into the private file `name`, and gives what the engine printed.
@@ -374,6 +373,12 @@ impl Workdir {
         let output = output.map_err(errors_of)?;
         if output.success() { Ok(output) } else { Err(engine_errors(&output)) }
     }
+}
+
+/// The data directory of an engine that runs in `root`.
+fn data_dir(root: &Path, env: &Env) -> PathBuf {
+    let named = env.get("TF_DATA_DIR").filter(|dir| !dir.is_empty());
+    root.join(named.map_or(".terraform", String::as_str))
 }
 
 /// The user's environment for a call that concerns no root, such as `version`.

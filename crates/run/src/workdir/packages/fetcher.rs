@@ -1,0 +1,73 @@
+//! Remote modules for the analysis, downloaded by the engine with the user's credentials.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use terrace_config::eval::quote;
+use terrace_config::{ModuleRequest, ModuleSource};
+use terrace_review::Step;
+
+use super::modules::{CALL, Downloader, Search};
+use super::{Packages, has_flag, installed};
+use crate::Tools;
+use crate::pool::acquire;
+use crate::workdir::{as_lines, engine_errors, neutral_environment};
+
+/// Supplies a project's remote modules. Dropping it saves the record of what it has chosen.
+pub(crate) struct Fetcher<'a> {
+    pub(crate) tools: &'a Tools,
+    pub(crate) packages: Arc<Packages>,
+    /// Whether each module is downloaded anew, whatever is installed, recorded or cached.
+    pub(crate) upgrade: bool,
+}
+
+impl ModuleSource for Fetcher<'_> {
+    fn fetch(&self, request: &ModuleRequest<'_>) -> Result<PathBuf, String> {
+        let root = terrace_config::relative(self.packages.scratch.top(), request.root_dir);
+        let search = Search {
+            modules: &self.packages.modules,
+            records: &self.packages.records,
+            downloader: self,
+            request,
+            root: root.display().to_string(),
+            own_data: installed(request.root_dir, request.env),
+            upgrade: self.upgrade || has_flag(request.init_args, "upgrade"),
+        };
+        search.run()
+    }
+}
+
+impl Downloader for Fetcher<'_> {
+    fn download(
+        &self,
+        request: &ModuleRequest<'_>,
+        version: Option<&str>,
+    ) -> Result<PathBuf, String> {
+        let version = version.map(|version| format!("  version = {}\n", quote(version)));
+        let (source, version) = (quote(request.source), version.unwrap_or_default());
+        let call = format!("module \"{CALL}\" {{\n  source = {source}\n{version}}}\n");
+        let engine = (self.tools.engines())
+            .find(&request.engine.program, request.root_dir, request.env)
+            .map_err(text)?;
+        let dir = self.packages.scratch.fresh_dir().map_err(text)?;
+        std::fs::write(dir.join("main.tf"), call).map_err(text)?;
+        let get = engine.command(&dir, &neutral_environment(request.env), ["get", "-no-color"]);
+        let run = || get.run(self.tools.interrupt());
+        let output = self.tools.events().step(Step::Fetch, &[], run).map_err(text)?;
+        if output.success() { Ok(dir) } else { Err(as_lines(&engine_errors(&output))) }
+    }
+
+    fn warn(&self, message: String) {
+        self.tools.warn(message);
+    }
+}
+
+impl Drop for Fetcher<'_> {
+    fn drop(&mut self) {
+        acquire(&self.packages.records).save();
+    }
+}
+
+fn text(error: impl ToString) -> String {
+    error.to_string()
+}
