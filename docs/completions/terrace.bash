@@ -40,6 +40,9 @@ _terrace() {
             terrace,list)
                 cmd="terrace__subcmd__list"
                 ;;
+            terrace,lock)
+                cmd="terrace__subcmd__lock"
+                ;;
             terrace,offers)
                 cmd="terrace__subcmd__offers"
                 ;;
@@ -179,7 +182,7 @@ _terrace() {
 
     case "${cmd}" in
         terrace)
-            opts="-C -j -h -V --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help --version list plan apply destroy show output graph verify exec recover state init offers inputs registry serve completions"
+            opts="-C -j -h -V --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help --version list plan apply destroy show output graph verify exec lock recover state init offers inputs registry serve completions"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -806,6 +809,88 @@ _terrace() {
                     return 0
                     ;;
                 --matrix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --chdir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --engine)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --instance)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --memory)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --var)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --var-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --backend-config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lock)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --lock-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --registry)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --input)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        terrace__subcmd__lock)
+            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --upgrade --platform --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --base)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --platform)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

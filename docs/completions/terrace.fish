@@ -52,6 +52,7 @@ complete -c terrace -n "__fish_terrace_needs_command" -f -a "output" -d 'Print s
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "graph" -d 'Draw the order of the roots'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "verify" -d 'Compare each composed plan with the stock engine\'s; change nothing'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "exec" -d 'Run the stock engine with one root\'s settings'
+complete -c terrace -n "__fish_terrace_needs_command" -f -a "lock" -d 'Write each root\'s provider lock file, or upgrade providers and modules'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "recover" -d 'Finish the states of a run that died, and release its locks'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "state" -d 'List, read, replace, move or unlock stored states'
 complete -c terrace -n "__fish_terrace_needs_command" -f -a "init" -d 'Write a starting terrace.toml, which is optional'
@@ -303,6 +304,32 @@ complete -c terrace -n "__fish_terrace_using_subcommand exec" -l alone -d 'Compo
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -s h -l help -d 'Print help'
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l base -d 'What the change is against [default: the default branch]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l exclude -d 'Leave out these roots' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l platform -d 'Also record the checksums for this platform, from each provider\'s registry' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -s C -l chdir -d 'Work as if started in DIR' -r -F
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l engine -d 'The engine: tofu, terraform, or a path' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l instance -d 'Take only the instances with this name' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l var -d 'Set a variable in every root that declares it' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l var-file -d 'Set variables from a file' -r -F
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l backend-config -d 'Complete every backend block' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l lock -d 'With =false, take no state lock' -r -f -a "true\t''
+false\t''"
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l lock-timeout -d 'How long to wait for a held lock, such as 30s or 5m' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
+false\t''"
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l all -d 'Take every root of the repository'
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l changed -l affected -d 'Keep only the roots that a Git change touches, and those after them'
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l include-dependents -d 'Add the roots that come after the selected ones'
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l include-dependencies -d 'Add the roots that come before the selected ones'
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l upgrade -d 'Take the newest providers and modules that the constraints allow'
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l no-color -d 'Print no colours'
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l timings -d 'Show where the time went'
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -s h -l help -d 'Print help'
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l run -d 'Vouch that this run, on another machine, is dead' -r
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l overwrite -d 'Write this root\'s unsaved state over what was stored meanwhile' -r
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l discard -d 'Give up this root\'s unsaved state, and keep what is stored' -r
