@@ -11,13 +11,9 @@ pub(super) fn run(global: &Global, args: &Lock) -> anyhow::Result<Exit> {
     let asked = LockOptions { upgrade: args.upgrade, platforms: args.platform.clone() };
     let roots = bench.tools.lock(&mut bench.project, &ids, &setup::options(global), &asked)?;
     console::raw(&roots.iter().map(describe).collect::<String>());
-    for root in &roots {
-        if let Err(errors) = &root.after {
-            for error in errors {
-                console::err(&format!("{}: {}\n{}\n", root.path, error.summary, error.detail));
-            }
-        }
-    }
+    let failures = roots.iter().filter_map(|root| Some((&root.id, root.after.as_ref().err()?)));
+    let errors = failures.flat_map(|(id, errors)| errors.iter().map(move |error| (id, error)));
+    console::err(&terrace_report::text::diagnostics(errors));
     Ok(if roots.iter().all(|root| root.after.is_ok()) { Exit::Done } else { Exit::Error })
 }
 

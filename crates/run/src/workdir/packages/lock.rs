@@ -11,7 +11,7 @@ use terrace_config::{Instance, InstanceId, LOCK_FILE, LockedProvider, Project};
 
 use super::named_entries;
 use super::providers::Providers;
-use crate::pool::{self, acquire};
+use crate::pool;
 use crate::workdir::files::{copy_tree, remove_tree};
 use crate::workdir::{FileError, Workdir, data_dir, errors_of, flag_name};
 use crate::{Error, Options, Tools};
@@ -28,6 +28,8 @@ pub struct LockOptions {
 /// What became of one root's lock file.
 #[derive(Debug)]
 pub struct Locked {
+    /// The instance whose settings the engine was given.
+    pub id: InstanceId,
     /// The root's path from the top.
     pub path: String,
     /// The entries that it had before, by source address.
@@ -64,7 +66,7 @@ impl Tools {
             let lock = |instance: &&Instance| {
                 let before = LockedProvider::read_all(&instance.dir).unwrap_or_default();
                 let after = self.lock_root(project, instance, options, asked);
-                Locked { path: instance.path.clone(), before, after }
+                Locked { id: instance.id.clone(), path: instance.path.clone(), before, after }
             };
             roots.iter().map(lock).collect::<Vec<_>>()
         };
@@ -93,8 +95,6 @@ impl Tools {
         workdir.arguments.init.push("-backend=false".to_owned());
         if asked.upgrade {
             workdir.arguments.init.push("-upgrade".to_owned());
-            let records = &workdir.wanted.packages.records;
-            acquire(records).edit(&instance.path, |root| root.providers.clear());
         }
         workdir.init()?;
         workdir.take_turn().map_err(errors_of)?;

@@ -36,9 +36,12 @@ pub(super) trait Downloader {
 /// The modules in the cache, and those that this run has chosen.
 pub(super) struct Modules {
     store: Store,
-    downloads: Mutex<BTreeMap<String, Arc<OnceLock<Result<Package, String>>>>>,
+    downloads: Mutex<BTreeMap<String, Arc<Download>>>,
     chosen: Mutex<BTreeMap<CallId, Choice>>,
 }
+
+/// The result of one download, which every call that needs it waits for.
+type Download = OnceLock<Result<Package, String>>;
 
 /// One call of one root, as it is written.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
