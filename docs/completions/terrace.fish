@@ -27,7 +27,7 @@ end
 complete -c terrace -n "__fish_terrace_needs_command" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_needs_command" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_needs_command" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_needs_command" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_needs_command" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_needs_command" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_needs_command" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_needs_command" -l var-file -d 'Set variables from a file' -r -F
@@ -67,7 +67,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand list" -l matrix -d 'Prin
 complete -c terrace -n "__fish_terrace_using_subcommand list" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand list" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand list" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l var-file -d 'Set variables from a file' -r -F
@@ -96,7 +96,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand plan" -l report-file -d 
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand plan" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand plan" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -l var-file -d 'Set variables from a file' -r -F
@@ -128,7 +128,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand apply" -l report-file -d
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand apply" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand apply" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -l var-file -d 'Set variables from a file' -r -F
@@ -162,7 +162,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l report-file 
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand destroy" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand destroy" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l var-file -d 'Set variables from a file' -r -F
@@ -196,7 +196,7 @@ html\t'One page, with the graph and a search'"
 complete -c terrace -n "__fish_terrace_using_subcommand show" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand show" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand show" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand show" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand show" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand show" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand show" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand show" -l var-file -d 'Set variables from a file' -r -F
@@ -215,7 +215,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand show" -s h -l help -d 'P
 complete -c terrace -n "__fish_terrace_using_subcommand output" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand output" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand output" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand output" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand output" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand output" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand output" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand output" -l var-file -d 'Set variables from a file' -r -F
@@ -241,7 +241,7 @@ mermaid\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand graph" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand graph" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -l var-file -d 'Set variables from a file' -r -F
@@ -265,7 +265,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand verify" -l exclude -d 'L
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand verify" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand verify" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -l var-file -d 'Set variables from a file' -r -F
@@ -288,7 +288,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand verify" -s h -l help -d 
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand exec" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand exec" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l var-file -d 'Set variables from a file' -r -F
@@ -310,7 +310,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand lock" -l platform -d 'Al
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand lock" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -l var-file -d 'Set variables from a file' -r -F
@@ -336,7 +336,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand recover" -l discard -d '
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand recover" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand recover" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l var-file -d 'Set variables from a file' -r -F
@@ -356,7 +356,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand recover" -s h -l help -d
 complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l var-file -d 'Set variables from a file' -r -F
@@ -382,7 +382,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l var-file -d 'Set variables from a file' -r -F
@@ -405,7 +405,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -l var-file -d 'Set variables from a file' -r -F
@@ -423,7 +423,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -l var-file -d 'Set variables from a file' -r -F
@@ -442,7 +442,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l var-file -d 'Set variables from a file' -r -F
@@ -465,7 +465,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l var-file -d 'Set variables from a file' -r -F
@@ -489,7 +489,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l var-file -d 'Set variables from a file' -r -F
@@ -508,7 +508,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand init" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand init" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand init" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand init" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand init" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand init" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand init" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand init" -l var-file -d 'Set variables from a file' -r -F
@@ -527,7 +527,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand init" -s h -l help -d 'P
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l var-file -d 'Set variables from a file' -r -F
@@ -563,7 +563,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_s
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l var-file -d 'Set variables from a file' -r -F
@@ -582,7 +582,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -l var-file -d 'Set variables from a file' -r -F
@@ -602,7 +602,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -l var-file -d 'Set variables from a file' -r -F
@@ -621,7 +621,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -l var-file -d 'Set variables from a file' -r -F
@@ -640,7 +640,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -l var-file -d 'Set variables from a file' -r -F
@@ -659,7 +659,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l var-file -d 'Set variables from a file' -r -F
@@ -680,7 +680,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -l var-file -d 'Set variables from a file' -r -F
@@ -699,7 +699,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -l var-file -d 'Set variables from a file' -r -F
@@ -718,7 +718,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l var-file -d 'Set variables from a file' -r -F
@@ -738,7 +738,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l var-file -d 'Set variables from a file' -r -F
@@ -758,7 +758,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -l var-file -d 'Set variables from a file' -r -F
@@ -777,7 +777,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l var-file -d 'Set variables from a file' -r -F
@@ -797,7 +797,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l var-file -d 'Set variables from a file' -r -F
@@ -818,7 +818,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l var-file -d 'Set variables from a file' -r -F
@@ -839,7 +839,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l var-file -d 'Set variables from a file' -r -F
@@ -859,7 +859,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -l var-file -d 'Set variables from a file' -r -F
@@ -878,7 +878,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -l var-file -d 'Set variables from a file' -r -F
@@ -897,7 +897,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand inputs" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand inputs" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l var-file -d 'Set variables from a file' -r -F
@@ -916,7 +916,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand inputs" -s h -l help -d 
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -l var-file -d 'Set variables from a file' -r -F
@@ -947,7 +947,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l var-file -d 'Set variables from a file' -r -F
@@ -966,7 +966,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l var-file -d 'Set variables from a file' -r -F
@@ -986,7 +986,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l var-file -d 'Set variables from a file' -r -F
@@ -1005,7 +1005,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -l var-file -d 'Set variables from a file' -r -F
@@ -1025,7 +1025,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -l var-file -d 'Set variables from a file' -r -F
@@ -1044,7 +1044,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -l var-file -d 'Set variables from a file' -r -F
@@ -1063,7 +1063,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -l var-file -d 'Set variables from a file' -r -F
@@ -1082,7 +1082,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -l var-file -d 'Set variables from a file' -r -F
@@ -1101,7 +1101,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l var-file -d 'Set variables from a file' -r -F
@@ -1121,7 +1121,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l var-file -d 'Set variables from a file' -r -F
@@ -1141,7 +1141,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -l var-file -d 'Set variables from a file' -r -F
@@ -1160,7 +1160,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -l var-file -d 'Set variables from a file' -r -F
@@ -1183,7 +1183,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand serve" -l max-connection
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand serve" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand serve" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l var-file -d 'Set variables from a file' -r -F
@@ -1201,7 +1201,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand serve" -s h -l help -d '
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand completions" -s j -l jobs -d 'The most engines at a time [default: one per core, up to 8]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand completions" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l var -d 'Set a variable in every root that declares it' -r
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l var-file -d 'Set variables from a file' -r -F

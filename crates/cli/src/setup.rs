@@ -98,7 +98,7 @@ pub(crate) fn options(global: &Global) -> Options {
 }
 
 /// A project with the tools to work on it, from the first signal handler to the last timing.
-pub(crate) struct Bench {
+pub(crate) struct OpenProject {
     pub(crate) project: Project,
     pub(crate) tools: Tools,
     pub(crate) interrupt: Interrupt,
@@ -110,7 +110,7 @@ pub(crate) struct Bench {
     timings: bool,
 }
 
-impl Bench {
+impl OpenProject {
     pub(crate) fn open(global: &Global) -> anyhow::Result<Self> {
         Self::open_for(global, false)
     }
@@ -171,7 +171,7 @@ impl Bench {
     }
 }
 
-impl Drop for Bench {
+impl Drop for OpenProject {
     fn drop(&mut self) {
         if self.timings {
             console::err(&self.progress.timings());

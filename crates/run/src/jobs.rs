@@ -136,9 +136,8 @@ fn spec<'r>(
     };
     let edges = run.project.edges(&instance.id).iter();
     let feeds = edges.map(|edge| (edge.to.clone(), feed(&edge.to))).collect();
-    // Putting off the data sources of a root with objects would show replacements that never come.
     let mut gate = Vec::new();
-    if node.gateable && node.lacks_objects {
+    if node.is_gated() {
         gate.extend(node.ancestors.iter().copied().filter(together));
     }
     MemberSpec { instance, feeds, gate: run.ids(&gate) }

@@ -64,8 +64,9 @@ fn compare<'r>(
     if instance.estate.is_some() {
         return Comparison::Skipped("it is an estate, which its engine composes".to_owned());
     }
-    if let Some((read, _)) = planning.pending_reads(root).next() {
-        let upstream = run.id(read.from);
+    let read = planning.pending_reads(root).next().map(|(read, _)| read.from);
+    if let Some(upstream) = read.or(planning.gated_by(root)) {
+        let upstream = run.id(upstream);
         return Comparison::Skipped(format!(
             "a stock plan cannot see the changes of {upstream} until they are applied"
         ));

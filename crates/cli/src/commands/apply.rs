@@ -13,7 +13,7 @@ use terrace_review::{
 use terrace_run::{OnFailure, Options, Run};
 
 use crate::args::{Apply, Global};
-use crate::setup::{self, Bench};
+use crate::setup::{self, OpenProject};
 use crate::{Exit, console, record};
 
 /// Why nothing is applied, and how the process then ends.
@@ -33,16 +33,16 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
         Err(why) => return Ok(refuse(args, &why)),
     };
 
-    let mut bench = Bench::open_for(global, args.picks.changed || saved.is_some())?;
+    let mut opened = OpenProject::open_for(global, args.picks.changed || saved.is_some())?;
     let ids = match &saved {
-        Some(saved) => bench.tools.select_saved(&mut bench.project, saved)?,
-        None => bench.select(global, &args.picks).map_err(|error| or_saved_plan(error, args))?,
+        Some(saved) => opened.tools.select_saved(&mut opened.project, saved)?,
+        None => opened.select(global, &args.picks).map_err(|error| or_saved_plan(error, args))?,
     };
-    let options = options(global, args, destroy, saved.as_ref(), &bench);
+    let options = options(global, args, destroy, saved.as_ref(), &opened);
     let destroys = options.mode == Mode::Destroy;
-    crate::offers::feed(global, &mut bench.tools, &mut bench.project, &ids, destroys)?;
-    let run = Run::new(&bench.tools, &bench.project, &ids, &options)?;
-    let planned = run.plan()?.with_orphans(bench.orphans.clone());
+    crate::offers::feed(global, &mut opened.tools, &mut opened.project, &ids, destroys)?;
+    let run = Run::new(&opened.tools, &opened.project, &ids, &options)?;
+    let planned = run.plan()?.with_orphans(opened.orphans.clone());
     let review = planned.review().clone();
     record::planned(&review);
     if !args.planning.json || global.can_ask() && !args.auto_approve {
@@ -63,7 +63,7 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
     let refusal = match approval.decide(&review) {
         Decision::Apply => None,
         Decision::NothingToDo => return Ok(report(args, &review, &planned.decline(), None)),
-        Decision::Ask if is_approved(&review, &bench) => None,
+        Decision::Ask if is_approved(&review, &opened) => None,
         Decision::Ask => Some((Exit::Unapproved, "not approved; nothing was applied".to_owned())),
         Decision::Forbidden(why) => Some((Exit::Error, why.to_string())),
         Decision::WrongDigest => Some((
@@ -84,11 +84,13 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
     }
 
     let mut ask = |outside: &[Outside]| {
-        bench.progress.hold_back(|| {
+        opened.progress.hold_back(|| {
             console::out(&text::unapproved(outside));
             match approval.second() {
                 SecondApproval::Given => true,
-                SecondApproval::Ask => console::confirm(second_question(outside), &bench.interrupt),
+                SecondApproval::Ask => {
+                    console::confirm(second_question(outside), &opened.interrupt)
+                }
                 SecondApproval::Refused => false,
             }
         })
@@ -112,13 +114,13 @@ fn approved_digest(args: &Apply, saved: Option<&Review>) -> Result<Option<Digest
     }
 }
 
-fn is_approved(review: &Review, bench: &Bench) -> bool {
+fn is_approved(review: &Review, opened: &OpenProject) -> bool {
     if console::is_redirected() {
         console::err(&text::plan_summary(review));
     }
     let question =
         if review.mode == Mode::Destroy { "Destroy these objects?" } else { "Apply this plan?" };
-    console::confirm(question, &bench.interrupt)
+    console::confirm(question, &opened.interrupt)
 }
 
 fn second_question(outside: &[Outside]) -> &'static str {
@@ -192,7 +194,7 @@ fn options(
     args: &Apply,
     destroy: bool,
     saved: Option<&Review>,
-    bench: &Bench,
+    opened: &OpenProject,
 ) -> Options {
     let mode = if destroy { Mode::Destroy } else { Mode::Normal };
     // A root with readers is composed with them, so that their previews are as exact as they were.
@@ -202,7 +204,7 @@ fn options(
         shown.iter().filter(|it| it.status == PlanStatus::Changes && !read.contains(&it.id));
     let changing = changing.map(|root| root.id.clone());
     Options {
-        edited: changing.chain(bench.edited.iter().cloned()).collect(),
+        edited: changing.chain(opened.edited.iter().cloned()).collect(),
         mode: saved.map_or(mode, |saved| saved.mode),
         engine_args: saved.map_or(&args.planning.engine_args, |saved| &saved.engine_args).clone(),
         on_failure: match (args.fail_fast, args.continue_on_error) {

@@ -5,7 +5,7 @@ use terrace_report::{Listing, graph, json, matrix, text};
 use terrace_run::Departures;
 
 use crate::args::{Global, Graph, GraphFormat, List, Picks};
-use crate::setup::Bench;
+use crate::setup::OpenProject;
 use crate::{Exit, console, setup};
 
 pub(super) fn list(global: &Global, args: &List) -> anyhow::Result<Exit> {
@@ -33,10 +33,10 @@ fn with_listing(
     picks: &Picks,
     print: &dyn Fn(&Listing<'_>),
 ) -> anyhow::Result<Exit> {
-    let (bench, loaded);
+    let (opened, loaded);
     let (project, tools) = if picks.changed {
-        bench = Bench::open_for(global, true)?;
-        (&bench.project, Some(&bench.tools))
+        opened = OpenProject::open_for(global, true)?;
+        (&opened.project, Some(&opened.tools))
     } else {
         loaded = setup::project(global)?;
         if loaded.instances.is_empty() && loaded.skipped.is_empty() {

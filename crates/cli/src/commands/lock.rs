@@ -6,10 +6,10 @@ use crate::args::{Global, Lock};
 use crate::{Exit, console, setup};
 
 pub(super) fn run(global: &Global, args: &Lock) -> anyhow::Result<Exit> {
-    let mut bench = setup::Bench::open(global)?;
-    let ids = setup::picked(&bench.project, global, &args.picks)?;
+    let mut opened = setup::OpenProject::open(global)?;
+    let ids = setup::picked(&opened.project, global, &args.picks)?;
     let asked = LockOptions { upgrade: args.upgrade, platforms: args.platform.clone() };
-    let roots = bench.tools.lock(&mut bench.project, &ids, &setup::options(global), &asked)?;
+    let roots = opened.tools.lock(&mut opened.project, &ids, &setup::options(global), &asked)?;
     console::raw(&roots.iter().map(describe).collect::<String>());
     let failures = roots.iter().filter_map(|root| Some((&root.id, root.after.as_ref().err()?)));
     let errors = failures.flat_map(|(id, errors)| errors.iter().map(move |error| (id, error)));

@@ -6,12 +6,12 @@ use terrace_report::{json, text};
 use terrace_run::States;
 
 use crate::args::{Global, Output, Picks};
-use crate::setup::{self, Bench};
+use crate::setup::{self, OpenProject};
 use crate::{Exit, console};
 
 pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
-    let bench = Bench::open(global)?;
-    let project = &bench.project;
+    let opened = OpenProject::open(global)?;
+    let project = &opened.project;
     let ids = match (&args.root, &args.name) {
         (Some(root), Some(_)) => vec![setup::one(project, global, root)?],
         (root, _) => {
@@ -20,7 +20,7 @@ pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
         }
     };
     let options = setup::options(global);
-    let states = States::new(&bench.tools, project, &options);
+    let states = States::new(&opened.tools, project, &options);
     let (mut roots, mut exit) = (Vec::new(), Exit::Done);
     let instances: Vec<_> = ids.iter().map(|id| &project.instances[id]).collect();
     for (instance, outputs) in instances.iter().zip(terrace_run::outputs(&states, &instances)) {

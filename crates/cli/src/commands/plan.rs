@@ -9,7 +9,7 @@ use terrace_review::{Mode, PlanStatus, Review};
 use terrace_run::{Options, Run};
 
 use crate::args::{Global, Plan};
-use crate::setup::{self, Bench};
+use crate::setup::{self, OpenProject};
 use crate::{Exit, console, record};
 
 pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
@@ -26,19 +26,19 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
         (_, true) => Mode::RefreshOnly,
         _ => Mode::Normal,
     };
-    let mut bench = Bench::open_for(global, args.picks.changed)?;
-    let ids = bench.select(global, &args.picks)?;
-    crate::offers::feed(global, &mut bench.tools, &mut bench.project, &ids, args.destroy)?;
+    let mut opened = OpenProject::open_for(global, args.picks.changed)?;
+    let ids = opened.select(global, &args.picks)?;
+    crate::offers::feed(global, &mut opened.tools, &mut opened.project, &ids, args.destroy)?;
     let options = Options {
         mode,
-        edited: bench.edited.clone(),
+        edited: opened.edited.clone(),
         whole_slices: out.is_some(),
         engine_args: args.planning.engine_args.clone(),
         allow_protected: args.planning.allow_protected,
         ..setup::options(global)
     };
-    let run = Run::new(&bench.tools, &bench.project, &ids, &options)?;
-    let planned = run.plan()?.with_orphans(bench.orphans.clone());
+    let run = Run::new(&opened.tools, &opened.project, &ids, &options)?;
+    let planned = run.plan()?.with_orphans(opened.orphans.clone());
     let review = planned.review();
     record::planned(review);
 

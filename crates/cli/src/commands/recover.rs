@@ -9,7 +9,7 @@ use terrace_review::{Recovery, Remedies};
 use terrace_run::States;
 
 use crate::args::{Global, Picks};
-use crate::setup::{self, Bench};
+use crate::setup::{self, OpenProject};
 use crate::{Exit, console};
 
 #[derive(Args)]
@@ -35,8 +35,8 @@ pub(crate) struct Recover {
 }
 
 pub(super) fn run(global: &Global, args: &Recover) -> anyhow::Result<Exit> {
-    let bench = Bench::open(global)?;
-    let project = &bench.project;
+    let opened = OpenProject::open(global)?;
+    let project = &opened.project;
     let roots: BTreeSet<_> = if args.roots.is_empty() && global.instance.is_empty() {
         project.instances.keys().cloned().collect()
     } else {
@@ -55,13 +55,13 @@ pub(super) fn run(global: &Global, args: &Recover) -> anyhow::Result<Exit> {
     let remedies = Remedies { dead_runs: args.run.iter().cloned().collect(), overwrite, discard };
 
     let options = setup::options(global);
-    let states = States::new(&bench.tools, project, &options);
+    let states = States::new(&opened.tools, project, &options);
     let asks = !args.auto_approve && global.can_ask();
     let recovery = states.recover(&roots, &remedies, &mut |found: &Recovery| {
         if asks {
             console::err(&text::recovery(found));
         }
-        args.auto_approve || asks && console::confirm("Recover?", &bench.interrupt)
+        args.auto_approve || asks && console::confirm("Recover?", &opened.interrupt)
     })?;
 
     if args.json {

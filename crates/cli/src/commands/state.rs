@@ -13,7 +13,7 @@ use terrace_run::{Destination, Force, States};
 use terrace_statefile::MAX_BYTES as MAX_STATE_BYTES;
 
 use crate::args::{Global, Picks};
-use crate::setup::{self, Bench};
+use crate::setup::{self, OpenProject};
 use crate::{Exit, console};
 
 #[derive(Subcommand)]
@@ -91,9 +91,9 @@ pub(crate) struct Migrate {
 }
 
 /// What every `state` command works with.
-struct Desk<'a> {
+struct StateCommands<'a> {
     global: &'a Global,
-    bench: &'a Bench,
+    opened: &'a OpenProject,
     states: States<'a>,
 }
 
@@ -103,27 +103,27 @@ pub(super) fn run(global: &Global, command: &State) -> anyhow::Result<Exit> {
         State::Push { file, .. } => read(global, file)?,
         _ => Vec::new(),
     };
-    let (bench, options) = (&Bench::open(global)?, setup::options(global));
-    let states = States::new(&bench.tools, &bench.project, &options);
-    let desk = Desk { global, bench, states };
+    let (opened, options) = (&OpenProject::open(global)?, setup::options(global));
+    let states = States::new(&opened.tools, &opened.project, &options);
+    let commands = StateCommands { global, opened, states };
     match command {
-        State::List { picks, json } => desk.list(picks, *json),
-        State::Pull { root } => desk.pull(&desk.one(root)?),
-        State::Push { root, force, .. } => desk.push(&desk.one(root)?, &pushed, *force),
-        State::Mv(args) => desk.mv(args),
-        State::Migrate(args) => desk.migrate(args),
+        State::List { picks, json } => commands.list(picks, *json),
+        State::Pull { root } => commands.pull(&commands.one(root)?),
+        State::Push { root, force, .. } => commands.push(&commands.one(root)?, &pushed, *force),
+        State::Mv(args) => commands.mv(args),
+        State::Migrate(args) => commands.migrate(args),
         State::ForceUnlock { root, lock_id, auto_approve } => {
-            desk.force_unlock(&desk.one(root)?, lock_id.as_deref(), *auto_approve)
+            commands.force_unlock(&commands.one(root)?, lock_id.as_deref(), *auto_approve)
         }
     }
 }
 
-impl Desk<'_> {
+impl StateCommands<'_> {
     fn list(&self, picks: &Picks, json: bool) -> anyhow::Result<Exit> {
         let (ids, mut roots) = (self.select(picks)?, Vec::new());
         for (id, listed) in ids.iter().zip(self.states.list_states(&ids)) {
             match listed {
-                Ok(listed) => roots.push((&self.bench.project.instances[id], listed)),
+                Ok(listed) => roots.push((&self.opened.project.instances[id], listed)),
                 Err(error) => console::error(error),
             }
         }
@@ -227,7 +227,7 @@ impl Desk<'_> {
     fn approves(&self, shown: &str, question: &str, approved: bool) -> bool {
         console::prose(shown);
         let approved =
-            approved || self.global.can_ask() && console::confirm(question, &self.bench.interrupt);
+            approved || self.global.can_ask() && console::confirm(question, &self.opened.interrupt);
         if !approved {
             console::error(super::unapproved(self.global));
         }
@@ -235,11 +235,11 @@ impl Desk<'_> {
     }
 
     fn one(&self, name: &str) -> anyhow::Result<InstanceId> {
-        setup::one(&self.bench.project, self.global, name)
+        setup::one(&self.opened.project, self.global, name)
     }
 
     fn select(&self, picks: &Picks) -> anyhow::Result<Vec<InstanceId>> {
-        let project = &self.bench.project;
+        let project = &self.opened.project;
         let ids = setup::picked(project, self.global, picks)?.into_iter();
         Ok(ids.filter(|id| project.instances[id].estate.is_none()).collect())
     }

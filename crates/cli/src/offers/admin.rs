@@ -6,14 +6,14 @@ use anyhow::{anyhow, bail};
 use terrace_crossmodel::{ModelInfo, Outcome, ProjectAccess, ProjectName};
 use terrace_report::{json, text};
 
-use super::Desk;
+use super::OfferCommands;
 use super::args::{Admin, AdminVerb};
 use crate::args::Global;
 use crate::{Exit, console};
 
 pub(crate) fn run(global: &Global, args: &Admin) -> anyhow::Result<Exit> {
-    let desk = Desk::open(global, args.json)?;
-    let registry = &desk.registry;
+    let commands = OfferCommands::open(global, args.json)?;
+    let registry = &commands.registry;
     let named = |name: &ProjectName| {
         registry.project(name)?.ok_or_else(|| anyhow!("the registry has no project {name}"))
     };
@@ -21,16 +21,16 @@ pub(crate) fn run(global: &Global, args: &Admin) -> anyhow::Result<Exit> {
     match &args.verb {
         AdminVerb::Whoami => {
             let me = registry.whoami()?;
-            desk.show(json::offers::whoami(&me), &text::users(std::slice::from_ref(&me)))
+            commands.show(json::offers::whoami(&me), &text::users(std::slice::from_ref(&me)))
         }
         AdminVerb::Users => {
             let users = registry.users()?;
-            desk.show(json::offers::users(&users), &text::users(&users))
+            commands.show(json::offers::users(&users), &text::users(&users))
         }
-        AdminVerb::AddUser { name, level } => desk
+        AdminVerb::AddUser { name, level } => commands
             .done(&registry.save_user(name, level)?, &format!("{name} has the level `{level}`.")),
         AdminVerb::RemoveUser { name } => {
-            desk.done(&registry.remove_user(name)?, &format!("Removed {name}."))
+            commands.done(&registry.remove_user(name)?, &format!("Removed {name}."))
         }
         AdminVerb::Token { name, days } => {
             let token =
@@ -39,36 +39,35 @@ pub(crate) fn run(global: &Global, args: &Admin) -> anyhow::Result<Exit> {
                 "Token {} of {name} lasts until {}. It is not shown again.\n",
                 token.id, token.expires
             ));
-            desk.show(json::offers::token(&token), &format!("{}\n", token.secret))
+            commands.show(json::offers::token(&token), &format!("{}\n", token.secret))
         }
         AdminVerb::RevokeToken { id } => {
             registry.revoke_token(id)?;
-            desk.done(&nothing, &format!("Revoked token {id}."))
+            commands.done(&nothing, &format!("Revoked token {id}."))
         }
         AdminVerb::Role { name, level } => {
-            let project = &desk.declared()?.name;
+            let project = &commands.declared()?.name;
             let outcome = registry.set_role(
                 registry.ensure_project(project)?.model_uuid(),
                 name,
                 level.parse::<ProjectAccess>().ok(),
             )?;
-            desk.done(&outcome, &format!("The role of {name} in {project} is `{level}`."))
+            commands.done(&outcome, &format!("The role of {name} in {project} is `{level}`."))
         }
         AdminVerb::RenameProject { from } => {
-            let name = &desk.declared()?.name;
+            let name = &commands.declared()?.name;
             registry.rename_project(named(from)?.model_uuid(), name)?;
-            desk.done(&nothing, &format!("{from} is now {name}. Its relations go on; its consumers should edit their `url`."))
+            commands.done(&nothing, &format!("{from} is now {name}. Its relations go on; its consumers should edit their `url`."))
         }
-        AdminVerb::RemoveRoot { root, force } => {
-            desk.done(&desk.project()?.remove_root(root, *force)?, &format!("Removed {root}."))
-        }
+        AdminVerb::RemoveRoot { root, force } => commands
+            .done(&commands.project()?.remove_root(root, *force)?, &format!("Removed {root}.")),
         AdminVerb::RemoveProject { name, force } => {
-            desk.done(&named(name)?.remove_project(*force)?, &format!("Removed {name}."))
+            commands.done(&named(name)?.remove_project(*force)?, &format!("Removed {name}."))
         }
-        AdminVerb::Reencrypt => desk
+        AdminVerb::Reencrypt => commands
             .done(&nothing, &format!("Revisions of secrets encrypted: {}.", registry.reencrypt()?)),
         AdminVerb::Check => match &registry.audit()?[..] {
-            [] => desk.done(&nothing, "No row refers to anything that is gone."),
+            [] => commands.done(&nothing, "No row refers to anything that is gone."),
             faults => bail!("the registry is damaged:\n  {}", faults.join("\n  ")),
         },
     }

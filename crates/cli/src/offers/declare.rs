@@ -11,12 +11,12 @@ use terrace_report::{json, text};
 use terrace_review::OfferReview;
 use terrace_run::States;
 
-use super::Desk;
+use super::OfferCommands;
 use super::edit::Edit;
 use crate::Exit;
-use crate::setup::{self, Bench};
+use crate::setup::{self, OpenProject};
 
-impl Desk<'_> {
+impl OfferCommands<'_> {
     fn edit(&self) -> anyhow::Result<Edit> {
         self.declared()?;
         Edit::open(&self.top)
@@ -44,8 +44,8 @@ impl Desk<'_> {
         overrides: Overrides,
         declared: impl FnOnce() -> anyhow::Result<()>,
     ) -> anyhow::Result<Exit> {
-        let (bench, options) = (Bench::open(self.global)?, setup::options(self.global));
-        let root = terrace_run::root_code(&bench.project, name)?;
+        let (opened, options) = (OpenProject::open(self.global)?, setup::options(self.global));
+        let root = terrace_run::root_code(&opened.project, name)?;
         let provides =
             declaration.roots.get(name).map(|root| root.provides.clone()).unwrap_or_default();
         if provides.is_empty() {
@@ -54,10 +54,10 @@ impl Desk<'_> {
         let participant = Participant::new(self.registry.clone(), declaration);
         super::warn(&participant.declare(&root)?.1);
         declared()?;
-        let states = States::new(&bench.tools, &bench.project, &options);
+        let states = States::new(&opened.tools, &opened.project, &options);
         let mut changes = OfferReview::default();
         for instance in
-            bench.project.instances.values().filter(|instance| instance.path == root.path.0)
+            opened.project.instances.values().filter(|instance| instance.path == root.path.0)
         {
             let own = terrace_run::instance_name(instance)?;
             if provides.values().any(|provider| provider.is_published_by(own.as_str())) {

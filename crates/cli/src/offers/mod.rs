@@ -122,7 +122,7 @@ fn warn(warnings: &[String]) {
 }
 
 /// What a verb works with.
-struct Desk<'a> {
+struct OfferCommands<'a> {
     global: &'a Global,
     json: bool,
     registry: Registry,
@@ -130,7 +130,7 @@ struct Desk<'a> {
     declaration: Option<Declaration>,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> OfferCommands<'a> {
     fn open(global: &'a Global, json: bool) -> anyhow::Result<Self> {
         let (top, declaration) = terrace_config::offers_around(&setup::cwd(global)?)?;
         Ok(Self { global, json, registry: connect(global)?, top, declaration })

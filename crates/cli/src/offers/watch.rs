@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use terrace_crossmodel::{ErrorKind, OfferUrl, Polled, Project, Watcher, found};
 use terrace_report::{json, text};
 
-use super::{Desk, warn};
+use super::{OfferCommands, warn};
 use crate::Exit;
 
 /// How often a consumer syncs, and how soon a lost registry is tried again.
@@ -22,7 +22,7 @@ pub(super) fn try_sync(project: &Project) -> Vec<String> {
     }
 }
 
-impl Desk<'_> {
+impl OfferCommands<'_> {
     pub(super) fn watch(&self, url: Option<&OfferUrl>) -> anyhow::Result<Exit> {
         let Some(url) = url.map(|url| self.resolve(url)) else {
             let (project, declaration) = (self.project()?, self.declared()?);

@@ -9,7 +9,7 @@ fn from_nothing_to_destroyed_on_both_engines() {
     for engine in Engine::BOTH {
         let site = Site::chain(engine);
         let plan = site.json(2, "plan --detailed-exitcode");
-        assert_eq!(column(&plan, "status"), "a=changes b=changes c=changes");
+        assert_eq!(column(&plan, "status"), "a=changes b=preview c=preview");
         assert_eq!(column(&plan, "wave"), "a=1 b=2 c=3");
         assert_eq!(column(&plan, "new"), "a=true b=true c=true");
         assert!(!site.has_state("a"));

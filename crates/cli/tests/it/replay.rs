@@ -54,7 +54,7 @@ fn engine_flags_that_go_around_terrace_are_refused() {
 }
 
 #[test]
-fn a_root_that_is_edited_during_an_earlier_wave_is_not_applied() {
+fn a_root_that_is_edited_by_an_ancestor_needs_another_approval() {
     let a = storing(
         "1\n  provisioner \"local-exec\" {\n    command = \"echo 'locals {}' > ../b/more.tf\"\n  }",
     );
@@ -63,7 +63,8 @@ fn a_root_that_is_edited_during_an_earlier_wave_is_not_applied() {
         Engine::Tofu,
         &[("a/main.tf", &a), ("b/main.tf", &source("one")), ("terrace.toml", settings)],
     );
-    assert_mentions(&site.expect(1, "apply --auto-approve").stderr, &["b was edited"]);
+    let stopped = site.approve(3, &site.json(0, "plan"));
+    assert_eq!(stopped["unapproved"][0]["differences"][0], "source b/more.tf was added");
     assert!(!site.has_state("b"));
 }
 

@@ -209,17 +209,17 @@ fn init_writes_a_file_that_loads_and_overwrites_none() {
 }
 
 #[test]
-fn many_roots_are_planned_in_pieces_with_the_same_result() {
+fn many_roots_take_one_plan_which_is_read_only_if_it_is_needed() {
     let site = Site::chain(Engine::Tofu);
-    (0..45).for_each(|leaf| site.write(format!("leaf{leaf}/main.tf"), reader("c")));
-    assert_eq!(site.expect(0, "apply --auto-approve").stderr.matches("Applying").count(), 1);
+    (0..9).for_each(|leaf| site.write(format!("leaf{leaf}/main.tf"), reader("c")));
+    assert_eq!(site.expect(0, "apply --auto-approve").stderr.matches("Applying").count(), 12);
     let quiet = site.expect(0, "plan --json --timings -j 2");
-    assert_mentions(&quiet.stderr, &["Planning (3)"]);
+    assert_mentions(&quiet.stderr, &["Planning (1)"]);
     assert!(!quiet.stderr.contains("Reading the plan"));
     assert_eq!(site.json(0, "plan --out plan.json")["digest"], quiet.json()["digest"]);
 
     site.write("a/main.tf", source("two"));
-    assert_eq!(site.json(0, "plan")["counts"]["change"], 48);
+    assert_eq!(site.json(0, "plan")["counts"]["change"], 12);
 }
 
 #[test]

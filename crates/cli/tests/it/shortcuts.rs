@@ -152,9 +152,11 @@ fn apply_a_change_that_vanishes(expression: &str, settings: &str, more: &str) ->
     site.write("flag", "two");
     site.write("a/more.tf", more);
     site.write("b/main.tf", b(expression));
-    let undo = "[roots.a]\nafter_plan = [\"printf one > flag\"]\n";
-    site.write("terrace.toml", format!("{undo}{settings}"));
-    site.apply();
+    site.write("terrace.toml", settings);
+    let flag = site.path().join("flag");
+    let undo = format!("if [ $1 = plan ]; then printf one > '{}'; fi", flag.display());
+    site.write_script("undoing", &format!("#!/bin/sh\ntofu \"$@\" || exit\n{undo}\n"));
+    site.expect(0, "apply --auto-approve --jobs 1 --engine ./undoing");
     site
 }
 

@@ -91,6 +91,13 @@ pub(crate) struct Node {
     pub(crate) group_bytes: u64,
 }
 
+impl Node {
+    /// Putting off the data sources of a root with objects would show replacements that never come.
+    pub(crate) fn is_gated(&self) -> bool {
+        self.gateable && self.lacks_objects
+    }
+}
+
 /// How a root can be planned.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Method {

@@ -212,6 +212,11 @@ impl<'g> Planning<'g> {
         })
     }
 
+    /// The nearest ancestor whose changes a root's preview puts its data sources off for.
+    pub(crate) fn gated_by(&self, root: RootIndex) -> Option<RootIndex> {
+        if self.graph.nodes[root].is_gated() { self.changed_ancestor(root) } else { None }
+    }
+
     fn effect(&self, root: RootIndex, plan: &MemberPlan) -> Effect {
         let changes = match self.graph.mode {
             Mode::Normal => plan.slice.has_work() || self.graph.nodes[root].lacks_state,
@@ -395,7 +400,7 @@ impl<'g> Planning<'g> {
     /// an unknown value keeps its type, and a new root's data sources wait for their changes.
     fn supporters(&self, root: RootIndex) -> impl Iterator<Item = RootIndex> {
         let node = &self.graph.nodes[root];
-        let wants_all = self.roots[root].needs_support || node.lacks_objects && node.gateable;
+        let wants_all = self.roots[root].needs_support || node.is_gated();
         self.ancestors(root).filter(move |&other| {
             self.can_support(other, root) && (wants_all || self.graph.nodes[other].lacks_objects)
         })

@@ -228,10 +228,14 @@ fn an_upstream_change_that_is_not_read_leaves_downstream_quiet() {
             ("up/note.tf", &source("1")),
             ("down/main.tf", &reading("up", down)),
         ]);
-        let before = twins.read("down/terraform.tfstate");
+        let object = || twins.state("down")["resources"][2].clone();
+        let before = object();
         let day = twins.day(&[("up/note.tf", &source("2"))]);
         assert_eq!(column(&day.plan, "status"), "down=no-changes up=changes");
-        assert_eq!(twins.read("down/terraform.tfstate"), before);
+        assert_eq!((&before["mode"], object()), (&"managed".into(), before.clone()));
+        // As after a stock apply, its record of the read is up to date.
+        let record = &twins.state("down")["resources"][1]["instances"][0]["attributes"];
+        assert_eq!(record["outputs"]["value"]["value"], "2");
     });
 }
 

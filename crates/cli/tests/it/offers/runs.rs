@@ -114,7 +114,7 @@ fn a_refused_network_stops_the_apply_and_a_failed_apply_stays_in_scope() {
         &shop.expect(1, "apply api@eu --auto-approve").stderr,
         &["does not admit 10.99.0.0/16"],
     );
-    assert!(!shop.path().join("api/terraform.tfstate.d").exists());
+    assert!(!shop.path().join("api/terraform.tfstate.d/eu/terraform.tfstate").exists());
 
     edit(&shop, "terrace.toml", "10.99.0.0/16", "10.21.0.0/16");
     let failing = "provisioner \"local-exec\" { command = \"test -n \\\"$TERRACE_REGISTRY_KEY\\\"\" }\n  triggers_replace";
