@@ -64,8 +64,10 @@ impl Diagnostic {
         self.error && MISTAKES.iter().any(|start| self.summary.starts_with(start))
     }
 
-    /// Whether it tells the reader to copy the state that [`dumped_state`] finds.
+    /// Whether it only says why and where the engine printed the state that [`dumped_state`] finds.
     pub fn announces_a_dumped_state(&self) -> bool {
-        self.error && self.detail.replace('\n', " ").contains("printed above")
+        let is_about_the_file = self.summary.starts_with("Failed to create local state file");
+        self.error
+            && (is_about_the_file || self.detail.replace('\n', " ").contains("printed above"))
     }
 }

@@ -124,6 +124,11 @@ pub(crate) fn is_asking() -> bool {
     ASKING.load(Ordering::Relaxed)
 }
 
+/// Drops what was typed while nothing was asked, which must not answer a question unseen.
+pub(crate) fn forget_typing() {
+    let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
 /// Asks a question that only `yes` approves. An interrupt is a no.
 pub(crate) fn confirm(question: &str, interrupt: &Interrupt) -> bool {
     let mut answer = ask(&format!("\n{question} Only 'yes' approves: "), interrupt);

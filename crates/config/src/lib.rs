@@ -53,7 +53,7 @@ pub use instance::{
 };
 pub use location::Location;
 pub use options::{Env, Options, VarArg};
-pub use paths::relative;
+pub use paths::{clean, relative};
 pub use project::{Cycle, Edge, EdgeKind, Project, Selection};
 pub use read::{InstanceKey, Read, ReadInstance, Target};
 pub use settings::{SETTINGS_FILE, offers_around, offers_in, settings_schema};

@@ -35,6 +35,9 @@ pub struct Command {
     pub args: Vec<String>,
     /// All that the program can read from its standard input. Empty at first.
     pub input: Vec<u8>,
+    /// A private file for the lines of JSON with a state that the program prints after the caller
+    /// has died. An engine prints its state when it can save it nowhere. None at first.
+    pub last_words: Option<PathBuf>,
 }
 
 /// What happens while a command runs.
@@ -80,6 +83,7 @@ impl Command {
             env: env.clone(),
             args: args.into_iter().map(Into::into).collect(),
             input: Vec::new(),
+            last_words: None,
         }
     }
 
@@ -134,8 +138,7 @@ impl Command {
         readers: [&PipeReader; 2],
         [stdout, stderr]: [io::PipeWriter; 2],
     ) -> io::Result<(Watcher, Child)> {
-        let mut watcher =
-            Watcher::start(readers[0].try_clone()?, readers[1].try_clone()?, &self.env)?;
+        let mut watcher = Watcher::start(readers[0].try_clone()?, readers[1].try_clone()?, self)?;
         let spawned = std::process::Command::new(&self.program)
             .args(&self.args)
             .current_dir(&self.dir)

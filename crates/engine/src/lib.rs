@@ -6,7 +6,8 @@
 //! - Each engine has a process group of its own, which no signal for the caller reaches.
 //! - That group gets at most one SIGINT, as from a terminal: when [`Interrupt::request`] is called
 //!   or the calling process dies, whichever is first. Only [`Interrupt::force`] sends more.
-//! - The engine's output stays open even if the caller is killed, and never touches the disk.
+//! - The engine's output stays open even if the caller is killed, and touches the disk only as
+//!   [`Command::last_words`] says.
 //! - After an engine was interrupted, was killed or crashed, nothing of its group lives on.
 //! - The environment is exactly the one passed in.
 //!

@@ -10,8 +10,6 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::Env;
-
 /// Dropping a watcher that was not dismissed has the effect of our death.
 pub(crate) struct Watcher {
     shell: Child,
@@ -19,10 +17,15 @@ pub(crate) struct Watcher {
 }
 
 impl Watcher {
-    pub(crate) fn start(stdout: PipeReader, stderr: PipeReader, env: &Env) -> io::Result<Watcher> {
-        let path = env.get("PATH").map_or_else(String::new, |path| format!(":{path}"));
+    pub(crate) fn start(
+        stdout: PipeReader,
+        stderr: PipeReader,
+        watched: &crate::Command,
+    ) -> io::Result<Watcher> {
+        let path = watched.env.get("PATH").map_or_else(String::new, |path| format!(":{path}"));
         let shell = Command::new("/bin/sh")
             .args(["-c", include_str!("watcher.sh"), "terrace-watcher"])
+            .args(&watched.last_words)
             .env_clear()
             .env("PATH", format!("/usr/bin:/bin{path}"))
             .current_dir("/")

@@ -1,5 +1,6 @@
 #!/bin/sh
-# See watcher.rs. Descriptor 0 is the lifeline; 1 and 2 read the engine's output.
+# See watcher.rs. Descriptor 0 is the lifeline; 1 and 2 read the engine's output. An argument names
+# the file for a state that the engine prints after the caller's death.
 trap '' HUP INT TERM TTIN TTOU
 exec 3<&1 4<&2 >/dev/null 2>&1
 
@@ -14,7 +15,8 @@ while read -r _; do :; done
 if [ -n "$engine" ]; then
   { while kill -0 "$engine"; do sleep 1; done; kill -s KILL 0; } &
 fi
-cat <&3 &
+umask 077
+{ [ -z "${1-}" ] || grep --line-buffered -F '"state":' >"$1"; cat; } <&3 &
 output=$!
 cat <&4
 wait "$output"

@@ -39,7 +39,7 @@ pub(crate) fn apply(
             events[at].push(event);
         }
     };
-    let (output, exit) = match place.workdir.apply("plan", &mut hear) {
+    let (output, exit) = match place.workdir.apply("plan", None, &mut hear) {
         Ok(ended) => ended,
         Err(error) => return not_started(job, approved, error, None),
     };

@@ -47,6 +47,11 @@ impl StockCall {
         let engine = engine(states, instance)?;
         let fed = fed(states, instance)?.into_iter().map(|(name, it)| (name, it.value)).collect();
         let mut workdir = Workdir::in_root(tools, project, options, &engine, instance, &fed)?;
+        workdir.lose_patience();
+        // A workspace that was selected in the root's own `.terraform` would steer later runs.
+        if args.first().is_some_and(|command| command == "workspace" || command == "env") {
+            workdir.use_private_data_dir();
+        }
         // The user asks for a new lock file by running these two themselves.
         let writes_lock_file =
             matches!(args.first().map(String::as_str), Some("init" | "providers"));

@@ -1,6 +1,6 @@
 //! What the schedules need to know about a run's roots, once their states are read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use terrace_config::EdgeKind;
 use terrace_review::Mode;
@@ -9,14 +9,16 @@ use crate::Run;
 use crate::arrange::expected_bytes;
 use crate::run::Root;
 use crate::schedule::{Graph, Method, Node, PerRoot, Read, RootIndex};
+use crate::workdir::needs_own_data_dir;
 
 pub(crate) fn build(run: &Run<'_>) -> Graph {
     let mut writers = BTreeMap::<_, Vec<_>>::new();
     for (index, root) in run.roots.iter() {
-        root.assessment
-            .written_dirs
-            .iter()
-            .for_each(|dir| writers.entry(dir).or_default().push(index));
+        let mut places: BTreeSet<_> = root.assessment.written_places.iter().collect();
+        if needs_own_data_dir(root.instance, run.options) {
+            places.insert(&root.instance.dir);
+        }
+        places.into_iter().for_each(|place| writers.entry(place).or_default().push(index));
     }
     let shared: Vec<_> = writers.into_values().filter(|roots| roots.len() > 1).collect();
     let mut nodes = run.roots.map(|index, root| {

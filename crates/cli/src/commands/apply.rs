@@ -85,6 +85,9 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
 
     let mut ask = |outside: &[Outside]| {
         opened.progress.hold_back(|| {
+            if approval.second() == SecondApproval::Ask {
+                console::forget_typing();
+            }
             console::out(&text::unapproved(outside));
             match approval.second() {
                 SecondApproval::Given => true,

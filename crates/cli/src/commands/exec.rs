@@ -5,7 +5,7 @@ use std::process::Command;
 use anyhow::anyhow;
 use shell_words::{join, quote};
 use terrace_config::Instance;
-use terrace_run::{Interrupt, PrintedCall, States, StockCall, Tools};
+use terrace_run::{Interrupt, Options, PrintedCall, States, StockCall, Tools};
 
 use crate::args::{Exec, Global};
 use crate::{Exit, console, setup, signals};
@@ -18,7 +18,7 @@ pub(super) fn run(global: &Global, args: &Exec) -> anyhow::Result<Exit> {
     if !args.print {
         tools.fetch(&mut project, std::slice::from_ref(&id))?;
     }
-    let options = setup::options(global);
+    let options = Options { will_apply: true, ..setup::options(global) };
     let (states, instance) = (States::new(&tools, &project, &options), &project.instances[&id]);
     if args.print {
         console::raw(&script(&PrintedCall::of(&states, instance, &args.args)?, instance));

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use terrace_config::eval::calls;
 use terrace_config::module::{Module, provider_key};
-use terrace_config::syntax::{Attribute, Block, File};
+use terrace_config::syntax::{Block, File};
 use terrace_config::{Instance, Project, SETTINGS_FILE};
 
 pub use arguments::assess_state;
@@ -66,8 +66,9 @@ pub struct Assessment {
     pub gateable: bool,
     /// Whether its copy may plan otherwise than it does, so that the copy serves only as a preview.
     pub copy_only_previews: bool,
-    /// The directories that its plan or its apply may write files in.
-    pub written_dirs: BTreeSet<PathBuf>,
+    /// The files that its plan or its apply may write, or their directory where the name is not
+    /// known. `/` stands for a file that its plan may write anywhere.
+    pub written_places: BTreeSet<PathBuf>,
     /// Whether a plan of it may already write there, as one that makes an archive does.
     pub writes_when_planned: bool,
     /// Whether it sets `create_before_destroy`, which in a composed plan spreads to its ancestors.
@@ -129,7 +130,7 @@ pub fn assess(project: &Project, instance: &Instance) -> Assessment {
         // The gate defers data sources, and a provider must not be configured from unknown values.
         gateable: !Reach::of_providers(instance).data,
         copy_only_previews: false,
-        written_dirs: BTreeSet::new(),
+        written_places: BTreeSet::new(),
         writes_when_planned: false,
         creates_first: false,
         has_large_provider: (providers::sources(instance).iter())
@@ -282,18 +283,20 @@ impl Assessor<'_> {
         }
     }
 
-    /// Notes a block that may write files: in the root, and beside a module that it names.
+    /// Notes a block that may write files: in its root, and wherever its arguments say.
     fn note_writer(&mut self, node: usize, module: &Module, block: &Block) {
+        let (instance, places) = (self.instance, &mut self.assessment.written_places);
         self.assessment.writes_when_planned |= block.kind == "data";
-        self.assessment.written_dirs.insert(self.instance.dir.clone());
-        let is_computed_path = |attribute: &Attribute| {
-            WRITTEN_PATHS.contains(&attribute.name.as_str()) && attribute.expr.as_str().is_none()
-        };
-        if !self.instance.tree.nodes[node].remote
-            && block.attributes.iter().any(is_computed_path)
-            && module.files.iter().any(|file| file.text().contains("path.module"))
-        {
-            self.assessment.written_dirs.insert(module.dir.clone());
+        places.insert(instance.dir.clone());
+        for path in WRITTEN_PATHS.iter().filter_map(|name| block.expr(name)) {
+            let is_beside_module =
+                path.text().contains("path.module") && !path.text().contains("..");
+            match instance.evaluate(node, path).as_str() {
+                Some(known) => places.insert(terrace_config::clean(&instance.dir.join(known))),
+                None if !is_beside_module && block.kind == "data" => places.insert("/".into()),
+                None if instance.tree.nodes[node].remote => false,
+                None => places.insert(module.dir.clone()),
+            };
         }
     }
 

@@ -178,11 +178,11 @@ fn the_gate_is_refused_where_it_cannot_order() {
 }
 
 #[test]
-fn the_directories_that_a_root_writes_in_are_noted() {
+fn the_places_that_a_root_writes_in_are_noted() {
     let zip = "data \"archive_file\" \"z\" { output_path = \"${path.module}/z.zip\" }";
     let written = |main: &str| {
         let assessment = assessed(main, &[("modules/m/main.tf", zip)]);
-        (assessment.written_dirs.len(), assessment.writes_when_planned)
+        (assessment.written_places.len(), assessment.writes_when_planned)
     };
     assert_eq!(written("resource \"aws_vpc\" \"v\" { tags = { a = abspath(\".\") } }"), (0, false));
     assert_eq!(written("resource \"acme_thing\" \"t\" { name = \"a\" }"), (0, false));
@@ -191,7 +191,7 @@ fn the_directories_that_a_root_writes_in_are_noted() {
         written("resource \"terraform_data\" \"d\" {\n  provisioner \"local-exec\" {}\n}"),
         (1, false)
     );
-    assert_eq!(written(zip), (1, true));
+    assert_eq!(written(zip), (2, true));
     assert_eq!(written("module \"m\" { source = \"../modules/m\" }"), (2, true));
 }
 

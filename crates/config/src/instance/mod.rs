@@ -122,11 +122,6 @@ impl Instance {
             && values(self).eq(values(earlier))
     }
 
-    /// Whether planning or applying it may start a program of the user's.
-    pub fn runs_programs(&self) -> bool {
-        self.tree.modules().any(|(_, module)| module.written.iter().any(Block::runs_a_program))
-    }
-
     /// Whether it has a check, a validation or a condition, which even an empty apply evaluates.
     pub fn has_conditions(&self) -> bool {
         fn is_or_has_one(block: &Block) -> bool {

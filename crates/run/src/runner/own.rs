@@ -87,7 +87,7 @@ impl<'r> Own<'r> {
     ) -> Result<MemberOutcome, Diagnostic> {
         let mut record = self.states.record_apply(self.instance()).map_err(error_of)?;
         let mut events = Vec::new();
-        let ended = workdir.apply(PLAN, &mut |heard| match heard {
+        let ended = workdir.apply(PLAN, record.last_words(), &mut |heard| match heard {
             terrace_engine::Event::Started(pid) => record.note_engine(pid),
             terrace_engine::Event::Stdout(line) => {
                 if let Some(event) = terrace_apply_output::parse_json_line(line) {

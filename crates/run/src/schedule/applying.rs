@@ -244,6 +244,9 @@ impl Schedule for Applying<'_> {
             Report::Found(found) => {
                 for (root, known) in found {
                     self.slots.release(root);
+                    if !self.graph.nodes[root].plan_is_overwritten {
+                        self.slots.release_dirs(root);
+                    }
                     self.roots[root].stage = Stage::Waiting(known);
                 }
             }

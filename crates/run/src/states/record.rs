@@ -17,7 +17,7 @@ use terrace_statemgr::LockId;
 use super::unfinished::{self, Base, ERRORED, InRoot, Left, Unfinished};
 use super::{StateKey, States};
 use crate::workdir::FileError;
-use crate::workdir::files::{entries, make_dir, write_whole};
+use crate::workdir::files::entries;
 use crate::workdir::holder::Process;
 use crate::workdir::scratch::file_name;
 
@@ -62,10 +62,14 @@ impl States<'_> {
         let number = scratch.next_number();
         let spare = format!("terrace-unsaved-{}-{number}.tfstate", scratch.holder().run);
         let siblings = self.project.instances.values().filter(|other| other.path == instance.path);
+        let shared = siblings.count() > 1;
+        let entry = format!("{}-{number}", scratch.holder().run);
         let files = InRoot {
             path: instance.path.clone(),
             errored_before: unfinished::digest_of(&instance.dir.join(ERRORED)),
-            shared: siblings.count() > 1,
+            shared,
+            last_words: Some(scratch.run_dir("printed")?.join(format!("{number}.json"))),
+            blocker: shared.then(|| Path::new(&instance.path).join(ERRORED).join(entry)),
             spares: vec![
                 scratch.checkout_dir("")?.join("kept").join(&spare),
                 scratch.temporary_home().join(&spare),
@@ -86,6 +90,7 @@ impl States<'_> {
         };
         let log = start().inspect_err(|_| drop(std::fs::remove_file(&path)));
         let log = log.map_err(FileError::at(&path))?;
+        header.files.block(top).inspect_err(|_| drop(std::fs::remove_file(&path)))?;
         Ok(Record {
             path,
             log,
@@ -99,6 +104,11 @@ impl States<'_> {
 }
 
 impl Record {
+    /// Where a state goes that the engine prints after terrace has died.
+    pub(crate) fn last_words(&self) -> Option<PathBuf> {
+        self.files.last_words.clone()
+    }
+
     pub(crate) fn note_engine(&mut self, pid: u32) {
         let engine = Process::of(pid);
         self.append(&Line::Engine(engine.clone()));
@@ -146,16 +156,18 @@ impl Record {
 
     /// Keeps a state that the engine could only print, in the first place that has room for it.
     pub(crate) fn keep(&self, state: &str) -> Option<&Path> {
-        let takes_it = |file: &&PathBuf| {
-            file.parent().is_some_and(|dir| make_dir(dir).is_ok())
-                && write_whole(file, state.as_bytes()).is_ok()
-        };
-        self.files.spares.iter().find(takes_it).map(PathBuf::as_path)
+        self.files.keep(state)
     }
 
     /// Ends the record of an apply whose state is saved.
     pub(crate) fn close(self) {
         let _ = std::fs::remove_file(&self.path);
+    }
+}
+
+impl Drop for Record {
+    fn drop(&mut self) {
+        self.files.unblock(&self.top);
     }
 }
 

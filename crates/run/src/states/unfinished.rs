@@ -14,6 +14,7 @@ use terrace_statemgr::LockId;
 use super::{Mark, Seen, digest, journal, record};
 use crate::workdir::FileError;
 use crate::workdir::borrowed::restore_for;
+use crate::workdir::files::{make_dir, write_whole};
 use crate::workdir::holder::Process;
 use crate::workdir::scratch::{Scratch, dead_runs, exclude_sweeps, file_name, runs_elsewhere};
 
@@ -63,6 +64,13 @@ pub(super) struct InRoot {
     /// Where terrace keeps a state that the engine could only print.
     #[serde(default)]
     pub(super) spares: Vec<PathBuf>,
+    /// Where such a state goes if terrace is dead by then.
+    #[serde(default)]
+    pub(super) last_words: Option<PathBuf>,
+    /// This apply's entry in a directory that has the name [`ERRORED`]. Engines that work in one
+    /// root would write over each other's file. With this in the way, each prints its own state.
+    #[serde(default)]
+    pub(super) blocker: Option<PathBuf>,
 }
 
 /// What a backend should hold.
@@ -126,7 +134,7 @@ impl Unfinished {
         };
         let doubtful = match (&self.base.mark, &found.state) {
             (Some(base), _) => state.lineage() != base.lineage || state.serial() < base.serial,
-            (None, _) => self.in_root().is_some_and(|files| files.shared),
+            (None, _) => self.in_root().is_some_and(|it| it.shared && it.blocker.is_none()),
         };
         Ok(Some(LastState { state, doubtful }))
     }
@@ -139,6 +147,7 @@ impl Unfinished {
                 files.last_file(top).iter().for_each(|file| drop(std::fs::remove_file(file)));
             }
         }
+        self.in_root().iter().for_each(|files| files.clear_up(top));
         match &self.left {
             Left::Record { file, .. } => drop(std::fs::remove_file(file)),
             Left::Journal(member) => member.settle(),
@@ -162,9 +171,54 @@ impl Base {
 }
 
 impl InRoot {
+    /// Keeps a state that the engine could only print, in the first place that has room for it.
+    pub(super) fn keep(&self, state: &str) -> Option<&Path> {
+        let takes_it = |file: &&PathBuf| {
+            file.parent().is_some_and(|dir| make_dir(dir).is_ok())
+                && write_whole(file, state.as_bytes()).is_ok()
+        };
+        self.spares.iter().find(takes_it).map(PathBuf::as_path)
+    }
+
+    pub(super) fn block(&self, top: &Path) -> Result<(), FileError> {
+        let Some(blocker) = self.blocker.as_ref().map(|blocker| top.join(blocker)) else {
+            return Ok(());
+        };
+        let errored = top.join(&self.path).join(ERRORED);
+        if errored.is_file() {
+            let why = "it holds the unsaved state of an earlier apply; store or remove it first";
+            return Err(FileError::at(&errored)(std::io::Error::other(why)));
+        }
+        // Another apply may remove the directory between the two steps of making this.
+        match make_dir(&blocker).or_else(|_| make_dir(&blocker)) {
+            Err(error) if error.is_read_only() => Ok(()),
+            made => made,
+        }
+    }
+
+    pub(super) fn unblock(&self, top: &Path) {
+        // The second of these stays while another apply has an entry in it.
+        let dirs = self.blocker.iter().flat_map(|blocker| blocker.ancestors().take(2));
+        dirs.for_each(|dir| drop(std::fs::remove_dir(top.join(dir))));
+    }
+
+    /// Removes all that was made for an apply whose state is saved or given up.
+    pub(super) fn clear_up(&self, top: &Path) {
+        self.unblock(top);
+        self.last_words.iter().for_each(|file| drop(std::fs::remove_file(file)));
+    }
+
     pub(super) fn last_file(&self, top: &Path) -> Option<PathBuf> {
         if let Some(spare) = self.spares.iter().find(|file| file.is_file()) {
             return Some(spare.clone());
+        }
+        if let Some(file) = &self.last_words
+            && let Ok(printed) = std::fs::read_to_string(file)
+            && let Some(state) = terrace_apply_output::dumped_state(&printed)
+        {
+            let Some(spare) = self.keep(&state) else { return Some(file.clone()) };
+            let _ = std::fs::remove_file(file);
+            return Some(spare.to_owned());
         }
         let file = top.join(&self.path).join(ERRORED);
         let now = digest_of(&file);

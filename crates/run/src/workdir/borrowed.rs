@@ -19,12 +19,13 @@ use super::scratch::{Scratch, file_name, records};
 
 /// The directory of a run's records of what it has borrowed.
 const RECORDS: &str = "loans-1";
-/// Holds all of the user's entries of a borrowed data directory, inside that directory.
+/// Holds the user's entries of a borrowed data directory, inside that directory.
 const SET_ASIDE: &str = "terrace-borrowed";
 /// The same while they are on their way in or out, and the others there are the user's too.
 const MOVING: &str = "terrace-moving";
-/// The selected workspace. It stays in place, or an engine started meanwhile would use another.
-pub(super) const SELECTED_WORKSPACE: &str = "environment";
+/// What `init` writes into a data directory. Anything else there stays in place: a state or a file
+/// of the root's may lie there, and without `environment` an engine would use another workspace.
+const ENGINE_ENTRIES: [&str; 4] = ["modules", "plugin_path", "providers", "terraform.tfstate"];
 /// How long a turn is waited for in silence.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -59,19 +60,24 @@ pub(super) struct Turn {
 }
 
 impl Turn {
-    /// Waits until no other turn has `root` or `data_dir`, and calls `on_wait` if that takes long.
+    /// Waits until no other turn has `root` or `data_dir`. A long wait asks `goes_on_waiting`.
     pub(super) fn take(
         scratch: &Arc<Scratch>,
         root: &Path,
         data_dir: Option<&Path>,
         interrupt: &Interrupt,
-        on_wait: &dyn Fn(),
+        goes_on_waiting: &dyn Fn() -> bool,
     ) -> Result<Self, FileError> {
-        let mut locks = vec![lock_dir(root, interrupt, on_wait)?];
-        // A data directory elsewhere may serve other roots too.
-        if let Some(shared) = data_dir.filter(|dir| dir.parent() != Some(root)) {
+        let mut locks = vec![lock_dir(root, interrupt, goes_on_waiting)?];
+        // A data directory elsewhere, or a link to one, may serve other roots too.
+        if let Some(shared) = data_dir.filter(|dir| dir.parent() != Some(root) || dir.is_symlink())
+        {
             make_dir(shared)?;
-            locks.push(lock_dir(shared, interrupt, on_wait)?);
+            if root.starts_with(shared.canonicalize().map_err(FileError::at(shared))?) {
+                let why = "TF_DATA_DIR holds the root itself; name a directory of its own";
+                return Err(FileError::at(shared)(io::Error::other(why)));
+            }
+            locks.push(lock_dir(shared, interrupt, goes_on_waiting)?);
         }
         let lock_path = root.join(LOCK_FILE);
         let lock_file = Record {
@@ -127,7 +133,11 @@ impl Turn {
     pub(super) fn borrow_data_dir(&mut self, dir: &Path, stash: &Path) -> Result<(), FileError> {
         let path = from_top(&self.scratch, dir);
         let record = Record { path, is_data_dir: true, ..Record::default() };
-        write_record(&self.scratch, &mut self.records[1], &record)?;
+        match write_record(&self.scratch, &mut self.records[1], &record) {
+            // In a read-only checkout, the next turn in this directory puts it back after a kill.
+            Err(error) if error.is_read_only() => {}
+            recorded => recorded?,
+        }
         // A killed run of another checkout path or user may have left it borrowed.
         restore_data_dir(dir, None).map_err(FileError::at(dir))?;
         self.data = Some((dir.to_owned(), stash.to_owned()));
@@ -199,7 +209,11 @@ pub(crate) fn restore_for(top: &Path, run: &Path) -> bool {
     entries(&run.join(RECORDS)).is_empty()
 }
 
-fn lock_dir(dir: &Path, interrupt: &Interrupt, on_wait: &dyn Fn()) -> Result<File, FileError> {
+fn lock_dir(
+    dir: &Path,
+    interrupt: &Interrupt,
+    goes_on_waiting: &dyn Fn() -> bool,
+) -> Result<File, FileError> {
     let file = File::open(dir).map_err(FileError::at(dir))?;
     let mut silent_since = Some(Instant::now());
     // Some network file systems cannot lock a directory. The engines do not lock it either.
@@ -207,8 +221,10 @@ fn lock_dir(dir: &Path, interrupt: &Interrupt, on_wait: &dyn Fn()) -> Result<Fil
         if interrupt.requested() {
             return Err(FileError::at(dir)(io::ErrorKind::Interrupted.into()));
         }
-        if silent_since.take_if(|since| since.elapsed() > PATIENCE).is_some() {
-            on_wait();
+        if silent_since.take_if(|since| since.elapsed() > PATIENCE).is_some() && !goes_on_waiting()
+        {
+            let why = "another terrace has an engine at work there; try again when that is done";
+            return Err(FileError::at(dir)(io::Error::other(why)));
         }
         std::thread::sleep(Duration::from_millis(10));
     }
@@ -299,7 +315,7 @@ fn restore_data_dir(dir: &Path, stash: Option<&Path>) -> io::Result<()> {
 
 fn movable(dir: &Path) -> Vec<PathBuf> {
     let mut paths = entries(dir);
-    paths.retain(|path| ![SET_ASIDE, MOVING, SELECTED_WORKSPACE].contains(&&*file_name(path)));
+    paths.retain(|path| ENGINE_ENTRIES.contains(&&*file_name(path)));
     paths
 }
 
@@ -317,7 +333,7 @@ mod tests {
     /// Runs `during` in a turn at the top of `top`, which then ends as usual or as by a kill.
     fn turn(top: &Path, killed: bool, during: impl FnOnce(&mut Turn)) {
         let scratch = Arc::new(Scratch::create(top, &Options::default()).unwrap());
-        let mut turn = Turn::take(&scratch, top, None, &Interrupt::default(), &|| {}).unwrap();
+        let mut turn = Turn::take(&scratch, top, None, &Interrupt::default(), &|| true).unwrap();
         during(&mut turn);
         if killed {
             let run = scratch.run_dir(RECORDS).unwrap();
@@ -372,19 +388,18 @@ mod tests {
             let (top, stash) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let dir = top.path().join(".terraform");
             fs::create_dir(&dir).unwrap();
-            for name in ["terraform.tfstate", SELECTED_WORKSPACE] {
+            for name in ["terraform.tfstate", "environment"] {
                 fs::write(dir.join(name), "user").unwrap();
             }
             turn(top.path(), killed, |turn| {
                 turn.borrow_data_dir(&dir, stash.path()).unwrap();
-                assert_eq!(entries(&dir), [dir.join(SELECTED_WORKSPACE), dir.join(SET_ASIDE)]);
+                assert_eq!(entries(&dir), [dir.join("environment"), dir.join(SET_ASIDE)]);
                 fs::write(dir.join("terraform.tfstate"), "engine").unwrap();
                 fs::create_dir(dir.join("providers")).unwrap();
+                fs::write(dir.join("written-by-a-resource"), "").unwrap();
             });
-            assert_eq!(
-                entries(&dir),
-                [dir.join(SELECTED_WORKSPACE), dir.join("terraform.tfstate")]
-            );
+            fs::remove_file(dir.join("written-by-a-resource")).unwrap();
+            assert_eq!(entries(&dir), [dir.join("environment"), dir.join("terraform.tfstate")]);
             assert_eq!(fs::read_to_string(dir.join("terraform.tfstate")).unwrap(), "user");
             assert_eq!(entries(stash.path()).len(), if killed { 0 } else { 2 });
         }

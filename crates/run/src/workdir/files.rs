@@ -18,6 +18,12 @@ pub struct FileError {
 }
 
 impl FileError {
+    /// Whether the user may not write there.
+    pub(crate) fn is_read_only(&self) -> bool {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        matches!(self.source.kind(), PermissionDenied | ReadOnlyFilesystem)
+    }
+
     /// For `map_err` on a call that was given `path`.
     pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self { path: path.to_owned(), source }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use terrace_config::Instance;
+use terrace_config::{Env, Instance};
+use terrace_review::Mode;
 
 use crate::Options;
 
@@ -23,6 +24,11 @@ pub enum FlagError {
         "TF_CLI_ARGS_apply has -{0}, which the plan would not have; pass it after `--` instead"
     )]
     OnlyForApply(String),
+    /// `TF_CLI_ARGS_destroy` has arguments that could change what is destroyed.
+    #[error(
+        "terrace runs no `destroy`, so TF_CLI_ARGS_destroy would be lost; unset it, and pass its arguments after `--`"
+    )]
+    OnlyForDestroy,
 }
 
 const QUIET: [&str; 2] = ["-input=false", "-no-color"];
@@ -121,7 +127,18 @@ const TAKEN: [(&str, &str); 7] = [
 const SHAPING: [&str; 5] = ["target", "target-file", "exclude", "exclude-file", "replace"];
 
 /// Refuses the arguments that cannot be passed on.
-pub(crate) fn check_flags(options: &Options, instance: &Instance) -> Result<(), FlagError> {
+pub(crate) fn check_flags(
+    options: &Options,
+    instance: &Instance,
+    env: &Env,
+) -> Result<(), FlagError> {
+    let is_harmless = |arg| {
+        matches!(flag_name(arg), Some("auto-approve" | "compact-warnings" | "input" | "no-color"))
+    };
+    let for_destroy = env.get("TF_CLI_ARGS_destroy").map_or("", String::as_str);
+    if options.mode == Mode::Destroy && !for_destroy.split_whitespace().all(is_harmless) {
+        return Err(FlagError::OnlyForDestroy);
+    }
     let args = &instance.engine_args;
     let given = [&options.engine_args, &args.plan, &args.apply].into_iter().flatten();
     for name in given.filter_map(|arg| flag_name(arg)) {

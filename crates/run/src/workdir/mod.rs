@@ -23,7 +23,7 @@ use terrace_engine::{Command, Engine, Env, Interrupt, Kind, Launcher, Output, Pr
 use terrace_plan_slice::Plan;
 use terrace_review::Step;
 
-use self::borrowed::{SELECTED_WORKSPACE, Turn};
+use self::borrowed::Turn;
 pub(crate) use self::diagnostics::as_lines;
 pub use self::diagnostics::{
     engine_errors, engine_warnings, error_of, errors_of, file_from, from_config, warning_of,
@@ -75,6 +75,8 @@ struct OwnDirectory {
     lock_file: Option<Vec<u8>>,
     /// Whether `init` can be run in the default workspace, if the root's does not exist yet.
     has_default_workspace: bool,
+    /// Whether a turn is waited for however long it takes.
+    is_patient: bool,
 }
 
 impl Workdir {
@@ -92,7 +94,7 @@ impl Workdir {
         workdir.arguments = Arguments::in_root(options, instance);
         workdir.wanted.add_modules_of(instance);
         workdir.values = values::given(instance, fed);
-        workdir.apply_values = values::needed_again(instance, engine, &workdir.values);
+        workdir.apply_values = values::needed_again(instance, engine, fed);
         if instance.encrypted {
             workdir.memory = Some(workdir.scratch.memory_dir()?);
         }
@@ -100,16 +102,17 @@ impl Workdir {
         let data_dir = data_dir(&instance.dir, &workdir.env);
         if instance.workspace != "default"
             || workdir.env.contains_key("TF_WORKSPACE")
-            || data_dir.join(SELECTED_WORKSPACE).exists()
+            || data_dir.join("environment").exists()
         {
             workdir.set_env("TF_WORKSPACE", &instance.workspace);
         }
         workdir.own = Some(OwnDirectory {
             data_dir: Some(data_dir),
             lock_file: None,
+            is_patient: true,
             has_default_workspace: !matches!(&*instance.backend.kind, "cloud" | "remote"),
         });
-        if !needs_own_data_dir(instance) {
+        if !needs_own_data_dir(instance, options) {
             workdir.use_private_data_dir();
         }
         files::make_dir(&workdir.data_stash())?;
@@ -179,6 +182,12 @@ impl Workdir {
     pub(crate) fn use_private_data_dir(&mut self) {
         self.own.iter_mut().for_each(|own| own.data_dir = None);
         self.set_env("TF_DATA_DIR", &self.data_stash().to_string_lossy());
+    }
+
+    /// Has a call fail rather than wait long for its turn, which may be with the engine whose
+    /// provisioner started this very terrace.
+    pub(crate) fn lose_patience(&mut self) {
+        self.own.iter_mut().for_each(|own| own.is_patient = false);
     }
 
     /// Has calls go on after an interrupt, and report no steps.
@@ -275,16 +284,27 @@ impl Workdir {
 
     /// Applies the plan in the private file `name`, and has `hear` follow the engine's output.
     ///
-    /// An error means that the engine never started, and so changed nothing.
+    /// An error means that the engine never started, and so changed nothing. A state that the
+    /// engine prints after terrace has died goes to the file `last_words`.
     pub fn apply(
         &mut self,
         name: &str,
+        last_words: Option<PathBuf>,
         hear: &mut dyn FnMut(terrace_engine::Event<'_>),
     ) -> Result<(Output, Exit), Diagnostic> {
         self.resume().map_err(error_of)?;
         let values = self.var_file(&self.apply_values).map_err(error_of)?;
-        let command = self.command(self.arguments.apply(values.flag(), &self.file(name)));
-        let launch = || self.launcher.launch(&command, &self.interrupt, hear);
+        let args = self.arguments.apply(values.flag(), &self.file(name));
+        let command = Command { last_words, ..self.command(args) };
+        // An engine reads the lock file only as it starts, so the root's other instances need not
+        // wait for the whole apply.
+        let has_own_data = self.own.as_ref().is_some_and(|own| own.data_dir.is_some());
+        let mut brief_turn = if has_own_data { None } else { self.turn.take() };
+        let mut hear = |heard: terrace_engine::Event<'_>| {
+            brief_turn.take_if(|_| starts_an_operation(heard));
+            hear(heard);
+        };
+        let launch = || self.launcher.launch(&command, &self.interrupt, &mut hear);
         let output = match self.events.step(Step::Apply, &self.roots, launch) {
             Ok(output) => output,
             Err(
@@ -332,8 +352,11 @@ impl Workdir {
     pub(crate) fn take_turn(&mut self) -> Result<(), FileError> {
         let (Some(own), None) = (&self.own, &self.turn) else { return Ok(()) };
         let on_wait = || {
-            let root = &self.roots[0];
-            self.events.warn(format!("{root} waits for another engine to leave its directory"));
+            if own.is_patient {
+                let root = &self.roots[0];
+                self.events.warn(format!("{root} waits for another engine to leave its directory"));
+            }
+            own.is_patient
         };
         let data_dir = own.data_dir.as_deref();
         let mut turn = Turn::take(&self.scratch, &self.dir, data_dir, &self.interrupt, &on_wait)?;
@@ -381,6 +404,12 @@ fn data_dir(root: &Path, env: &Env) -> PathBuf {
     root.join(named.map_or(".terraform", String::as_str))
 }
 
+fn starts_an_operation(heard: terrace_engine::Event<'_>) -> bool {
+    let terrace_engine::Event::Stdout(line) = heard else { return false };
+    let event = terrace_apply_output::parse_json_line(line);
+    matches!(event, Some(terrace_apply_output::Event::Started { .. }))
+}
+
 /// The user's environment for a call that concerns no root, such as `version`.
 pub fn neutral_environment(user: &Env) -> Env {
     let mut env = user.clone();
@@ -397,10 +426,14 @@ pub(crate) fn evaluates_early(engine: &Engine) -> bool {
 }
 
 /// A program would inherit a private data directory, and the `path.module` of a downloaded module
-/// would spell it.
-pub(crate) fn needs_own_data_dir(instance: &Instance) -> bool {
+/// would spell it. A provisioner runs only in an apply.
+pub(crate) fn needs_own_data_dir(instance: &Instance, options: &Options) -> bool {
+    let mut blocks = instance.tree.modules().flat_map(|(_, module)| &module.written);
     let downloaded = instance.tree.nodes.iter().filter(|node| node.remote);
     let mut files =
         downloaded.filter_map(|node| node.module.as_ref()).flat_map(|module| &module.files);
-    instance.runs_programs() || files.any(|file| file.text().contains("path.module"))
+    let is_planned =
+        |block: &terrace_config::syntax::Block| matches!(&*block.kind, "data" | "check");
+    blocks.any(|block| block.runs_a_program() && (options.will_apply || is_planned(block)))
+        || files.any(|file| file.text().contains("path.module"))
 }

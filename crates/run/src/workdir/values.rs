@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use terrace_config::Instance;
+use serde_json::Value as Json;
 use terrace_config::eval::Value;
+use terrace_config::{Input, Instance};
 use terrace_engine::{Engine, Kind};
 use terrace_plan_slice::Slice;
 
@@ -38,27 +39,42 @@ impl Drop for VarFile {
 }
 
 /// The values that an engine in the root's directory would not find by itself, as a variable file.
-pub(super) fn given(instance: &Instance, fed: &BTreeMap<String, serde_json::Value>) -> String {
-    let given = instance.inputs.iter().filter(|(_, input)| !input.origin.is_automatic());
-    let given = given.map(|(name, input)| format!("{name} = {}\n", input.hcl));
-    let fed = fed.iter().map(|(name, value)| {
-        let value = Value::from_json(value).to_hcl().expect("JSON holds no unknown value");
-        format!("{name} = {value}\n")
-    });
-    given.chain(fed).collect()
+pub(super) fn given(instance: &Instance, fed: &BTreeMap<String, Json>) -> String {
+    lines(instance, fed, |input| !input.origin.is_automatic(), |_| true)
 }
 
 /// The values that the `apply` of a plan file needs. The file holds all but ephemeral ones.
-pub(super) fn needed_again(instance: &Instance, engine: &Engine, given: &str) -> String {
+pub(super) fn needed_again(
+    instance: &Instance,
+    engine: &Engine,
+    fed: &BTreeMap<String, Json>,
+) -> String {
     // OpenTofu 1.11 reads the automatic files again, and refuses a plan that overrode one.
     let rereads =
         engine.kind == Kind::Tofu && (engine.version.major, engine.version.minor) >= (1, 11);
     // A value may decrypt the plan, and choudoufu plans afresh when it applies.
     if rereads || instance.encrypted || instance.estate.is_some() {
-        return given.to_owned();
+        return given(instance, fed);
     }
-    let ephemeral = instance.inputs.iter().filter(|(_, input)| input.ephemeral);
-    ephemeral.map(|(name, input)| format!("{name} = {}\n", input.hcl)).collect()
+    let is_ephemeral = |name: &str| {
+        instance.tree.root().block("variable", &[name]).is_some_and(|it| it.flag("ephemeral"))
+    };
+    lines(instance, fed, |input| input.ephemeral, is_ephemeral)
+}
+
+fn lines(
+    instance: &Instance,
+    fed: &BTreeMap<String, Json>,
+    takes_input: impl Fn(&Input) -> bool,
+    takes_fed: impl Fn(&str) -> bool,
+) -> String {
+    let inputs = instance.inputs.iter().filter(|(_, input)| takes_input(input));
+    let inputs = inputs.map(|(name, input)| format!("{name} = {}\n", input.hcl));
+    let fed = fed.iter().filter(|(name, _)| takes_fed(name)).map(|(name, value)| {
+        let value = Value::from_json(value).to_hcl().expect("JSON holds no unknown value");
+        format!("{name} = {value}\n")
+    });
+    inputs.chain(fed).collect()
 }
 
 /// A root's own plan without the variables listed as `credentials`: it must not depend on who made it.

@@ -4,6 +4,7 @@ mod calls;
 mod files;
 mod order;
 mod programs;
+mod sharing;
 mod states;
 
 use std::collections::BTreeMap;
