@@ -54,7 +54,7 @@ fn the_environment_is_the_callers_with_little_added() {
 
         let calls = script.calls();
         let added = calls[1].env.iter().filter(|(name, value)| repo.env.get(*name) != Some(value));
-        // Only `init` is told of a cache of providers.
+        // Only `init` is told how to use a plugin cache, which is the user's or none.
         let (for_init, for_all): (Vec<_>, Vec<_>) =
             added.partition(|(name, _)| name.starts_with("TF_PLUGIN_CACHE"));
         let for_all: Vec<_> =
@@ -63,7 +63,7 @@ fn the_environment_is_the_callers_with_little_added() {
             for_all,
             ["CHOUDOUFU_JOINT_RUN=off".to_owned(), format!("PWD={}", calls[1].dir.display())]
         );
-        assert_eq!(for_init.iter().any(|(name, _)| *name == "TF_PLUGIN_CACHE_DIR"), !cache);
+        assert_eq!(calls[1].env.get("TF_PLUGIN_CACHE_DIR"), repo.env.get("TF_PLUGIN_CACHE_DIR"));
         assert!(for_init.iter().all(|(name, _)| calls[2].env.get(*name) == repo.env.get(*name)));
         assert_eq!(calls[2].args[..4], ["plan", "-parallelism=3", "-input=false", "-no-color"]);
         assert_eq!(calls[2].args.len(), 5);
