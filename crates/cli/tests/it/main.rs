@@ -4,6 +4,7 @@ mod approval;
 mod aws;
 mod backends;
 mod bad_input;
+mod defaults;
 mod estates;
 mod failures;
 mod generated;

@@ -1,0 +1,1 @@
+//! A root's composed plan is its own plan, or the root is set aside.

@@ -1,0 +1,1 @@
+//! What the plan and the comment say is whole and true.

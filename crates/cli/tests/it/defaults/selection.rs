@@ -1,0 +1,1 @@
+//! Discovery finds live roots and no others, and `--changed` misses none.

@@ -1,0 +1,1 @@
+//! Whatever steers the stock engine steers terrace alike, or is refused by name.

@@ -1,0 +1,1 @@
+//! Every file that an engine accepts gets its plan.
