@@ -58,6 +58,7 @@ mod run;
 mod runner;
 mod schedule;
 mod states;
+mod status;
 mod tools;
 mod verify;
 pub mod workdir;

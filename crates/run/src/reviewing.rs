@@ -8,18 +8,16 @@ use terrace_review::{Cause, Mode, PlanStatus, RootReview};
 
 use crate::masks::{Mask, Plans};
 use crate::schedule::{Deferral, Graph, PerRoot, Planning, RootIndex, Verdict};
-use crate::states::StateKey;
-use crate::workdir::warning_of;
-use crate::{Run, basis, graph, guards, hazards, readers};
+use crate::{Run, basis, graph, hazards, readers, status};
 
 /// What planning found for one root. It holds secrets in clear.
 pub(crate) struct Finding<'a> {
-    root: RootIndex,
-    instance: &'a Instance,
+    pub(crate) root: RootIndex,
+    pub(crate) instance: &'a Instance,
     pub(crate) verdict: Verdict,
     wave: usize,
     /// Whether it is planned again before it is applied.
-    is_preview: bool,
+    pub(crate) is_preview: bool,
     /// Why it is deferred.
     pub(crate) reason: Option<String>,
     pub(crate) alone_because: Vec<String>,
@@ -139,7 +137,7 @@ pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> 
     let Finding { root, instance, verdict, .. } = finding;
     let (plan, key) = (verdict.plan().map(AsRef::as_ref), run.options.key.as_ref());
     let mask = run.masks.of(run, *root, instance, plans);
-    let (status, mut diagnostics) = judge(run, finding, &mask);
+    let (status, mut diagnostics) = status::judge(run, finding, &mask);
     diagnostics.extend(finding.warnings.iter().cloned());
 
     let mut basis = basis(instance, run.options, run.roots[*root].engine.as_ref().ok(), plan);
@@ -173,74 +171,8 @@ pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> 
     Reviewed { review, mask }
 }
 
-fn judge(run: &Run<'_>, finding: &Finding<'_>, mask: &Mask) -> (PlanStatus, Vec<Diagnostic>) {
-    match &finding.verdict {
-        Verdict::Planned { plan, .. } => {
-            let has_changes = match run.options.mode {
-                Mode::RefreshOnly => !plan.slice.drift().is_empty(),
-                _ => plan.slice.has_work(),
-            };
-            let status = match (has_changes, finding.is_preview) {
-                (false, _) => return (PlanStatus::NoChanges, plan.warnings.clone()),
-                (true, true) => PlanStatus::Preview,
-                (true, false) => PlanStatus::Changes,
-            };
-            let refusal = guards::after_plan(run, finding.instance, &plan.slice, status, mask);
-            let status = if refusal.is_empty() { status } else { PlanStatus::Error };
-            (status, [refusal, plan.warnings.clone()].concat())
-        }
-        Verdict::Deferred(_, errors) => {
-            (PlanStatus::Deferred, errors.iter().cloned().chain(lasting_mistake(errors)).collect())
-        }
-        Verdict::Failed(errors) => {
-            (PlanStatus::Error, with_missing_states(run, finding.root, errors))
-        }
-        Verdict::ReadsRemovedOutput { upstream, output, error } => {
-            let (upstream, id) = (run.id(*upstream), &finding.instance.id);
-            let error = Diagnostic {
-                summary: format!("{upstream} removes the output {output}, which {id} still reads"),
-                detail: "Keep the output, or stop reading it in the same change.".to_owned(),
-                ..error.clone()
-            };
-            (PlanStatus::Error, vec![error])
-        }
-    }
-}
-
 /// An estate has no state, so it is new if its plan finds nothing there.
 fn only_creates(slice: &Slice) -> bool {
     let mut entries = slice.json()["resource_changes"].as_array().into_iter().flatten();
     slice.has_work() && entries.all(|entry| entry["change"]["before"].is_null())
-}
-
-/// The engine does not say which state it failed to find.
-fn with_missing_states(run: &Run<'_>, root: RootIndex, errors: &[Diagnostic]) -> Vec<Diagnostic> {
-    let mut errors = errors.to_vec();
-    // OpenTofu reports it twice, the first time without a place.
-    if errors.iter().any(|error| error.is_about_a_read() && error.file.is_some()) {
-        errors.retain(|it| !it.is_about_a_read() || it.file.is_some() || !it.detail.is_empty());
-    }
-    let absent = |key: &&StateKey| run.states.seen(key).mark.is_none();
-    let missing: Vec<_> =
-        run.roots[root].uses.iter().filter(absent).map(ToString::to_string).collect();
-    if !missing.is_empty()
-        && let Some(error) = errors.iter_mut().find(|error| error.is_about_a_read())
-    {
-        error.detail += &format!(
-            "\nNo state was found for {}. Apply what writes it first; --include-dependencies selects roots of this repository.",
-            missing.join(", ")
-        );
-    }
-    errors
-}
-
-/// A root with a changed ancestor is deferred whatever its error, though no value cures these.
-fn lasting_mistake(errors: &[Diagnostic]) -> Option<Diagnostic> {
-    let mistake = errors.iter().find(|error| error.is_a_lasting_mistake())?;
-    let message = format!(
-        "it is deferred, but no apply upstream will put this right: {}\n\
-         Fix it first, or the apply will stop at this root.",
-        mistake.summary
-    );
-    Some(Diagnostic { file: mistake.file.clone(), line: mistake.line, ..warning_of(message) })
 }
