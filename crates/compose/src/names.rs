@@ -43,7 +43,8 @@ mod tests {
         let names: BTreeSet<_> = ids.iter().map(|&id| member(&id.into())).collect();
         assert_eq!(names.len(), ids.len());
         for name in names {
-            assert!(hcl_edit::Ident::try_new(name.as_str()).is_ok(), "{name}");
+            let parsed = terrace_config::syntax::Expr::parse(&name, "name").unwrap();
+            assert_eq!(parsed.ast().as_variable(), Some(name.as_str()));
             assert!(!name.contains("__") && !output(&name, "x").starts_with(RESERVED), "{name}");
         }
         assert_eq!(member(&"net-dev".into()), "net-dev");

@@ -198,8 +198,8 @@ pub(crate) fn defaults_used(module: &Module) -> BTreeSet<String> {
     let serving = module.resources().map(serving);
     let mut used: BTreeSet<_> = serving.filter(|(_, alias)| !alias).map(|(name, _)| name).collect();
     for passed in module.blocks("module").filter_map(|call| call.expr("providers")) {
-        let values = passed.ast().as_object().into_iter().flat_map(|object| object.iter());
-        used.extend(values.filter_map(|(_, value)| Some(value.expr().as_variable()?.to_string())));
+        let values = passed.ast().as_object().into_iter().flatten();
+        used.extend(values.filter_map(|(_, value)| Some(value.as_variable()?.to_owned())));
     }
     used
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use hcl_edit::expr::Expression;
 use terrace_config::eval::{Call, Reference, Step, StepKind, calls, references};
 use terrace_config::module::Module;
 use terrace_config::syntax::Expr;
+use terrace_config::syntax::ast::Form;
 
 use crate::tree::REMOTE_STATE;
 
@@ -111,7 +111,7 @@ fn selected(rest: &[Step], expr: &Expr, reference: &Reference) -> Option<String>
 /// The read that a local is another name for, and whether it names the read's `outputs`.
 fn alias(module: &Module, local: &str) -> Option<(String, bool)> {
     let expr = &module.locals.get(local)?.expr;
-    if !matches!(expr.ast(), Expression::Traversal(_)) || !expr.text().contains(REMOTE_STATE) {
+    if !matches!(expr.ast().form, Form::Traversal(..)) || !expr.text().contains(REMOTE_STATE) {
         return None;
     }
     let reference = references(expr).into_iter().find(|r| head(r, usize::MAX) == expr.range())?;

@@ -1,14 +1,10 @@
 //! As much as can be told about how a path is spelled, even where its value is not known.
 
-use hcl_edit::Span;
-use hcl_edit::expr::Expression;
-use hcl_edit::template::Element;
 use serde_json::Value as Json;
 use terrace_config::Instance;
 use terrace_config::eval::references;
 use terrace_config::syntax::Expr;
-
-use crate::hcl;
+use terrace_config::syntax::ast::{Element, Form, Node};
 
 /// How many expressions are followed before the rest counts as unknown.
 const MAX_STEPS: usize = 64;
@@ -85,35 +81,31 @@ impl Speller<'_> {
 
     fn by_shape(&mut self, node: usize, expr: &Expr) -> Option<Vec<Spelling>> {
         let mut ast = expr.ast();
-        while let Expression::Parenthesis(inner) = ast {
-            ast = inner.inner();
+        while let Form::Parenthesis(inner) = &ast.form {
+            ast = inner;
         }
-        let choices: Vec<&Expression> = match ast {
-            Expression::StringTemplate(template) => {
-                return self.template(node, expr, &template.iter().collect::<Vec<_>>());
-            }
-            Expression::Conditional(choice) => {
-                let condition = hcl::part(expr, choice.cond_expr.span()?)?;
-                match self.instance.evaluate(node, &condition).to_json() {
-                    Some(Json::Bool(true)) => vec![&choice.true_expr],
-                    Some(Json::Bool(false)) => vec![&choice.false_expr],
-                    _ => vec![&choice.true_expr, &choice.false_expr],
+        let choices: Vec<&Node> = match &ast.form {
+            Form::Template(elements) => return Some(self.template(node, expr, elements)),
+            Form::Conditional(parts) => {
+                let [condition, then, otherwise] = &**parts;
+                match self.instance.evaluate(node, &expr.part(condition)).to_json() {
+                    Some(Json::Bool(true)) => vec![then],
+                    Some(Json::Bool(false)) => vec![otherwise],
+                    _ => vec![then, otherwise],
                 }
             }
-            Expression::Array(items) => items.iter().collect(),
-            Expression::FuncCall(call) => match call.name.name.as_str() {
+            Form::Tuple(items) => items.iter().collect(),
+            Form::Call(call) => match call.name.as_str() {
                 "abspath" => return Some(vec![Spelling::Start("/".to_owned())]),
                 "join" => {
-                    let first = call.args.get(1)?.as_array()?.get(0)?;
-                    let start = self.spell(node, &hcl::part(expr, first.span()?)?);
+                    let first = call.args.get(1)?.as_tuple()?.first()?;
+                    let start = self.spell(node, &expr.part(first));
                     return Some(start.into_iter().map(Spelling::followed_by_more).collect());
                 }
                 "format" => {
-                    let (start, _) = call.args.get(0)?.as_str()?.split_once('%')?;
+                    let (start, _) = call.args.first()?.as_str()?.split_once('%')?;
                     let start = match call.args.get(1) {
-                        Some(first) if start.is_empty() => {
-                            self.spell(node, &hcl::part(expr, first.span()?)?)
-                        }
+                        Some(first) if start.is_empty() => self.spell(node, &expr.part(first)),
                         _ => vec![Spelling::Whole(start.to_owned())],
                     };
                     return Some(start.into_iter().map(Spelling::followed_by_more).collect());
@@ -121,46 +113,39 @@ impl Speller<'_> {
                 "try" | "coalesce" | "pathexpand" | "one" => call.args.iter().collect(),
                 _ => return None,
             },
-            Expression::Traversal(_) => return self.reference(node, expr, ast),
+            Form::Traversal(..) => return self.reference(node, expr, ast),
             _ => return None,
         };
         let mut found = Vec::new();
         for choice in choices {
-            found.extend(self.spell(node, &hcl::part(expr, choice.span()?)?));
+            found.extend(self.spell(node, &expr.part(choice)));
         }
         Some(found)
     }
 
-    fn template(
-        &mut self,
-        node: usize,
-        expr: &Expr,
-        elements: &[&Element],
-    ) -> Option<Vec<Spelling>> {
+    fn template(&mut self, node: usize, expr: &Expr, elements: &[Element]) -> Vec<Spelling> {
         let mut start = String::new();
         for element in elements {
             let spelled = match element {
-                Element::Literal(text) => vec![Spelling::Whole(text.to_string())],
-                Element::Interpolation(inner) => {
-                    self.spell(node, &hcl::part(expr, inner.expr.span()?)?)
-                }
-                Element::Directive(_) => break,
+                Element::Text(text) => vec![Spelling::Whole(text.clone())],
+                Element::Interpolation(inner) => self.spell(node, &expr.part(inner)),
+                Element::If(..) | Element::For(..) => break,
             };
             match spelled.as_slice() {
-                _ if elements.len() == 1 => return Some(spelled),
+                _ if elements.len() == 1 => return spelled,
                 [Spelling::Whole(text)] => start.push_str(text),
                 _ if start.is_empty() => {
-                    return Some(spelled.into_iter().map(Spelling::followed_by_more).collect());
+                    return spelled.into_iter().map(Spelling::followed_by_more).collect();
                 }
                 _ => break,
             }
         }
-        Some(vec![Spelling::Whole(start).followed_by_more()])
+        vec![Spelling::Whole(start).followed_by_more()]
     }
 
     /// Follows a local, a module's variable, or an argument that a resource hands on as it is.
-    fn reference(&mut self, node: usize, expr: &Expr, ast: &Expression) -> Option<Vec<Spelling>> {
-        let start = ast.span()?.start;
+    fn reference(&mut self, node: usize, expr: &Expr, ast: &Node) -> Option<Vec<Spelling>> {
+        let start = ast.span.start;
         let reference = references(expr).into_iter().find(|r| r.root_span.start == start)?;
         let (module, name) = (self.instance.tree.module(node)?, reference.name(0)?);
         let last = reference.name(reference.steps.len() - 1)?;

@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use hcl_edit::expr::FuncCall;
-use hcl_edit::visit::{self, Visit};
 use terrace_config::Instance;
-use terrace_config::eval::Call;
+use terrace_config::eval::{Call, calls};
 use terrace_config::module::is_configuration_file;
 use terrace_config::syntax::{Expr, File};
 
@@ -15,8 +13,6 @@ use crate::uses::is_path_function;
 
 /// How many directory entries are searched for a template whose name is not known.
 const MAX_ENTRIES: usize = 5000;
-/// The template parser recurses, so deeper nesting is taken for a call without being parsed.
-const MAX_NESTING: usize = 24;
 
 /// Why the template that `call` renders cannot be rendered from another directory.
 pub(super) fn problem(
@@ -95,42 +91,15 @@ fn list_files(mut dirs: Vec<PathBuf>, files: &mut Vec<PathBuf>) -> Option<()> {
 }
 
 pub(super) fn calls_path_function(template: &str) -> bool {
-    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let mut before_parentheses =
-        template.split('(').filter_map(|text| text.trim_end().rsplit(|c| !is_name(c)).next());
-    if !template.contains("${") && !template.contains("%{")
-        || !before_parentheses.any(is_path_function)
-    {
+    // Every function that takes a path has one of these words in its name.
+    if !template.contains("file") && !template.contains("abspath") {
         return false;
     }
-    if nesting(template) > MAX_NESTING {
-        return true;
-    }
-    let mut finder = Finder(false);
-    match hcl_edit::parser::parse_template(template) {
-        Ok(parsed) => finder.visit_template(&parsed),
-        Err(_) => return true,
-    }
-    finder.0
-}
-
-fn nesting(text: &str) -> usize {
-    let depths = text.bytes().scan(0usize, |depth, byte| {
-        match byte {
-            b'(' | b'[' | b'{' => *depth += 1,
-            b')' | b']' | b'}' => *depth = depth.saturating_sub(1),
-            _ => {}
+    match Expr::parse_template(template, "template") {
+        Ok(parsed) => calls(&parsed).iter().any(|call| is_path_function(&call.name)),
+        Err(_) => {
+            let mut words = template.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            template.contains('(') && words.any(is_path_function)
         }
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
-}
-
-struct Finder(bool);
-
-impl Visit for Finder {
-    fn visit_func_call(&mut self, call: &FuncCall) {
-        self.0 |= is_path_function(call.name.name.as_str());
-        visit::visit_func_call(self, call);
     }
 }

@@ -1,8 +1,7 @@
 //! Import blocks, which only work in a root: the copy exports what they evaluate, and the generated
 //! root imports.
 
-use hcl_edit::Span;
-use hcl_edit::expr::TraversalOperator;
+use terrace_config::syntax::ast::{Form, Selector};
 use terrace_config::syntax::{Attribute, Block};
 
 use super::ModuleCopy;
@@ -57,18 +56,18 @@ impl ModuleCopy<'_> {
         values: &str,
         exported: &mut Vec<(String, String)>,
     ) -> Option<String> {
-        let traversal = to.expr.ast().as_traversal()?;
-        let mut address = traversal.expr.as_variable()?.to_string();
-        for operator in &traversal.operators {
-            address += &match operator.value() {
-                TraversalOperator::GetAttr(name) => format!(".{}", name.as_str()),
-                TraversalOperator::LegacyIndex(index) => format!("[{}]", index.value()),
-                TraversalOperator::Index(key) if key.is_str() || key.is_number() => {
-                    format!("[{}]", to.expr.source().get(key.span()?)?)
+        let Form::Traversal(start, steps) = &to.expr.ast().form else { return None };
+        let mut address = start.as_variable()?.to_owned();
+        for step in steps {
+            address += &match &step.selector {
+                Selector::Attribute(name) => format!(".{name}"),
+                Selector::LegacyIndex(index) => format!("[{index}]"),
+                Selector::Index(key) if matches!(key.form, Form::String(_) | Form::Number(_)) => {
+                    format!("[{}]", to.expr.source().get(key.span.clone())?)
                 }
-                TraversalOperator::Index(key) => {
+                Selector::Index(key) => {
                     let name = format!("key_{}", exported.len());
-                    exported.push((name.clone(), self.moved_part(to, key.span()?)));
+                    exported.push((name.clone(), self.moved_part(to, key.span.clone())));
                     format!("[{values}.{name}]")
                 }
                 _ => return None,

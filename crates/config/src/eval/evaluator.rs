@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hcl_edit::expr::{Expression, ForExpr, Object, ObjectKey};
-use hcl_edit::{Decorated, Ident, Span};
-
 use super::fault::{Fault, Outcome, error, mismatch, unsure};
 use super::value::normalised;
 use super::{Scope, Value};
-use crate::syntax::Expr;
+use crate::syntax::ast::{ForExpression, Form, Loop, Node};
 
 /// The weight of all the values that one evaluation may make or copy.
 const BUDGET: usize = 128 << 20;
@@ -17,10 +14,6 @@ const MAX_DEPTH: usize = 256;
 
 pub(super) struct Evaluator<'a> {
     pub(super) scope: &'a dyn Scope,
-    /// The text that spans index.
-    pub(super) source: &'a str,
-    /// Whether quoted templates stand for the strings of a JSON file.
-    pub(super) json: bool,
     /// Whether this is inside `templatefile`, where the scope's names are out of reach.
     pub(super) in_template_file: bool,
     /// Loop and template variables, innermost last.
@@ -33,11 +26,9 @@ pub(super) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn new(owner: &'a Expr, scope: &'a dyn Scope) -> Self {
+    pub(super) fn new(scope: &'a dyn Scope) -> Self {
         Self {
             scope,
-            source: owner.source(),
-            json: owner.file().is_json(),
             in_template_file: false,
             bindings: Vec::new(),
             doubt: None,
@@ -47,10 +38,15 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Fails only where the engine certainly does.
-    pub(super) fn eval(&mut self, ast: &Expression) -> Outcome {
+    pub(super) fn eval(&mut self, ast: &Node) -> Outcome {
         self.depth += 1;
         let outcome = self.spend(1).and_then(|()| self.dispatch(ast));
         self.depth -= 1;
+        self.settle(outcome)
+    }
+
+    /// Charges for a result, and turns doubt about it into an unknown value.
+    pub(super) fn settle(&mut self, outcome: Outcome) -> Outcome {
         match outcome.and_then(|value| self.charge(&value).map(|()| value)) {
             Ok(Value::Unknown(why)) | Err(Fault::Unsure(why)) => {
                 self.doubt.get_or_insert_with(|| why.clone());
@@ -77,55 +73,42 @@ impl<'a> Evaluator<'a> {
         self.doubt.get_or_insert_with(|| why.into());
     }
 
-    pub(super) fn written(&self, node: &impl Span) -> Outcome<&'a str> {
-        let text = node.span().and_then(|span| self.source.get(span));
-        text.map_or_else(|| unsure("the expression is not part of its file"), Ok)
-    }
-
-    fn dispatch(&mut self, ast: &Expression) -> Outcome {
-        match ast {
-            Expression::Null(_) => Ok(Value::Null),
-            Expression::Bool(flag) => Ok(Value::Bool(*flag.value())),
-            // The parser's own number is a double.
-            Expression::Number(number) => {
-                let written = number.as_repr().map(|repr| repr.replace([' ', '\t'], ""));
-                Ok(Value::from_digits(&written.unwrap_or_else(|| number.value().to_string())))
-            }
-            Expression::String(text) => self.plain_string(text),
-            Expression::Array(items) => self.eval_all(items.iter()).map(Value::Tuple),
-            Expression::Object(object) => self.object(object),
-            Expression::StringTemplate(template) => self.quoted(template),
-            Expression::HeredocTemplate(heredoc) => self.heredoc(heredoc),
-            Expression::Parenthesis(inner) => self.eval(inner.inner()),
-            Expression::Variable(name) => self.variable(name.as_str(), &[]),
-            Expression::Traversal(traversal) => self.traversal(traversal),
-            Expression::Conditional(conditional) => self.conditional(conditional),
-            Expression::FuncCall(call) => self.call(call),
-            Expression::UnaryOp(operation) => self.unary(operation),
-            Expression::BinaryOp(operation) => self.binary(operation),
-            Expression::ForExpr(for_expr) => self.for_expr(for_expr),
+    fn dispatch(&mut self, ast: &Node) -> Outcome {
+        match &ast.form {
+            Form::Null => Ok(Value::Null),
+            Form::Bool(flag) => Ok(Value::Bool(*flag)),
+            Form::Number(digits) => Ok(Value::from_digits(digits)),
+            Form::String(text) => Ok(Value::from(text.as_str())),
+            Form::Template(elements) => self.template(elements),
+            Form::Tuple(items) => self.eval_all(items).map(Value::Tuple),
+            Form::Object(pairs) => self.object(pairs),
+            Form::Parenthesis(inner) => self.eval(inner),
+            Form::Variable(name) => self.variable(name, &[]),
+            Form::Traversal(start, steps) => self.traversal(start, steps),
+            Form::Call(call) => self.call(call),
+            Form::Not(operand) => self.not(operand),
+            Form::Negation(operand) => self.negation(operand),
+            Form::Binary(first, rest) => self.binary(first, rest),
+            Form::Conditional(parts) => self.conditional(parts),
+            Form::For(each) => self.for_expr(each),
         }
     }
 
-    pub(super) fn eval_all<'e>(
-        &mut self,
-        items: impl Iterator<Item = &'e Expression>,
-    ) -> Outcome<Vec<Value>> {
-        items.map(|item| self.eval(item)).collect()
+    pub(super) fn eval_all(&mut self, items: &[Node]) -> Outcome<Vec<Value>> {
+        items.iter().map(|item| self.eval(item)).collect()
     }
 
-    fn object(&mut self, object: &Object) -> Outcome {
+    fn object(&mut self, pairs: &[(Node, Node)]) -> Outcome {
         let mut entries = BTreeMap::new();
-        for (key, value) in object.iter() {
-            let key = match key {
-                ObjectKey::Ident(name) => normalised(name.as_str().to_owned()),
-                ObjectKey::Expression(Expression::Null(_)) => "null".to_owned(),
-                ObjectKey::Expression(Expression::Traversal(_)) => {
+        for (key, value) in pairs {
+            let key = match key.as_word() {
+                Some(word) => normalised(word.to_owned()),
+                None if matches!(key.form, Form::Traversal(..)) => {
                     return unsure("a reference that is an object key needs parentheses");
                 }
-                ObjectKey::Expression(key) => self.eval(key)?.text()?.to_owned(),
+                None => self.eval(key)?.text()?.to_owned(),
             };
-            entries.insert(key, self.eval(value.expr())?);
+            entries.insert(key, self.eval(value)?);
         }
         Ok(Value::Object(entries))
     }
@@ -133,11 +116,10 @@ impl<'a> Evaluator<'a> {
     /// Runs `body` once for each element, with the loop variables bound.
     pub(super) fn each(
         &mut self,
-        (key_name, value_name): (Option<&Decorated<Ident>>, &Decorated<Ident>),
-        collection: &Expression,
+        head: &Loop,
         body: &mut dyn FnMut(&mut Self) -> Outcome<()>,
     ) -> Outcome<()> {
-        let pairs: Vec<(Value, Value)> = match self.eval(collection)? {
+        let pairs: Vec<(Value, Value)> = match self.eval(&head.collection)? {
             Value::Tuple(items) | Value::List(items) => {
                 (0..).map(Value::from_count).zip(items).collect()
             }
@@ -149,8 +131,8 @@ impl<'a> Evaluator<'a> {
         };
         let outer = self.bindings.len();
         for (key, value) in pairs {
-            self.bindings.extend(key_name.map(|name| (name.as_str().to_owned(), key)));
-            self.bindings.push((value_name.as_str().to_owned(), value));
+            self.bindings.extend(head.key.clone().map(|name| (name, key)));
+            self.bindings.push((head.value.clone(), value));
             let outcome = self.spend(self.bindings.len()).and_then(|()| body(self));
             self.bindings.truncate(outer);
             outcome?;
@@ -158,22 +140,21 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    fn for_expr(&mut self, expr: &ForExpr) -> Outcome {
+    fn for_expr(&mut self, expr: &ForExpression) -> Outcome {
         let (mut items, mut entries) = (Vec::new(), BTreeMap::new());
-        let names = (expr.intro.key_var.as_ref(), &expr.intro.value_var);
-        self.each(names, &expr.intro.collection_expr, &mut |this| {
-            if let Some(cond) = &expr.cond
-                && !this.eval(&cond.expr)?.flag()?
+        self.each(&expr.head, &mut |this| {
+            if let Some(condition) = &expr.condition
+                && !this.eval(condition)?.flag()?
             {
                 return Ok(());
             }
-            let value = this.eval(&expr.value_expr)?;
-            let Some(key) = &expr.key_expr else {
+            let value = this.eval(&expr.value)?;
+            let Some(key) = &expr.key else {
                 items.push(value);
                 return Ok(());
             };
             let key = this.eval(key)?.text()?.to_owned();
-            if expr.grouping {
+            if expr.groups {
                 if let Value::Tuple(group) = entries.entry(key).or_insert(Value::Tuple(Vec::new()))
                 {
                     group.push(value);
@@ -183,6 +164,6 @@ impl<'a> Evaluator<'a> {
             }
             Ok(())
         })?;
-        Ok(if expr.key_expr.is_some() { Value::Object(entries) } else { Value::Tuple(items) })
+        Ok(if expr.key.is_some() { Value::Object(entries) } else { Value::Tuple(items) })
     }
 }

@@ -48,13 +48,12 @@ mod value;
 
 use std::path::Path;
 
-use hcl_edit::expr::Expression;
-
 pub use self::number::Number;
 pub use self::references::{Call, Reference, Step, StepKind, calls, references};
 pub use self::types::Type;
 pub use self::value::{Value, quote};
 use crate::syntax::Expr;
+use crate::syntax::ast::Node;
 
 const NO_REFERENCES: &str = "references are not allowed here; put text in quotes";
 
@@ -80,7 +79,7 @@ pub trait Scope {
 
 /// The value of an expression. An error gives an unknown value that says what is wrong.
 pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Value {
-    evaluate_ast(expr.ast(), expr, scope)
+    evaluate_ast(expr.ast(), scope)
 }
 
 /// The value of an expression in which the engine allows neither references nor functions.
@@ -93,12 +92,12 @@ pub(crate) fn constant(expr: &Expr) -> Result<Value, String> {
     if !references(expr).is_empty() {
         return Err(NO_REFERENCES.to_owned());
     }
-    evaluator::Evaluator::new(expr, &Constants).eval(expr.ast()).or_else(fault::Fault::into_answer)
+    evaluator::Evaluator::new(&Constants).eval(expr.ast()).or_else(fault::Fault::into_answer)
 }
 
-/// The value of a part of `owner`. The loop variables around that part are not bound.
-fn evaluate_ast(ast: &Expression, owner: &Expr, scope: &dyn Scope) -> Value {
-    evaluator::Evaluator::new(owner, scope).eval(ast).unwrap_or_else(fault::Fault::into_unknown)
+/// The value of a part of an expression. The loop variables around that part are not bound.
+fn evaluate_ast(ast: &Node, scope: &dyn Scope) -> Value {
+    evaluator::Evaluator::new(scope).eval(ast).unwrap_or_else(fault::Fault::into_unknown)
 }
 
 /// The scope of an expression that may refer to nothing, such as a variable's default.

@@ -2,51 +2,38 @@
 
 use std::mem::discriminant;
 
-use hcl_edit::expr::{
-    BinaryOp, BinaryOperator, Conditional, Expression, TraversalOperator, UnaryOp, UnaryOperator,
-};
-
 use super::evaluator::Evaluator;
 use super::fault::{Fault, Outcome, unsure};
 use super::unify::{Origin, unify};
 use super::{Number, Value};
+use crate::syntax::ast::{Form, Node, Operator, Selector};
 
 impl Evaluator<'_> {
-    pub(super) fn unary(&mut self, operation: &UnaryOp) -> Outcome {
-        let operand = self.eval(&operation.expr)?;
-        match operation.operator.value() {
-            UnaryOperator::Not => Ok(Value::Bool(!operand.flag()?)),
-            UnaryOperator::Neg => exact(operand.number()?.negated()),
-        }
+    pub(super) fn not(&mut self, operand: &Node) -> Outcome {
+        Ok(Value::Bool(!self.eval(operand)?.flag()?))
     }
 
-    pub(super) fn binary(&mut self, operation: &BinaryOp) -> Outcome {
-        use BinaryOperator as Op;
-        let operator = *operation.operator.value();
-        if matches!(operator, Op::And | Op::Or) {
-            return self.logic(operation, operator == Op::Or);
+    pub(super) fn negation(&mut self, operand: &Node) -> Outcome {
+        exact(self.eval(operand)?.number()?.negated())
+    }
+
+    pub(super) fn binary(&mut self, first: &Node, rest: &[(Operator, Node)]) -> Outcome {
+        let mut result = self.eval(first);
+        for (operator, operand) in rest {
+            let outcome = match operator {
+                Operator::And | Operator::Or => {
+                    let right = self.eval(operand);
+                    self.logic(result, right, *operator == Operator::Or)
+                }
+                _ => compute(&result?, *operator, &self.eval(operand)?),
+            };
+            result = self.settle(outcome);
         }
-        let (left, right) = (self.eval(&operation.lhs_expr)?, self.eval(&operation.rhs_expr)?);
-        if matches!(operator, Op::Eq | Op::NotEq) {
-            return Ok(Value::Bool(equal(&left, &right)? == (operator == Op::Eq)));
-        }
-        let (a, b) = (left.number()?, right.number()?);
-        match operator {
-            Op::Less => Ok(Value::Bool(a < b)),
-            Op::LessEq => Ok(Value::Bool(a <= b)),
-            Op::Greater => Ok(Value::Bool(a > b)),
-            Op::GreaterEq => Ok(Value::Bool(a >= b)),
-            Op::Plus => exact(a.plus(&b)),
-            Op::Minus => exact(a.minus(&b)),
-            Op::Mul => exact(a.times(&b)),
-            Op::Div => exact(a.over(&b)),
-            _ => exact(a.modulo(&b)),
-        }
+        result
     }
 
     /// Newer engines overlook an error beside a `decisive` operand, and older ones fail on it.
-    fn logic(&mut self, operation: &BinaryOp, decisive: bool) -> Outcome {
-        let [left, right] = [&operation.lhs_expr, &operation.rhs_expr].map(|side| self.eval(side));
+    fn logic(&mut self, left: Outcome, right: Outcome, decisive: bool) -> Outcome {
         let flag = |side: Outcome| side?.flag();
         match (flag(left), flag(right)) {
             (Ok(a), Ok(b)) => Ok(Value::Bool(if decisive { a || b } else { a && b })),
@@ -59,14 +46,14 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn conditional(&mut self, conditional: &Conditional) -> Outcome {
-        let (mut taken, mut other) = (&conditional.true_expr, &conditional.false_expr);
-        if !self.eval(&conditional.cond_expr)?.flag()? {
+    pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Node; 3]) -> Outcome {
+        let (mut taken, mut other) = (then, otherwise);
+        if !self.eval(condition)?.flag()? {
             std::mem::swap(&mut taken, &mut other);
         }
         let mut result = self.eval(taken)?;
         let mut other = match (self.eval(other), other) {
-            (_, Expression::Null(_)) => return Ok(result),
+            (_, Node { form: Form::Null, .. }) => return Ok(result),
             (Err(_), other) if fails_without_type(other) => return Ok(result),
             (Ok(Value::Unknown(why)), other) => sample(other).unwrap_or(Value::Unknown(why)),
             (Err(fault), other) => sample(other).unwrap_or(fault.into_unknown()),
@@ -80,28 +67,45 @@ impl Evaluator<'_> {
     }
 }
 
+/// The result of an operator other than `&&` and `||`.
+fn compute(left: &Value, operator: Operator, right: &Value) -> Outcome {
+    if matches!(operator, Operator::Equal | Operator::NotEqual) {
+        return Ok(Value::Bool(equal(left, right)? == (operator == Operator::Equal)));
+    }
+    let (a, b) = (left.number()?, right.number()?);
+    match operator {
+        Operator::Less => Ok(Value::Bool(a < b)),
+        Operator::LessOrEqual => Ok(Value::Bool(a <= b)),
+        Operator::Greater => Ok(Value::Bool(a > b)),
+        Operator::GreaterOrEqual => Ok(Value::Bool(a >= b)),
+        Operator::Plus => exact(a.plus(&b)),
+        Operator::Minus => exact(a.minus(&b)),
+        Operator::Times => exact(a.times(&b)),
+        Operator::Over => exact(a.over(&b)),
+        _ => exact(a.modulo(&b)),
+    }
+}
+
 /// Whether an error in this expression leaves no type for the other branch to agree with.
-fn fails_without_type(ast: &Expression) -> bool {
-    ast.as_traversal().is_some_and(|traversal| {
-        traversal.expr.is_variable()
-            && traversal.operators.iter().all(|step| match step.value() {
-                TraversalOperator::Index(key) => key.is_number() || key.is_str(),
-                TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_) => true,
-                TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) => false,
-            })
-    })
+fn fails_without_type(ast: &Node) -> bool {
+    let Form::Traversal(start, steps) = &ast.form else { return false };
+    start.as_variable().is_some()
+        && steps.iter().all(|step| match &step.selector {
+            Selector::Index(key) => matches!(key.form, Form::Number(_) | Form::String(_)),
+            Selector::Attribute(_) | Selector::LegacyIndex(_) => true,
+            Selector::Splat | Selector::LegacySplat => false,
+        })
 }
 
 /// A value of the type that the expression has whatever its operands are.
-fn sample(ast: &Expression) -> Option<Value> {
-    use BinaryOperator::{Div, Minus, Mod, Mul, Plus};
-    let numeric = match ast {
-        Expression::Parenthesis(inner) => return sample(inner.inner()),
-        Expression::StringTemplate(template) if template.len() > 1 => return Some("".into()),
-        Expression::UnaryOp(operation) => *operation.operator.value() == UnaryOperator::Neg,
-        Expression::BinaryOp(operation) => {
-            matches!(operation.operator.value(), Plus | Minus | Mul | Div | Mod)
-        }
+fn sample(ast: &Node) -> Option<Value> {
+    use Operator::{Minus, Modulo, Over, Plus, Times};
+    let numeric = match &ast.form {
+        Form::Parenthesis(inner) => return sample(inner),
+        Form::Template(elements) if elements.len() > 1 => return Some("".into()),
+        Form::Not(_) => false,
+        Form::Negation(_) => true,
+        Form::Binary(_, rest) => matches!(rest.last()?.0, Plus | Minus | Times | Over | Modulo),
         _ => return None,
     };
     Some(if numeric { Value::from(0) } else { Value::Bool(false) })

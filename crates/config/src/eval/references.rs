@@ -2,13 +2,9 @@
 
 use std::ops::Range;
 
-use hcl_edit::expr::{Expression, ForExpr, FuncCall, TraversalOperator};
-use hcl_edit::template::ForTemplateExpr;
-use hcl_edit::visit::{self, Visit};
-use hcl_edit::{Decorated, Ident, Span};
-
-use super::{Constants, evaluate_ast};
+use super::{Constants, Value, evaluate_ast};
 use crate::syntax::Expr;
+use crate::syntax::ast::{Access, Element, Form, Loop, Node, Selector};
 
 /// A use of a name that no `for` around it binds. Spans index [`Expr::source`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,114 +69,97 @@ pub struct Call {
 
 /// Every reference in written order, those in templates and indexes included.
 pub fn references(expr: &Expr) -> Vec<Reference> {
-    let mut found = Finder::search(expr).references;
-    found.sort_by_key(|reference| reference.root_span.start);
-    found
+    Finder::search(expr).references
 }
 
 /// Every call in written order: an outer call comes before those in its arguments.
 pub fn calls(expr: &Expr) -> Vec<Call> {
-    let mut found = Finder::search(expr).calls;
-    found.sort_by_key(|call| call.span.start);
-    found
+    Finder::search(expr).calls
 }
 
-pub(super) fn function_name(call: &FuncCall) -> String {
-    let parts = call.name.namespace.iter().chain([&call.name.name]);
-    let parts: Vec<_> = parts.map(|part| part.as_str()).collect();
-    if let ["core", name] = parts[..] { name.to_owned() } else { parts.join("::") }
-}
-
+#[derive(Default)]
 struct Finder<'a> {
-    owner: &'a Expr,
-    bound: Vec<String>,
+    bound: Vec<&'a str>,
     references: Vec<Reference>,
     calls: Vec<Call>,
 }
 
 impl<'a> Finder<'a> {
     fn search(owner: &'a Expr) -> Self {
-        let mut finder =
-            Self { owner, bound: Vec::new(), references: Vec::new(), calls: Vec::new() };
-        finder.visit_expr(owner.ast());
+        let mut finder = Self::default();
+        finder.visit(owner.ast());
         finder
     }
 
-    fn record(&mut self, root: &Decorated<Ident>, steps: &[Decorated<TraversalOperator>]) {
-        if self.bound.iter().any(|name| name == root.as_str()) {
-            return;
-        }
-        let steps = steps.iter().map(|step| self.step(step)).collect();
-        let root_span = root.span().unwrap_or_default();
-        self.references.push(Reference { root: root.as_str().to_owned(), steps, root_span });
-    }
-
-    fn step(&self, step: &Decorated<TraversalOperator>) -> Step {
-        let kind = match step.value() {
-            TraversalOperator::GetAttr(name) => StepKind::Attr(name.as_str().to_owned()),
-            TraversalOperator::LegacyIndex(at) => StepKind::Index(Some(at.value().to_string())),
-            TraversalOperator::Index(key @ (Expression::String(_) | Expression::Number(_))) => {
-                let key = evaluate_ast(key, self.owner, &Constants);
-                StepKind::Index(key.text().ok().map(str::to_owned))
+    fn visit(&mut self, node: &'a Node) {
+        match &node.form {
+            Form::Variable(_) => self.record(node, &[]),
+            Form::Traversal(start, steps) if start.as_variable().is_some() => {
+                self.record(start, steps);
+                steps.iter().filter_map(Access::key).for_each(|key| self.visit(key));
             }
-            TraversalOperator::Index(_) => StepKind::Index(None),
-            TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) => StepKind::Splat,
-        };
-        Step { kind, span: step.span().unwrap_or_default() }
+            Form::Template(elements) => self.visit_template(elements),
+            Form::For(each) => {
+                self.in_loop(&each.head, |this| each.body().for_each(|part| this.visit(part)));
+            }
+            Form::Call(call) => {
+                self.calls.push(Call {
+                    name: call.name.clone(),
+                    span: node.span.clone(),
+                    args: call.args.iter().map(|arg| arg.span.clone()).collect(),
+                    expands: call.expands,
+                });
+                call.args.iter().for_each(|arg| self.visit(arg));
+            }
+            _ => node.children().into_iter().for_each(|child| self.visit(child)),
+        }
     }
 
-    fn in_loop(
-        &mut self,
-        key: Option<&Decorated<Ident>>,
-        value: &Decorated<Ident>,
-        body: impl FnOnce(&mut Self),
-    ) {
+    fn visit_template(&mut self, elements: &'a [Element]) {
+        for element in elements {
+            match element {
+                Element::Text(_) => {}
+                Element::Interpolation(value) => self.visit(value),
+                Element::If(condition, then, otherwise) => {
+                    self.visit(condition);
+                    self.visit_template(then);
+                    self.visit_template(otherwise);
+                }
+                Element::For(head, body) => self.in_loop(head, |this| this.visit_template(body)),
+            }
+        }
+    }
+
+    fn in_loop(&mut self, head: &'a Loop, body: impl FnOnce(&mut Self)) {
+        self.visit(&head.collection);
         let outer = self.bound.len();
-        self.bound.extend(key.into_iter().chain([value]).map(|name| name.as_str().to_owned()));
+        self.bound.extend(head.key.as_deref());
+        self.bound.push(&head.value);
         body(self);
         self.bound.truncate(outer);
     }
-}
 
-impl Visit for Finder<'_> {
-    fn visit_expr(&mut self, node: &Expression) {
-        match node {
-            Expression::Variable(root) => self.record(root, &[]),
-            Expression::Traversal(traversal) => {
-                match &traversal.expr {
-                    Expression::Variable(root) => self.record(root, &traversal.operators),
-                    other => self.visit_expr(other),
-                }
-                traversal.operators.iter().for_each(|step| self.visit_traversal_operator(step));
-            }
-            _ => visit::visit_expr(self, node),
+    fn record(&mut self, variable: &Node, steps: &[Access]) {
+        if let Some(root) = variable.as_variable()
+            && !self.bound.contains(&root)
+        {
+            let (root, root_span) = (root.to_owned(), variable.span.clone());
+            let steps = steps.iter().map(step).collect();
+            self.references.push(Reference { root, steps, root_span });
         }
     }
+}
 
-    fn visit_func_call(&mut self, call: &FuncCall) {
-        self.calls.push(Call {
-            name: function_name(call),
-            span: call.span().unwrap_or_default(),
-            args: call.args.iter().map(|arg| arg.span().unwrap_or_default()).collect(),
-            expands: call.args.expand_final(),
-        });
-        visit::visit_func_call(self, call);
-    }
-
-    fn visit_for_expr(&mut self, node: &ForExpr) {
-        self.visit_expr(&node.intro.collection_expr);
-        self.in_loop(node.intro.key_var.as_ref(), &node.intro.value_var, |this| {
-            let cond = node.cond.as_ref().map(|cond| &cond.expr);
-            for part in node.key_expr.iter().chain([&node.value_expr]).chain(cond) {
-                this.visit_expr(part);
-            }
-        });
-    }
-
-    fn visit_for_template_expr(&mut self, node: &ForTemplateExpr) {
-        self.visit_expr(&node.collection_expr);
-        self.in_loop(node.key_var.as_ref(), &node.value_var, |this| {
-            this.visit_template(&node.template);
-        });
-    }
+fn step(access: &Access) -> Step {
+    let index = |key: Value| StepKind::Index(key.text().ok().map(str::to_owned));
+    let kind = match &access.selector {
+        Selector::Attribute(name) => StepKind::Attr(name.clone()),
+        Selector::LegacyIndex(digits) => index(Value::from_digits(digits)),
+        Selector::Index(key) if matches!(key.form, Form::String(_) | Form::Number(_)) => {
+            index(evaluate_ast(key, &Constants))
+        }
+        Selector::Index(_) => StepKind::Index(None),
+        Selector::Splat | Selector::LegacySplat => StepKind::Splat,
+    };
+    Step { kind, span: access.span.clone() }
 }

@@ -1,32 +1,28 @@
 //! Names, attributes, indexes and splats.
 
-use hcl_edit::Decorated;
-use hcl_edit::expr::{Expression, Traversal, TraversalOperator};
-
 use super::Value;
 use super::evaluator::Evaluator;
 use super::fault::{Fault, Outcome, error, mismatch, unsure};
-
-type Steps = [Decorated<TraversalOperator>];
+use crate::syntax::ast::{Access, Node, Selector};
 
 impl Evaluator<'_> {
-    pub(super) fn traversal(&mut self, traversal: &Traversal) -> Outcome {
-        if let Expression::Variable(root) = &traversal.expr {
-            return self.variable(root.as_str(), &traversal.operators);
+    pub(super) fn traversal(&mut self, start: &Node, steps: &[Access]) -> Outcome {
+        if let Some(root) = start.as_variable() {
+            return self.variable(root, steps);
         }
-        let start = self.eval(&traversal.expr)?;
-        self.walk(start, &traversal.operators)
+        let start = self.eval(start)?;
+        self.walk(start, steps)
     }
 
-    pub(super) fn variable(&mut self, root: &str, steps: &Steps) -> Outcome {
+    pub(super) fn variable(&mut self, root: &str, steps: &[Access]) -> Outcome {
         let bound = self.bindings.iter().rev().find(|(name, _)| name == root);
-        let (start, steps) = match (bound, steps.first().map(Decorated::value)) {
+        let (start, steps) = match (bound, steps.first().map(|step| &step.selector)) {
             (Some((_, value)), _) => (value.clone(), steps),
             _ if self.in_template_file => {
                 return unsure(format!("the template is not given `{root}`"));
             }
-            (None, Some(TraversalOperator::GetAttr(name))) => {
-                (self.scope.lookup(root, Some(name.as_str())), &steps[1..])
+            (None, Some(Selector::Attribute(name))) => {
+                (self.scope.lookup(root, Some(name)), &steps[1..])
             }
             (None, _) => (self.scope.lookup(root, None), steps),
         };
@@ -34,23 +30,20 @@ impl Evaluator<'_> {
         self.walk(start, steps)
     }
 
-    fn walk(&mut self, mut value: Value, mut steps: &Steps) -> Outcome {
+    fn walk(&mut self, mut value: Value, mut steps: &[Access]) -> Outcome {
         while let Some((step, rest)) = steps.split_first() {
             self.spend(1)?;
             steps = rest;
-            value = match step.value() {
+            value = match &step.selector {
                 _ if matches!(value, Value::Unknown(_)) => break,
-                TraversalOperator::GetAttr(name) => attribute(value, name.as_str())?,
-                TraversalOperator::Index(key) => index(value, &self.eval(key)?)?,
-                TraversalOperator::LegacyIndex(position) => {
-                    index(value, &Value::from_digits(&position.value().to_string()))?
-                }
-                TraversalOperator::FullSplat(_) => return self.splat(value, rest),
+                Selector::Attribute(name) => attribute(value, name)?,
+                Selector::Index(key) => index(value, &self.eval(key)?)?,
+                Selector::LegacyIndex(position) => index(value, &Value::from_digits(position))?,
+                Selector::Splat => return self.splat(value, rest),
                 // The older `.*` reaches only as far as the dots do.
-                TraversalOperator::AttrSplat(_) => {
+                Selector::LegacySplat => {
                     let dotted = rest.iter().take_while(|step| {
-                        use TraversalOperator::{GetAttr, LegacyIndex};
-                        matches!(step.value(), GetAttr(_) | LegacyIndex(_))
+                        matches!(step.selector, Selector::Attribute(_) | Selector::LegacyIndex(_))
                     });
                     let (inside, after) = rest.split_at(dotted.count());
                     steps = after;
@@ -61,7 +54,7 @@ impl Evaluator<'_> {
         Ok(value)
     }
 
-    fn splat(&mut self, value: Value, steps: &Steps) -> Outcome {
+    fn splat(&mut self, value: Value, steps: &[Access]) -> Outcome {
         let (items, kind): (_, fn(Vec<Value>) -> Value) = match value {
             Value::Null => {
                 self.may_fail("a splat of null fails if the null is a list");

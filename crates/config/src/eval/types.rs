@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use hcl_edit::expr::{Expression, FuncCall, ObjectKey};
-
 use super::fault::{Fault, MAX_WEIGHT, NODE_WEIGHT, Outcome, error, fits, mismatch};
 use super::set::set_of;
 use super::unify::{Origin, unify};
 use super::{Constants, Value, evaluate_ast};
 use crate::syntax::Expr;
+use crate::syntax::ast::{Form, FunctionCall, Node};
 
 /// The `type` of a variable. The default is `any`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,10 +32,10 @@ impl Type {
     /// Reads a type constraint, with its optional attributes and their defaults.
     pub fn parse(expr: &Expr) -> Result<Self, String> {
         // Only a whole constraint may leave out the element type.
-        match expr.ast().as_variable().map(|name| name.as_str()) {
+        match expr.ast().as_variable() {
             Some("list") => Ok(Self(Shape::List(Box::default()))),
             Some("map") => Ok(Self(Shape::Map(Box::default()))),
-            _ => Shape::parse(expr.ast(), expr).map(Self),
+            _ => Shape::parse(expr.ast()).map(Self),
         }
     }
 
@@ -59,41 +58,35 @@ impl Type {
 }
 
 impl Shape {
-    fn parse(ast: &Expression, owner: &Expr) -> Result<Self, String> {
-        match ast {
-            Expression::Parenthesis(inner) => Self::parse(inner.inner(), owner),
-            Expression::Variable(name) => match name.as_str() {
+    fn parse(ast: &Node) -> Result<Self, String> {
+        match &ast.form {
+            Form::Parenthesis(inner) => Self::parse(inner),
+            Form::Variable(name) => match name.as_str() {
                 "any" => Ok(Self::Any),
                 "string" => Ok(Self::String),
                 "number" => Ok(Self::Number),
                 "bool" => Ok(Self::Bool),
                 other => Err(format!("`{other}` is not a complete type")),
             },
-            Expression::FuncCall(call) => Self::parse_constructor(call, owner),
-            Expression::String(_) => Err("write the type without quotes".to_owned()),
+            Form::Call(call) => Self::parse_constructor(call),
+            Form::String(_) => Err("write the type without quotes".to_owned()),
             _ => Err("expected a type such as `string` or `list(string)`".to_owned()),
         }
     }
 
-    fn parse_constructor(call: &FuncCall, owner: &Expr) -> Result<Self, String> {
-        let name = call.name.name.as_str();
-        let inner = |ast| Self::parse(ast, owner);
-        match (name, call.args.iter().collect::<Vec<_>>().as_slice()) {
-            ("list", [element]) => Ok(Self::List(inner(element)?.into())),
-            ("set", [element]) => Ok(Self::Set(inner(element)?.into())),
-            ("map", [element]) => Ok(Self::Map(inner(element)?.into())),
-            ("tuple", [Expression::Array(items)]) => {
-                items.iter().map(inner).collect::<Result<_, _>>().map(Self::Tuple)
+    fn parse_constructor(call: &FunctionCall) -> Result<Self, String> {
+        let name = call.name.as_str();
+        match (name, call.args.as_slice()) {
+            ("list", [element]) => Ok(Self::List(Self::parse(element)?.into())),
+            ("set", [element]) => Ok(Self::Set(Self::parse(element)?.into())),
+            ("map", [element]) => Ok(Self::Map(Self::parse(element)?.into())),
+            ("tuple", [Node { form: Form::Tuple(items), .. }]) => {
+                items.iter().map(Self::parse).collect::<Result<_, _>>().map(Self::Tuple)
             }
-            ("object", [Expression::Object(attributes)]) => {
+            ("object", [Node { form: Form::Object(attributes), .. }]) => {
                 let parsed = attributes.iter().map(|(key, value)| {
-                    let name = match key {
-                        ObjectKey::Ident(name) => name.as_str().to_owned(),
-                        ObjectKey::Expression(Expression::Bool(name)) => name.value().to_string(),
-                        ObjectKey::Expression(Expression::Null(_)) => "null".to_owned(),
-                        _ => return Err("write attribute names without quotes".to_owned()),
-                    };
-                    Ok((name, Self::parse_attribute(value.expr(), owner)?))
+                    let name = key.as_word().ok_or("write attribute names without quotes")?;
+                    Ok((name.to_owned(), Self::parse_attribute(value)?))
                 });
                 parsed.collect::<Result<_, _>>().map(Self::Object)
             }
@@ -101,16 +94,16 @@ impl Shape {
         }
     }
 
-    fn parse_attribute(ast: &Expression, owner: &Expr) -> Result<(Self, Option<Value>), String> {
-        let Some(call) = ast.as_func_call().filter(|call| call.name.name.as_str() == "optional")
-        else {
-            return Ok((Self::parse(ast, owner)?, None));
+    fn parse_attribute(ast: &Node) -> Result<(Self, Option<Value>), String> {
+        let call = match &ast.form {
+            Form::Call(call) if call.name == "optional" => call,
+            _ => return Ok((Self::parse(ast)?, None)),
         };
-        let Some(first) = call.args.get(0).filter(|_| call.args.len() <= 2) else {
+        let Some(first) = call.args.first().filter(|_| call.args.len() <= 2) else {
             return Err("`optional` takes a type and at most a default".to_owned());
         };
-        let inner = Type(Self::parse(first, owner)?);
-        let default = call.args.get(1).map(|ast| evaluate_ast(ast, owner, &Constants));
+        let inner = Type(Self::parse(first)?);
+        let default = call.args.get(1).map(|ast| evaluate_ast(ast, &Constants));
         let default = inner.convert_constant(default.unwrap_or(Value::Null))?;
         Ok((inner.0, Some(default)))
     }

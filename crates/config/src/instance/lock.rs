@@ -69,7 +69,7 @@ fn entry(path: &Path, block: &Block) -> Result<(String, LockedProvider), Diagnos
         let problem = Diagnostic::new(summary, "delete its entry, and run the engine's `init`");
         return Err(problem.at(path, block.line));
     };
-    let hashes = block.expr("hashes").and_then(|hashes| hashes.ast().as_array());
+    let hashes = block.expr("hashes").and_then(|hashes| hashes.ast().as_tuple());
     let hashes = hashes.into_iter().flatten().filter_map(|hash| hash.as_str().map(String::from));
     let locked = LockedProvider { version: version.to_owned(), hashes: hashes.collect() };
     Ok((block.label(0).to_owned(), locked))

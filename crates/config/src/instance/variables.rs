@@ -155,6 +155,8 @@ impl Given {
 
     fn text(&self) -> Option<String> {
         match &self.form {
+            // A variable file allows line breaks only inside brackets.
+            Form::Text(text) if text.trim().contains('\n') => Some(format!("({text}\n)")),
             Form::Text(text) => Some(text.trim().to_owned()),
             Form::Expr(expr) => Some(expr.text().to_owned()),
             Form::Value(_) => None,

@@ -1,7 +1,6 @@
 //! What a module says about the providers that it needs.
 
-use hcl_edit::expr::{Expression, ObjectKey};
-
+use crate::syntax::ast::Node;
 use crate::syntax::{Attribute, Block};
 
 /// An entry of `required_providers`.
@@ -20,14 +19,11 @@ impl ProviderRequirement {
     pub(super) fn read(attribute: &Attribute) -> Self {
         let ast = attribute.expr.ast();
         let field = |name: &str| {
-            let named = |key: &ObjectKey| match key {
-                ObjectKey::Ident(ident) => ident.as_str() == name,
-                ObjectKey::Expression(key) => key.as_str() == Some(name),
-            };
-            ast.as_object()?.iter().find(|(key, _)| named(key)).map(|(_, value)| value.expr())
+            let named = |key: &Node| key.as_word().or(key.as_str()) == Some(name);
+            ast.as_object()?.iter().rfind(|(key, _)| named(key)).map(|(_, value)| value)
         };
         Self {
-            source: field("source").and_then(Expression::as_str).map(str::to_owned),
+            source: field("source").and_then(Node::as_str).map(str::to_owned),
             // Before 0.13, the whole entry was the constraint.
             version: field("version").unwrap_or(ast).as_str().map(str::to_owned),
             attribute: attribute.clone(),

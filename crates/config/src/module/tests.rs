@@ -1,4 +1,5 @@
 use super::*;
+use crate::syntax::ast::{Element, Form};
 
 fn load(dialect: Dialect, files: &[(&str, &str)]) -> Module {
     let dir = tempfile::tempdir().unwrap();
@@ -65,22 +66,14 @@ fn repeated_keys_keep_every_value() {
     let expr =
         local("locals {\n a = { k = 1, k = 2, \"q\" = 3,\n # note\n \"q\" : 4, k = 5 }\n}\n");
     let object = expr.ast().as_object().unwrap();
-    let keys: Vec<_> = object
-        .iter()
-        .map(|(key, _)| key.as_expr().map_or("k".into(), ToString::to_string))
-        .collect();
-    let keys: Vec<_> = keys.iter().map(|key| key.trim_matches(['(', ')', '"', ' '])).collect();
+    let keys: Vec<_> = object.iter().flat_map(|(key, _)| key.as_word().or(key.as_str())).collect();
     assert_eq!(keys, ["k", "k", "q", "q", "k"]);
 }
 
 #[test]
 fn byte_order_mark_and_awkward_lines_parse() {
     let expr = local("\u{feff}# a\rb\r\nlocals {\r\n a = <<EOT\r\nEOT is here\r\nEOT\r\n}");
-    let heredoc = expr.ast().as_heredoc_template().unwrap();
-    assert_eq!(
-        heredoc.template.iter().next().unwrap().as_literal().unwrap().as_str(),
-        "EOT is here\r\n"
-    );
+    assert_eq!(expr.ast().form, Form::Template(vec![Element::Text("EOT is here\r\n".into())]));
     assert_eq!(expr.line(), 3);
 }
 

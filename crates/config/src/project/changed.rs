@@ -4,15 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Bound;
 use std::path::Path;
 
-use hcl_edit::Span;
-use hcl_edit::template::Element;
-
 use super::Project;
 use super::select::Picked;
 use crate::eval::{self, Call, Value};
 use crate::module::is_configuration_file;
 use crate::settings::SETTINGS_FILE;
 use crate::syntax::Expr;
+use crate::syntax::ast::{Element, Form};
 use crate::{Instance, InstanceId, parallel, paths};
 
 /// The changed files, arranged for looking up.
@@ -185,13 +183,12 @@ fn known_start(instance: &Instance, node: usize, expr: &Expr) -> (String, bool) 
         return (text.to_owned(), true);
     }
     let part = |element: &Element| match element {
-        Element::Literal(text) => Some(text.value().clone()),
+        Element::Text(text) => Some(text.clone()),
         Element::Interpolation(inner) => {
-            let inner = Expr::parse(expr.source().get(inner.expr.span()?)?, "path").ok()?;
-            instance.evaluate(node, &inner).as_str().map(String::from)
+            instance.evaluate(node, &expr.part(inner)).as_str().map(String::from)
         }
-        Element::Directive(_) => None,
+        Element::If(..) | Element::For(..) => None,
     };
-    let elements = expr.ast().as_string_template().into_iter().flat_map(|template| template.iter());
-    (elements.map_while(part).collect(), false)
+    let Form::Template(elements) = &expr.ast().form else { return (String::new(), false) };
+    (elements.iter().map_while(part).collect(), false)
 }

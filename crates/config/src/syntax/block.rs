@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::ast::Form;
 use super::{Expr, File};
 
 /// What a file holds at its top level.
@@ -56,8 +57,9 @@ impl Block {
 
     /// Whether an attribute is the constant `true`, in either spelling that the engine converts.
     pub fn flag(&self, name: &str) -> bool {
-        self.expr(name)
-            .is_some_and(|expr| expr.ast().as_bool() == Some(true) || expr.as_str() == Some("true"))
+        self.expr(name).is_some_and(|expr| {
+            expr.ast().form == Form::Bool(true) || expr.as_str() == Some("true")
+        })
     }
 
     /// Whether it has `count` or `for_each`, so that a reference to it goes on with a key.

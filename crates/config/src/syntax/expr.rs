@@ -4,10 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use hcl_edit::Span;
-use hcl_edit::expr::Expression;
-
-use super::{File, mask};
+use super::ast::Node;
+use super::{File, parser};
 use crate::Diagnostic;
 
 /// An expression, cheap to clone. A JSON value is translated into the native syntax.
@@ -15,9 +13,8 @@ use crate::Diagnostic;
 pub struct Expr(Arc<ExprData>);
 
 struct ExprData {
-    ast: Expression,
+    ast: Node,
     source: Arc<str>,
-    range: Range<usize>,
     file: Arc<File>,
     span: Range<usize>,
     leaves: Vec<Leaf>,
@@ -37,18 +34,30 @@ pub struct Leaf {
 impl Expr {
     /// Parses native text that is in no file, such as the value of a flag. `origin` names it in errors.
     pub fn parse(text: &str, origin: &str) -> Result<Self, Diagnostic> {
-        // The parser takes no space around an expression.
-        let text = text.trim();
-        let file = File::new(origin, text);
+        // A heredoc that was cut out of a file lacks the line break that ends it.
+        let file = File::new(origin, format!("{text}\n"));
         let ast =
-            mask::parse_expr(text).map_err(|(offset, message)| file.invalid(offset, message))?;
+            parser::expression(file.text()).map_err(|why| file.invalid(why.offset, why.message))?;
         Ok(Self::native(&file, ast))
     }
 
-    pub(super) fn native(file: &Arc<File>, ast: Expression) -> Self {
-        let span = ast.span().unwrap_or(0..file.text.len());
-        let (source, range, file) = (file.text.clone(), span.clone(), file.clone());
-        Self(Arc::new(ExprData { ast, source, range, file, span, leaves: Vec::new() }))
+    /// Parses a template with no quotes around it, such as a file for `templatefile`.
+    pub fn parse_template(text: &str, origin: &str) -> Result<Self, Diagnostic> {
+        let file = File::new(origin, text);
+        let ast = parser::template(text).map_err(|why| file.invalid(why.offset, why.message))?;
+        Ok(Self::native(&file, ast))
+    }
+
+    pub(super) fn native(file: &Arc<File>, ast: Node) -> Self {
+        let (source, span, file) = (file.text.clone(), ast.span.clone(), file.clone());
+        Self(Arc::new(ExprData { ast, source, file, span, leaves: Vec::new() }))
+    }
+
+    /// A node of its tree as an expression of its own. In JSON, it keeps the whole value's span.
+    pub fn part(&self, node: &Node) -> Self {
+        let (source, file) = (self.0.source.clone(), self.0.file.clone());
+        let span = if file.is_json() { self.span() } else { node.span.clone() };
+        Self(Arc::new(ExprData { ast: node.clone(), source, file, span, leaves: Vec::new() }))
     }
 
     /// The JSON value at `span`, of which `source` is the translation.
@@ -58,13 +67,14 @@ impl Expr {
         source: String,
         leaves: Vec<Leaf>,
     ) -> Result<Self, Diagnostic> {
-        let ast = mask::parse_expr(&source).map_err(|(_, why)| file.invalid(span.start, why))?;
-        let (range, source, file) = (0..source.len(), source.into(), file.clone());
-        Ok(Self(Arc::new(ExprData { ast, source, range, file, span, leaves })))
+        let ast =
+            parser::expression(&source).map_err(|why| file.invalid(span.start, why.message))?;
+        let (source, file) = (source.into(), file.clone());
+        Ok(Self(Arc::new(ExprData { ast, source, file, span, leaves })))
     }
 
-    /// The tree, whose spans index [`Expr::source`]. An object may repeat a key: the last one wins.
-    pub fn ast(&self) -> &Expression {
+    /// The tree, whose spans index [`Expr::source`].
+    pub fn ast(&self) -> &Node {
         &self.0.ast
     }
 
@@ -75,7 +85,7 @@ impl Expr {
 
     /// The range of the expression in [`Expr::source`].
     pub fn range(&self) -> Range<usize> {
-        self.0.range.clone()
+        self.0.ast.span.clone()
     }
 
     /// The expression in the native syntax. One that ends in a heredoc needs a newline after it.
@@ -103,7 +113,8 @@ impl Expr {
         if !self.0.file.is_json() {
             return self.0.file.line_of(offset);
         }
-        let leaf = self.leaves().iter().find(|leaf| leaf.source.contains(&offset));
+        let next = self.leaves().partition_point(|leaf| leaf.source.end <= offset);
+        let leaf = self.leaves().get(next).filter(|leaf| leaf.source.contains(&offset));
         leaf.map_or_else(|| self.line(), |leaf| self.0.file.line_of(leaf.span.start))
     }
 

@@ -1,21 +1,24 @@
 //! JSON with byte ranges, and its translation into native expressions.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use hcl_edit::Span;
-use hcl_edit::template::Element;
+use regex::{Captures, Regex};
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::ast::{Element, Form, Node};
 use super::file::patched;
+use super::parser::{self, MAX_DEPTH};
 use super::{Expr, File, Leaf};
 use crate::Diagnostic;
 use crate::eval::quote;
 
-/// The native parser, which reads the translation, stops at 64 levels.
-const MAX_DEPTH: usize = 64;
+/// The engine parses a string only when it evaluates it, and never looks at a `//` comment in a
+/// block that only a provider's schema tells from a map. So a string that does not parse is no
+/// error here. It becomes a call of this function, which nothing can evaluate.
+const UNPARSED: &str = "invalid_expression";
 
 pub(super) struct Json {
     pub(super) span: Range<usize>,
@@ -70,7 +73,7 @@ impl Json {
             Some(b'"') => {
                 // The engines read each byte that is not UTF-8 as the replacement character.
                 let text = patched(&file.bytes()[start..start + text.len()], "\u{fffd}");
-                Kind::String(serde_json::from_str(&text).map_err(invalid)?)
+                Kind::String(serde_json::from_str(&without_lone_surrogates(text)).map_err(invalid)?)
             }
             Some(b'[') => {
                 let items: Vec<&RawValue> = serde_json::from_str(text).map_err(invalid)?;
@@ -97,31 +100,21 @@ impl Json {
 
     pub(super) fn to_expr(&self, file: &Arc<File>, strings: Strings) -> Result<Expr, Diagnostic> {
         let (mut source, mut leaves) = (String::new(), Vec::new());
-        self.translate(file, strings, &mut source, &mut leaves)?;
+        self.translate(file, strings, &mut source, &mut leaves);
         Expr::translated(file, self.span.clone(), source, leaves)
     }
 
-    fn translate(
-        &self,
-        file: &File,
-        strings: Strings,
-        out: &mut String,
-        leaves: &mut Vec<Leaf>,
-    ) -> Result<(), Diagnostic> {
+    fn translate(&self, file: &File, strings: Strings, out: &mut String, leaves: &mut Vec<Leaf>) {
         match &self.kind {
             Kind::Scalar => out.push_str(&file.text()[self.span.clone()]),
             Kind::String(text) => {
                 let start = out.len();
-                match strings {
-                    // An import's `to` may also be written as one interpolation.
-                    Strings::Bare => out.push_str(
-                        text.strip_prefix("${").and_then(|t| t.strip_suffix('}')).unwrap_or(text),
-                    ),
-                    Strings::Templates => {
-                        template(text, out).map_err(|why| file.invalid(self.span.start, why))?
-                    }
-                    Strings::Literals => out.push_str(&quote(text)),
-                }
+                let native = match strings {
+                    Strings::Bare => bare(text),
+                    Strings::Templates => template(text),
+                    Strings::Literals => Some(quote(text)),
+                };
+                out.push_str(&native.unwrap_or_else(|| format!("{UNPARSED}({})", quote(text))));
                 leaves.push(Leaf {
                     source: start..out.len(),
                     span: self.span.clone(),
@@ -132,7 +125,7 @@ impl Json {
                 out.push('[');
                 for (index, item) in items.iter().enumerate() {
                     out.push_str(if index == 0 { "" } else { ", " });
-                    item.translate(file, strings, out, leaves)?;
+                    item.translate(file, strings, out, leaves);
                 }
                 out.push(']');
             }
@@ -140,70 +133,74 @@ impl Json {
                 out.push('{');
                 for (index, (key, value)) in pairs.iter().enumerate() {
                     out.push_str(if index == 0 { "" } else { ", " });
-                    key.translate(file, strings, out, leaves)?;
+                    key.translate(file, strings, out, leaves);
                     out.push_str(" = ");
-                    value.translate(file, strings, out, leaves)?;
+                    value.translate(file, strings, out, leaves);
                 }
                 out.push('}');
             }
         }
-        Ok(())
     }
 }
 
-/// Writes a bare template as a quoted one.
-fn template(text: &str, out: &mut String) -> Result<(), String> {
-    let parsed =
-        hcl_edit::parser::parse_template(text).map_err(|error| error.message().to_owned())?;
-    out.push('"');
-    quoted_elements(&parsed, text, out);
-    out.push('"');
-    Ok(())
-}
-
-/// Copies `text`, escaping the literal parts, also those inside directives.
-fn quoted_elements(template: &hcl_edit::template::Template, text: &str, out: &mut String) {
-    let mut literals = Vec::new();
-    collect_literals(template, &mut literals);
-    let mut at = 0;
-    for span in literals {
-        out.push_str(&text[at..span.start]);
-        // The written text keeps its own `$${` escapes.
-        escape(&text[span.clone()], out);
-        at = span.end;
+/// The engines read half of a surrogate pair as the replacement character, where serde refuses it.
+fn without_lone_surrogates(string: String) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    if !string.contains("\\ud") && !string.contains("\\uD") {
+        return string;
     }
-    out.push_str(&text[at..]);
+    let mend = |found: &Captures| found.get(1).map_or(&found[0], |_| "\u{fffd}").to_owned();
+    ESCAPE.replace_all(&string, mend).into_owned()
 }
 
-fn collect_literals(template: &hcl_edit::template::Template, spans: &mut Vec<Range<usize>>) {
-    use hcl_edit::template::Directive;
-    for element in template.iter() {
-        match element {
-            Element::Literal(literal) => spans.extend(literal.span()),
-            Element::Interpolation(_) => {}
-            Element::Directive(directive) => match directive.as_ref() {
-                Directive::If(branch) => {
-                    collect_literals(&branch.if_expr.template, spans);
-                    branch
-                        .else_expr
-                        .iter()
-                        .for_each(|other| collect_literals(&other.template, spans));
-                }
-                Directive::For(repeat) => collect_literals(&repeat.for_expr.template, spans),
-            },
+/// The expression that a string holds, without the space and comments around it.
+fn bare(text: &str) -> Option<String> {
+    // An import's `to` may also be written as one interpolation.
+    let text = text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).unwrap_or(text);
+    let written = &text[parser::expression(text).ok()?.span];
+    Some(if written.contains('\n') { format!("({written}\n)") } else { written.to_owned() })
+}
+
+/// A bare template as a quoted one with the same value.
+fn template(text: &str) -> Option<String> {
+    let Form::Template(elements) = parser::template(text).ok()?.form else { return None };
+    Some(format!("\"{}\"", spell(&elements, text)))
+}
+
+fn spell(elements: &[Element], source: &str) -> String {
+    let written = |node: &Node| {
+        let text = &source[node.span.clone()];
+        // A heredoc needs a line break after it.
+        if text.contains("<<") { format!("{text}\n") } else { text.to_owned() }
+    };
+    let spell_one = |element: &Element| match element {
+        // Text that a `~` emptied still keeps an interpolation beside it from being a lone one.
+        Element::Text(text) if text.is_empty() => "${\"\"}".to_owned(),
+        Element::Text(text) => {
+            let quoted = quote(text);
+            let inner = &quoted[1..quoted.len() - 1];
+            // A marker at the end would escape the tag that follows.
+            match inner.strip_suffix(['$', '%']) {
+                Some(start) => format!("{start}\\u{:04x}", inner.as_bytes()[start.len()]),
+                None => inner.to_owned(),
+            }
         }
-    }
-}
-
-fn escape(text: &str, out: &mut String) {
-    for c in text.chars() {
-        match c {
-            '"' | '\\' => out.extend(['\\', c]),
-            '\n' => out.push_str("\\n"),
-            c if c.is_control() => _ = write!(out, "\\u{:04x}", u32::from(c)),
-            c => out.push(c),
+        Element::Interpolation(value) => format!("${{{}}}", written(value)),
+        Element::If(condition, then, otherwise) => {
+            let between = if otherwise.is_empty() { "" } else { "%{ else }" };
+            let (then, otherwise) = (spell(then, source), spell(otherwise, source));
+            format!("%{{ if {} }}{then}{between}{otherwise}%{{ endif }}", written(condition))
         }
-    }
+        Element::For(head, body) => {
+            let key = head.key.as_ref().map(|key| format!("{key}, ")).unwrap_or_default();
+            let (collection, body) = (written(&head.collection), spell(body, source));
+            format!("%{{ for {key}{} in {collection} }}{body}%{{ endfor }}", head.value)
+        }
+    };
+    elements.iter().map(spell_one).collect()
 }
 
 struct Pairs;

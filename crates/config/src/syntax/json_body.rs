@@ -41,7 +41,8 @@ fn labels_of(parent: &str, name: &str) -> Option<usize> {
         ("output" | "lifecycle", "precondition" | "postcondition") => Some(0),
         ("provisioner", "connection") | ("removed", "lifecycle" | "connection") => Some(0),
         ("resource" | "removed", "provisioner") | ("provider" | "content", "dynamic") => Some(1),
-        (_, "lifecycle" | "connection") if resource => Some(0),
+        ("resource", "connection") => Some(0),
+        (_, "lifecycle") if resource => Some(0),
         (_, "dynamic") if resource => Some(1),
         _ => None,
     }
@@ -140,6 +141,7 @@ fn properties<'a>(file: &File, json: &'a Json) -> Result<Vec<&'a (Json, Json)>, 
             .map(|item| properties(file, item))
             .collect::<Result<Vec<_>, _>>()?
             .concat()),
+        Kind::Scalar if &file.text()[json.span.clone()] == "null" => Ok(Vec::new()),
         _ => Err(file.invalid(json.span.start, "expected a JSON object")),
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! Nothing here prints a file from its tree: the parser does not keep every byte.
 
+pub mod ast;
 mod block;
 mod expr;
 mod file;
 mod json;
 mod json_body;
-mod mask;
 mod native;
+mod parser;
 
 use std::sync::Arc;
 

@@ -4,10 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value as Json, json};
 use terrace_config::eval::{Scope, Type, Value, evaluate, quote};
 use terrace_config::syntax::{Dialect, Expr, File, parse_blocks};
 use terrace_testkit::{Engine, Repo};
+
+use crate::fuzz::{Random, template_text};
 
 const VARIABLES: &str = include_str!("eval_cases/variables.hcl");
 const LOCALS: &str = r#"locals {
@@ -192,6 +196,45 @@ fn check_generated(cases: &[String]) {
 #[test]
 fn the_language_is_the_engines() {
     check_table(include_str!("eval_cases/language.txt"));
+}
+
+/// The same text in quotes, in both kinds of heredoc, in a template file and in a JSON string.
+#[test]
+fn generated_templates_are_rendered_as_the_engines_render_them() {
+    let (root, mut random) = (Root::new(), Random(1));
+    let (mut cases, mut in_json) = (Vec::new(), serde_json::Map::new());
+    for index in 0..6000 / stride() {
+        let mut text = String::new();
+        for _ in 0..3 {
+            text += *random.pick(&["", " ", "  "]);
+            text += &template_text(&mut random);
+            text += *random.pick(&["", "\n", "\n", "\r\n", "\n\n"]);
+        }
+        cases.push(format!("\"{}\"", text.replace(['\r', '\n'], "")));
+        cases.extend(["<<E", "<<-E"].map(|opening| format!("{opening}\n{text}\nE\n")));
+        text += *random.pick(&["", "", "\r${1}$${", "$\r$$${"]);
+        root.repo.write(format!("{index}.tftpl"), &text);
+        cases.push(format!("templatefile(\"{index}.tftpl\", {{}})"));
+        in_json.insert(format!("json{index}"), text.into());
+    }
+    let mut ours: Vec<_> =
+        cases.iter().map(|case| root.ours(&format!("tostring({case})"))).collect();
+    let json = json!({ "locals": in_json }).to_string();
+    root.repo.write("locals.tf.json", &json);
+    let locals = parse_blocks(&File::new("locals.tf.json", json), Dialect::Tofu).unwrap();
+    for local in &locals[0].attributes {
+        cases.push(format!("local.{}", local.name));
+        let text = Type::parse(&Expr::parse("string", "type").unwrap()).unwrap();
+        ours.push(text.convert(evaluate(&local.expr, &root)).unwrap());
+    }
+    // In JSON, the engine would join an accent with the `n` of a `\n` before it.
+    let asked: Vec<_> = cases.iter().map(|case| format!("base64encode({case})")).collect();
+    for engine in Engine::BOTH {
+        for ((case, ours), theirs) in cases.iter().zip(&ours).zip(root.theirs(engine, &asked)) {
+            let theirs = BASE64_STANDARD.decode(theirs.unwrap().as_str().unwrap()).unwrap();
+            assert_eq!(ours.as_str(), str::from_utf8(&theirs).ok(), "{}: {case:?}", engine.name());
+        }
+    }
 }
 
 #[test]

@@ -11,8 +11,8 @@ use super::{Answer, SLOW_CALL, encoding};
 use crate::eval::Value;
 use crate::eval::evaluator::Evaluator;
 use crate::eval::fault::{MAX_WEIGHT, Outcome, error, fits, unsure};
-use crate::eval::template::Style;
 use crate::paths;
+use crate::syntax::Expr;
 
 impl Evaluator<'_> {
     pub(super) fn file_function(&mut self, name: &str, args: &[Value]) -> Answer {
@@ -85,23 +85,18 @@ impl Evaluator<'_> {
             return unsure("whether a template may call `templatefile` depends on the engine");
         }
         let text = self.read_text(path)?;
-        let Ok(template) = hcl_edit::parser::parse_template(&text) else {
+        let Ok(template) = Expr::parse_template(&text, "template") else {
             return unsure("the template does not parse");
         };
-        if text.starts_with('\u{feff}') {
-            return unsure("the template starts with a byte order mark");
-        }
         let mut inner = Evaluator {
             scope: self.scope,
-            source: &text,
-            json: false,
             in_template_file: true,
             bindings: entries(variables)?.clone().into_iter().collect(),
             doubt: None,
             spent: self.spent,
             depth: self.depth,
         };
-        let outcome = inner.template(&template, Style::Bare);
+        let outcome = inner.eval(template.ast());
         self.spent = inner.spent;
         outcome
     }

@@ -12,14 +12,12 @@ mod sets;
 mod strings;
 mod yaml;
 
-use hcl_edit::expr::{Expression, FuncCall};
-
 use super::Value;
 use super::evaluator::Evaluator;
 use super::fault::{Fault, Outcome, error, mismatch, unsure};
-use super::references::function_name;
 use super::types::Shape;
 use super::unify::Origin;
+use crate::syntax::ast::{FunctionCall, Node};
 
 /// A family's answer: `None` if it has no function of that name that takes so many arguments.
 type Answer = Outcome<Option<Value>>;
@@ -42,11 +40,9 @@ const IMPURE: [&str; 4] = ["bcrypt", "plantimestamp", "timestamp", "uuid"];
 const SLOW_CALL: usize = 32 << 10;
 
 impl Evaluator<'_> {
-    pub(super) fn call(&mut self, call: &FuncCall) -> Outcome {
-        let name = &*function_name(call);
-        let written: Vec<_> = call.args.iter().collect();
-        let expands = call.args.expand_final();
-        match (name, written.as_slice()) {
+    pub(super) fn call(&mut self, call: &FunctionCall) -> Outcome {
+        let (name, written, expands) = (call.name.as_str(), call.args.as_slice(), call.expands);
+        match (name, written) {
             ("try" | "can", _) if expands => unsure(format!("`{name}` is called with `...`")),
             ("try", _) => {
                 for candidate in written {
@@ -59,7 +55,7 @@ impl Evaluator<'_> {
             ("can", [only]) => Ok(self.attempt(only)?.is_some().into()),
             _ if IMPURE.contains(&name) => unsure(format!("`{name}` differs from run to run")),
             _ => {
-                let mut args = self.eval_all(written.into_iter())?;
+                let mut args = self.eval_all(written)?;
                 if expands && let Some(last) = args.pop() {
                     args.extend_from_slice(sequence(&last)?);
                 }
@@ -91,7 +87,7 @@ impl Evaluator<'_> {
     }
 
     /// The value if the engine certainly succeeds, and `None` if it certainly fails.
-    fn attempt(&mut self, ast: &Expression) -> Outcome<Option<Value>> {
+    fn attempt(&mut self, ast: &Node) -> Outcome<Option<Value>> {
         let outer = self.doubt.take();
         let outcome = self.eval(ast);
         match (outcome, std::mem::replace(&mut self.doubt, outer)) {
