@@ -97,14 +97,20 @@ impl Resolver<'_> {
                 .expr(name)
                 .map_or(Value::Null, |expr| self.evaluator.in_frame(site.frame, &repetition, expr))
         };
-        let text = |name: &str, value: Value| match (value.as_str(), value.unknown_reason()) {
-            (Some(text), _) => Ok(text.to_owned()),
-            (_, Some(why)) => Err(format!("`{name}` is not known: {why}")),
+        let text = |name: &str, value: Value| match value {
+            Value::String(text) => Ok(text),
+            Value::Number(_) | Value::Bool(_) => Ok(value.to_hcl().unwrap_or_default()),
+            Value::Unknown(why) => Err(format!("`{name}` is not known: {why}")),
             _ => Err(format!("`{name}` is not text")),
         };
-        let kind = text("backend", value("backend"));
+        // The engines still take this old name.
+        let kind = text("backend", value("backend")).map(|kind| kind.replace("_local", "local"));
         let workspace = match value("workspace") {
             Value::Null => Ok("default".to_owned()),
+            // Other backends refuse an empty name, or take it as it is.
+            Value::String(name) if name.is_empty() && kind.as_deref() == Ok("local") => {
+                Ok("default".to_owned())
+            }
             given => text("workspace", given),
         };
         // The old form still shows what the root depends on.

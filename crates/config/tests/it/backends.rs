@@ -1,6 +1,7 @@
 //! Where each backend keeps a state, and how partial settings are completed.
 
 use serde_json::json;
+use terrace_config::{Location, Target};
 
 use crate::sample::{Sample, assert_says, backend, data, edges, s3, strings};
 
@@ -237,4 +238,152 @@ fn no_part_of_a_password_is_taken_for_the_server() {
         let problems = sample.problems("a").concat();
         assert!(problems.contains("percent-encode") && !problems.contains("hunter2"), "{problems}");
     }
+}
+
+#[derive(Debug, PartialEq)]
+enum Places {
+    Same,
+    Different,
+    PerhapsSame,
+}
+
+/// What a read with the second settings is taken to be, beside a root with the first.
+fn places(sample: &Sample, kind: &str, common: &str, [own, read]: [&str; 2]) -> Places {
+    sample.write("a/main.tf", backend(kind, &format!("{common}; {own}")));
+    let config = format!("config = {{\n{common}\n{read}\n}}").replace(';', "\n");
+    sample.write("b/main.tf", backend("local", "") + &data("r", kind, &config));
+    let project = sample.load();
+    assert_eq!(project.instances["a"].problems, []);
+    let ordered = edges(&project) == ["b > a"];
+    match (&project.instances["b"].reads[0].instances[0].target, ordered) {
+        (Target::Instance(_), true) => Places::Same,
+        (Target::Outside(_), false) => Places::Different,
+        (Target::Unknown(_), true) => Places::PerhapsSame,
+        other => panic!("{other:?}"),
+    }
+}
+
+/// Kubeconfigs, and a home directory with AWS profiles.
+fn machine() -> Sample {
+    let kubeconfig = |current: &str| {
+        let context = |it| format!("- name: {it}\r\n  context: {{cluster: of-{it}}}\r\n");
+        let cluster =
+            |it| format!("- name: of-{it}\r\n  cluster:\r\n    server: https://{it}.test\r\n");
+        let (contexts, clusters) = (["east", "west"].map(context), ["east", "west"].map(cluster));
+        format!(
+            "\u{feff}current-context: {current}\r\ncontexts:\r\n{}clusters:\r\n{}",
+            contexts.concat(),
+            clusters.concat()
+        )
+    };
+    let profiles = "[profile plain]\nregion = eu-west-1\n\
+                    [profile one] # first\nendpoint_url = http://127.0.0.1:1\n\
+                    [profile two]\nservices = own\n\
+                    [services own]\ns3 =\n  endpoint_url = http://localhost:2\n";
+    let sample = Sample::new(&[
+        ("east", &kubeconfig("east")),
+        ("west", &kubeconfig("west")),
+        (".kube/config", &kubeconfig("east")),
+        (".aws/config", profiles),
+    ]);
+    let home = sample.path("");
+    sample.env("HOME", home.to_str().unwrap())
+}
+
+#[test]
+fn two_states_are_one_only_in_one_place() {
+    use Places::{Different, PerhapsSame, Same};
+    let (east, usual) = ("config_path = '../east'", "region = 'us-east-1'");
+    let clusters = [
+        ([east, "config_path = '../west'"], Different),
+        ([east, "config_path = '~/.kube/config'"], Same),
+        ([east, "config_path = '../west'; config_context = 'east'"], Same),
+        ([east, "config_path = '../east'; config_context_cluster = 'of-west'"], Different),
+        ([east, "config_paths = ['../gone', '../west', '../east']"], Different),
+        ([east, "config_path = '../west'; host = 'https://east.test:443'"], Same),
+        ([east, "config_path = '../east'; in_cluster_config = true"], PerhapsSame),
+        ([east, "config_path = '../gone'"], PerhapsSame),
+        ([east, "config_path = local_file.made.filename"], PerhapsSame),
+        (["config_path = '../gone'", "config_path = '../b/../gone'"], Same),
+        (["host = 'https://h/clusters/1'", "host = 'https://h/clusters/2'"], Different),
+    ];
+    let buckets = [
+        ([usual, "region = 'eu-west-1'; profile = 'plain'"], Same),
+        ([usual, "region = 'cn-north-1'"], Different),
+        ([usual, "region = 'us-gov-west-1'"], Different),
+        ([usual, "endpoint = 'https://s3.cn-north-1.amazonaws.com.cn'"], Different),
+        ([usual, "endpoint = 'https://store-1.elb.amazonaws.com'"], PerhapsSame),
+        ([usual, "region = 'us-east-1'; profile = 'one'"], Different),
+        (["profile = 'one'", "profile = 'two'"], Different),
+        (["profile = 'two'", "endpoints = { s3 = 'http://127.0.0.1:2/' }"], Same),
+        (["region = 'us-gov-west-1'", "region = data.aws_region.here.name"], Same),
+    ];
+    let clouds =
+        [(["", "environment = 'china'"], Different), (["", "environment = 'public'"], Same)];
+    let universes = [
+        (["", "universe_domain = 'cloud.test'"], Different),
+        (["prefix = 'p'", "prefix = './p'"], Same),
+    ];
+    let addresses = [
+        (["address = 'http://h/?author=a'", "address = 'http://h/?author=b'"], Different),
+        (["address = 'http://h/?auth=a'", "address = 'http://h/?auth=b'"], Same),
+    ];
+    let headers = [
+        (["headers = { Tenant = 'a' }", "headers = { Tenant = 'b' }"], PerhapsSame),
+        (["headers = { X-Api-Key = 'a' }", ""], Same),
+    ];
+    let regions = [(["region = 'one'", "region = 'two'"], Different)];
+    let services = [(["conn_str = 'service=a'", "conn_str = 'service=b'"], PerhapsSame)];
+    let sample = machine();
+    for (kind, common, cases) in [
+        ("kubernetes", "secret_suffix = 's'", &clusters[..]),
+        ("s3", "bucket = 'b'; key = 'k'", &buckets),
+        ("azurerm", "storage_account_name = 's'; container_name = 'c'; key = 'k'", &clouds),
+        ("gcs", "bucket = 'b'", &universes),
+        ("http", "", &addresses),
+        ("http", "address = 'http://h'", &headers),
+        ("oci", "namespace = 'n'; bucket = 'b'", &regions),
+        ("pg", "", &services),
+    ] {
+        for (pair, expected) in cases {
+            let [own, read] = pair.map(|settings| settings.replace('\'', "\""));
+            let found = places(&sample, kind, &common.replace('\'', "\""), [&own, &read]);
+            assert_eq!(found, *expected, "{pair:?}");
+        }
+    }
+}
+
+#[test]
+fn instances_in_two_places_share_no_state_and_keep_the_spelling_that_digests_cover() {
+    let cluster = backend("kubernetes", "secret_suffix = \"s\"");
+    let secret = "kubernetes://default/tfstate-default-s";
+    for (block, variable, names, spelling) in [
+        (&cluster, "KUBE_CONFIG_PATH = '../{instance}'", ["east", "west"], secret),
+        (&cluster, "KUBE_CONFIG_PATHS = '../gone:../{instance}'", ["east", "west"], secret),
+        (&s3("k"), "AWS_PROFILE = '{instance}'", ["one", "two"], "s3://b/k"),
+        (&s3("k"), "AWS_REGION = '{instance}'", ["us-east-1", "cn-north-1"], "s3://b/k"),
+    ] {
+        let sample =
+            machine().settings(&format!("[roots.a]\ninstances = {names:?}\nenv.{variable}"));
+        sample.write("a/main.tf", block);
+        let project = sample.load();
+        assert_eq!(project.warnings, []);
+        let places: Vec<_> =
+            project.instances.into_values().map(|it| it.backend.location.unwrap()).collect();
+        assert!(!places[0].is_same_state(&places[1]), "{variable}");
+        for place in places {
+            assert_eq!(place.to_string(), spelling);
+            let (kind, name) = spelling.split_once("://").unwrap();
+            let released = serde_json::from_value(json!({"kind": kind, "name": name})).unwrap();
+            assert!(place.is_same_state(&released));
+            assert_eq!(serde_json::from_value::<Location>(json!(place)).unwrap(), place);
+        }
+    }
+}
+
+#[test]
+fn an_empty_workspace_is_the_default_one_of_a_local_state() {
+    let read = "workspace = \"\"\nconfig = { path = \"../a/terraform.tfstate\" }";
+    let sample = Sample::new(&[("a/main.tf", ""), ("b/main.tf", &data("a", "local", read))]);
+    assert_eq!(edges(&sample.load()), ["b > a"]);
 }

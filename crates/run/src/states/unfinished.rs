@@ -96,7 +96,7 @@ impl Unfinished {
 
     pub(super) fn is_of(&self, instance: &Instance) -> bool {
         match (&self.location, &instance.backend.location) {
-            (Some(left), Some(now)) => left == now,
+            (Some(left), Some(now)) => left.is_same_state(now),
             _ => self.id == instance.id,
         }
     }

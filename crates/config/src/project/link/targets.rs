@@ -88,16 +88,24 @@ impl<'a> Index<'a> {
     fn at(&self, location: &Location, read: &ReadInstance) -> (Target, Vec<&'a Instance>) {
         let similar =
             self.by_location.get(&location.without_server()).map_or(&[][..], Vec::as_slice);
-        let is_owner = |other: &&Instance| {
-            published(other).or(other.backend.location.as_ref()) == Some(location)
+        let among_similar = |fits: fn(&Location, &Location) -> bool| -> Vec<_> {
+            let fitting = similar
+                .iter()
+                .copied()
+                .filter(|other| read_at(other).is_some_and(|place| fits(location, place)));
+            fitting.take(FEW).collect()
         };
-        let owners: Vec<_> = similar.iter().copied().filter(is_owner).take(FEW).collect();
-        if let Some(owner) = owners.first() {
+        let owners = among_similar(Location::is_same_state);
+        // A read that goes by its name alone may fit the states of several places.
+        if let Some(owner) = owners.first()
+            && owners.iter().all(|other| read_at(other) == read_at(owner))
+        {
             return (Target::Instance(owner.id.clone()), owners);
         }
-        if let Some(other) = similar.first() {
-            let why = format!("{} has a state of that name, but names another server", other.id);
-            return (Target::Unknown(why), similar.iter().copied().take(FEW).collect());
+        let possible = among_similar(Location::may_be_same_state);
+        if let Some(other) = possible.first() {
+            let why = format!("{} has a state of that name, perhaps on another server", other.id);
+            return (Target::Unknown(why), possible);
         }
         let keys = [read.config.get("key").and_then(|key| key.as_str()), None];
         let unlocated =
@@ -145,6 +153,11 @@ impl<'a> Index<'a> {
 /// Where an estate publishes its outputs for readers of states.
 fn published(instance: &Instance) -> Option<&Location> {
     instance.estate.as_ref()?.published.as_ref()
+}
+
+/// Where readers find an instance's outputs.
+fn read_at(instance: &Instance) -> Option<&Location> {
+    published(instance).or(instance.backend.location.as_ref())
 }
 
 /// Whether nothing that is known of a read rules an instance's state out.

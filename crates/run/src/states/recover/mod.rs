@@ -154,7 +154,9 @@ impl Pass<'_> {
         let instances = &self.states.project.instances;
         let mut candidates = instances.get(id).into_iter().chain(instances.values());
         let instance = match location {
-            Some(location) => candidates.find(|it| it.backend.location.as_ref() == Some(location)),
+            Some(location) => candidates.find(|it| {
+                it.backend.location.as_ref().is_some_and(|now| location.is_same_state(now))
+            }),
             None => instances.get(id),
         };
         let instance = instance.ok_or_else(|| {

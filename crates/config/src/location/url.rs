@@ -1,0 +1,68 @@
+//! The parts of URLs and connection strings that say where a server is. None of them is secret.
+
+use sha2::{Digest, Sha256};
+
+/// The host and port of a URL, without credentials.
+pub(super) fn host(url: &str) -> String {
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let authority = rest.split(['/', '?']).next().unwrap_or_default();
+    let host = authority.rsplit('@').next().unwrap_or_default().to_lowercase();
+    let host = host.strip_suffix(":443").or(host.strip_suffix(":80")).unwrap_or(&host);
+    match host.strip_prefix("localhost") {
+        Some(port) if port.is_empty() || port.starts_with(':') => format!("127.0.0.1{port}"),
+        _ => host.to_owned(),
+    }
+}
+
+/// `None` if the port is no number, as where a password with a bare `/` or `?` ends the host early.
+pub(super) fn host_and_port(server: &str) -> Option<(&str, &str)> {
+    let parts = server.rsplit_once(':').filter(|_| !server.ends_with(']'));
+    Some(parts.unwrap_or((server, "")))
+        .filter(|(_, port)| port.bytes().all(|it| it.is_ascii_digit()))
+}
+
+/// The settings of a PostgreSQL connection string, in either of its forms, if it is valid.
+pub(super) fn connection_settings(text: &str) -> Option<Vec<(String, String)>> {
+    let pair =
+        |text: &str| text.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned()));
+    let Some(rest) = text.strip_prefix("postgres://").or(text.strip_prefix("postgresql://")) else {
+        let tight: Vec<_> = text.split('=').map(str::trim).collect();
+        let words = shell_words::split(&tight.join("=")).unwrap_or_default();
+        return Some(words.iter().filter_map(|word| pair(word)).collect());
+    };
+    // The query may hold an `@` too, as in `user=me@server`.
+    let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let (authority, database) = rest.split_once('/').unwrap_or((rest, ""));
+    let (login, server) = authority.rsplit_once('@').unwrap_or(("", authority));
+    let (host, port) = host_and_port(server)?;
+    let user = login.split(':').next().unwrap_or_default();
+    let named = [("user", user), ("host", host), ("port", port), ("dbname", database)];
+    let named = named.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned()));
+    Some(named.chain(query.split('&').filter_map(pair)).collect())
+}
+
+/// The host, port and path of a URL. A gateway may serve several stores under different paths.
+pub(super) fn host_and_path(url: &str) -> String {
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let rest = rest.split('?').next().unwrap_or_default();
+    // An `@` after the first `/` ends a password that was not percent-encoded.
+    let rest = rest.rsplit('@').next().unwrap_or_default();
+    let path = rest.find('/').map_or("", |at| &rest[at..]);
+    host(rest) + path.trim_end_matches('/')
+}
+
+/// A name with a hash of those `key=value` pairs whose keys, in lower case, are not secret.
+pub(super) fn with_query<'a>(
+    name: &str,
+    pairs: impl Iterator<Item = &'a str>,
+    is_secret: fn(&str) -> bool,
+) -> String {
+    let key = |pair: &str| pair.split('=').next().unwrap_or_default().to_lowercase();
+    let mut pairs: Vec<_> =
+        pairs.filter(|pair| !pair.is_empty() && !is_secret(&key(pair))).collect();
+    if pairs.is_empty() {
+        return name.to_owned();
+    }
+    pairs.sort_unstable();
+    format!("{name}?{}", hex::encode(&Sha256::digest(pairs.join("&"))[..6]))
+}
