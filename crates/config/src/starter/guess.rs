@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::list;
+use crate::eval::{Value, constant};
 use crate::loader::Loader;
-use crate::{Instance, Project, paths, settings};
+use crate::{Instance, Origin, Project, paths, settings};
 
 /// Directories, in a root or beside one above it, where such files are kept.
 const SETTINGS_DIRS: [&str; 10] = [
@@ -37,6 +38,26 @@ const KIND_WORDS: [&str; 12] = [
     "azurerm",
     "vars",
 ];
+/// Parts of a file's name that mark it as one to copy and fill in.
+const SAMPLE_WORDS: [&str; 14] = [
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "template",
+    "templates",
+    "tmpl",
+    "tpl",
+    "dist",
+    "skel",
+    "skeleton",
+    "dummy",
+    "placeholder",
+    "stub",
+];
+/// Text that stands where a value is still to be filled in, in lower case and without separators.
+const PLACEHOLDERS: [&str; 7] =
+    ["replaceme", "changeme", "fillme", "fillin", "placeholder", "todo", "tbd"];
 
 struct Candidate {
     /// From the top.
@@ -46,6 +67,10 @@ struct Candidate {
     /// What is left of its name, such as `prod`. May be empty.
     label: String,
     is_backend: bool,
+    /// Whether its name marks it as a sample.
+    is_sample: bool,
+    /// Whether one of its values is still to be filled in.
+    has_placeholder: bool,
     keys: BTreeSet<String>,
 }
 
@@ -57,13 +82,16 @@ pub(super) fn table(project: &Project, instance: &Instance, loader: &Loader) -> 
         return Vec::new();
     }
     let files = candidates(project, instance, loader);
-    let backends = nearest(files.iter().filter(|file| lacks_backend && file.is_backend));
+    let is_usable = |file: &&Candidate| file.is_backend && !file.is_sample;
+    let backends = if lacks_backend { nearest(files.iter().filter(is_usable)) } else { Vec::new() };
     let labels: BTreeSet<_> = backends.iter().map(|file| file.label.clone()).collect();
     let shapes: BTreeSet<_> = backends.iter().map(|file| file.template(instance, true)).collect();
 
     let mut lines = Vec::new();
     let mut names = Vec::new();
-    if let [only] = backends[..] {
+    if let [only] = backends[..]
+        && !only.has_placeholder
+    {
         lines.push(format!("backend_config = {}", list(&[only.template(instance, false)])));
     }
     if backends.len() > 1
@@ -108,11 +136,17 @@ fn var_files(
     let is_own = |file: &Candidate| names.contains(&file.label) || Some(&file.label) == label;
     let quoted = |text: String| toml::Value::from(text).to_string();
 
+    // A listed file beats `terraform.tfvars`, so one that is only guessed must not touch its values.
+    let is_set = |key: &String| {
+        instance.inputs.get(key).is_some_and(|input| matches!(input.origin, Origin::AutoFile(_)))
+    };
+    let real = || useful().filter(|file| !file.is_sample && !file.has_placeholder);
     let mut shared = BTreeSet::new();
     for variable in &instance.missing {
-        let setters = nearest(useful().filter(|file| file.keys.contains(variable)));
+        let setters = nearest(real().filter(|file| file.keys.contains(variable)));
         if let [only] = setters[..]
             && !is_own(only)
+            && !only.keys.iter().any(is_set)
         {
             shared
                 .insert((std::cmp::Reverse(only.distance), quoted(only.template(instance, false))));
@@ -187,7 +221,16 @@ impl Candidate {
         let path = paths::join(dir, name);
         let body = loader.body(&top.join(&path)).ok()?;
         let keys = body.attributes.iter().map(|attribute| attribute.name.clone()).collect();
-        Some(Self { path, distance, label: label(name).to_owned(), is_backend, keys })
+        let mut values = body.attributes.iter().filter_map(|it| constant(&it.expr).ok());
+        Some(Self {
+            path,
+            distance,
+            label: label(name).to_owned(),
+            is_backend,
+            is_sample: is_sample(name),
+            has_placeholder: values.any(|value| has_placeholder(&value)),
+            keys,
+        })
     }
 
     /// Its path with `{root}`, and perhaps `{instance}`, in place of their values.
@@ -214,6 +257,27 @@ impl Candidate {
 }
 
 const SEPARATORS: [char; 3] = ['.', '-', '_'];
+
+fn is_sample(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.contains("example")
+        || name.split(|c: char| !c.is_alphabetic()).any(|word| SAMPLE_WORDS.contains(&word))
+}
+
+/// Whether a value has text such as `REPLACE_ME`, `<bucket>`, `your-org-id` or `xxxx` in it.
+fn has_placeholder(value: &Value) -> bool {
+    let Some(text) = value.as_str() else {
+        let fields = value.entries().into_iter().flat_map(BTreeMap::values);
+        return fields.chain(value.elements().into_iter().flatten()).any(has_placeholder);
+    };
+    let text = text.to_lowercase();
+    let plain = text.replace(['-', '_', ' '], "");
+    let first_word = text.split(['-', '_', ' ']).next().unwrap_or_default();
+    PLACEHOLDERS.contains(&plain.as_str())
+        || ["replaceme", "changeme", "xxxx"].iter().any(|mark| plain.contains(mark))
+        || (first_word.len() < text.len() && ["your", "replace"].contains(&first_word))
+        || (text.starts_with('<') && text.ends_with('>') && !text.contains('/'))
+}
 
 fn strip_kind_prefix(mut name: &str) -> &str {
     while let Some((_, rest)) =

@@ -72,3 +72,31 @@ fn a_choice_is_left_to_the_user() {
     );
     assert!(sample.settings(&starter.text).instance("a").inputs.is_empty());
 }
+
+#[test]
+fn no_sample_is_adopted() {
+    let root = backend("s3", "") + SIZE + "variable \"owner\" {}";
+    for (name, text) in [
+        ("terraform.example.tfvars", "size = 1"),
+        ("Sample.tfvars", "size = 1"),
+        ("env/values-template.tfvars.json", "{\"size\": 1}"),
+        ("values.tfvars", "size = \"REPLACE_ME\""),
+        ("values.tfvars", "size = [\"<size>\"]"),
+        ("beats-the-real-one.tfvars", "size = 1\nowner = \"other\""),
+        ("backend.example.hcl", "bucket = \"b\"\nkey = \"k\""),
+        ("backend.hcl", "bucket = \"your-bucket\"\nkey = \"k\""),
+    ] {
+        let sample = Sample::new(&[("a/main.tf", &root), ("a/terraform.tfvars", "owner = \"us\"")]);
+        sample.write(&format!("a/{name}"), text);
+        let starter = starter(&sample.load());
+        assert_says(starter.text, &["Nothing was found"]);
+        assert_says(starter.unresolved.join("\n"), &["`size`", "`bucket` is not set"]);
+    }
+
+    let sample = Sample::new(&[("a/main.tf", &backend("s3", "key = \"k\""))]);
+    for name in ["dev", "example", "prod"] {
+        sample.write(&format!("a/{name}.tfbackend"), format!("bucket = \"{name}\""));
+    }
+    let text = starter(&sample.load()).text;
+    assert_eq!(sample.settings(&text).ids(), ["a@dev", "a@prod"]);
+}
