@@ -33,7 +33,7 @@ pub fn instance_name(instance: &Instance) -> Result<InstanceName> {
 
 /// The commit that an instance's code is at; `None` outside Git.
 pub(super) fn source(project: &Project, instance: &Instance) -> Option<SourceUrl> {
-    let git = Git::new(&project.top, project.environment(instance));
+    let git = Git::of(project, &project.environment(instance)).ok()?;
     let git = |args: &[&str]| git.line(args).ok();
     let commit = git(&["rev-parse", "--verify", "HEAD"])?;
     let dirty = git(&["status", "--porcelain", "--untracked-files=no"])

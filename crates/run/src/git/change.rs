@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use terrace_config::{Env, Project};
-use terrace_engine::{Command, Interrupt, Output};
+use terrace_config::module::is_configuration_file;
+use terrace_config::{Project, SETTINGS_FILE, Target};
 
+use super::Git;
 use crate::Error;
 use crate::workdir::FileError;
 
@@ -36,26 +37,23 @@ pub struct GitChange {
     /// The newest commit that the base and `HEAD` share.
     pub commit: String,
     /// The files that were added, edited or removed, named from the top. Both names of a renamed
-    /// file are among them, and so are uncommitted and untracked files.
+    /// file are among them, and so are uncommitted and untracked files. A directory stands for all
+    /// that is in it.
     pub files: BTreeSet<String>,
+    /// The text of `terrace.toml` at the shared commit, if Git has it. Empty if there was none.
+    pub earlier_settings: Option<String>,
+    /// What a sparse checkout leaves out, named from the repository's top.
+    absent: BTreeSet<String>,
     git: Git,
-}
-
-#[derive(Clone)]
-pub(crate) struct Git {
-    dir: PathBuf,
-    env: Env,
 }
 
 impl GitChange {
     /// Compares with `base`, or else with the default branch. It changes nothing and fetches nothing.
     pub fn since(project: &Project, base: Option<&str>) -> Result<Self, Error> {
-        let mut git = Git::new(&project.top, project.options().env.clone());
-        let top = git.line(&["rev-parse", "--show-toplevel"]).map_err(|error| match error {
+        let git = Git::of(project, &project.options().env).map_err(|error| match error {
             Error::Git(why) => Error::Git(format!("that needs a Git repository\n{why}")),
             other => other,
-        });
-        git.dir = top?.into();
+        })?;
         let (base, tip) = git.find_base(base)?;
         let shared = git.run(&["merge-base", &tip, "HEAD"], "")?;
         if !shared.success() {
@@ -65,12 +63,23 @@ impl GitChange {
         }
         let commit = shared.stdout.trim().to_owned();
 
-        let differing = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none"];
-        let mut names = git.names(&[&differing[..], &[&commit, "--"]].concat())?;
-        let untracked = git.names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-        names.extend(untracked);
-        let mut files: BTreeSet<_> = (names.iter().filter(|name| !is_state(name)))
+        let (names, absent) = (git.changed_since(&commit)?, git.not_checked_out()?);
+        let is_missed = |name: &&String| {
+            let file = name.rsplit('/').next().unwrap_or(name);
+            absent.contains(*name)
+                && is_configuration_file(file)
+                && git.dir.join(name).starts_with(&project.top)
+        };
+        if let Some(name) = names.iter().find(is_missed) {
+            return Err(Error::Git(format!(
+                "{name} has changed, and this sparse checkout leaves it out; add its directory with \
+                 `git sparse-checkout add`"
+            )));
+        }
+        let outside_states = outside_states(project);
+        let mut files: BTreeSet<_> = (names.iter())
             .map(|name| project.name_of(&git.dir.join(name)))
+            .filter(|name| !is_state(name) || outside_states.contains(name.as_str()))
             .collect();
         // Git names a submodule, and not the files in it.
         let nested: Vec<_> = (files.iter().filter(|name| project.top.join(name).is_dir()))
@@ -78,7 +87,8 @@ impl GitChange {
             .collect();
         let within = |file: &&String| nested.iter().any(|dir| file.starts_with(dir));
         files.extend(used_files(project).filter(within).cloned());
-        Ok(Self { base, commit, files, git })
+        let earlier_settings = git.settings_at(&commit, &project.top);
+        Ok(Self { base, commit, files, earlier_settings, absent, git })
     }
 
     /// Writes the configuration as it was at the shared commit into an empty directory, and returns
@@ -86,7 +96,8 @@ impl GitChange {
     pub(crate) fn check_out(&self, project: &Project, dir: &Path) -> Result<PathBuf, Error> {
         let (mut git, tree) = (self.git.clone(), dir.join("tree"));
         git.env.insert("GIT_INDEX_FILE".to_owned(), dir.join("index").display().to_string());
-        git.line(&["-c", "core.splitIndex=false", "read-tree", &self.commit])?;
+        let plain = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"];
+        git.line(&[&plain[..], &["read-tree", &self.commit]].concat())?;
         let used: BTreeSet<_> = used_files(project).chain(&self.files).collect();
         let mut wanted = String::new();
         for entry in git.names(&["ls-files", "-z", "--stage"])? {
@@ -96,7 +107,9 @@ impl GitChange {
                 || CONFIGURATION.iter().any(|end| name.ends_with(end))
                 || used.contains(&project.name_of(&git.dir.join(name)));
             // A name that is not UTF-8 has been altered on its way here.
-            if matters && !name.contains(char::REPLACEMENT_CHARACTER) {
+            let is_altered = name.contains(char::REPLACEMENT_CHARACTER);
+            // A root that is only not checked out must not seem to be removed.
+            if matters && !is_altered && !self.absent.contains(name) {
                 wanted.extend([name, "\0"]);
             }
         }
@@ -109,12 +122,6 @@ impl GitChange {
 }
 
 impl Git {
-    /// Git in `dir`, taking no lock that it can do without.
-    pub(crate) fn new(dir: &Path, mut env: Env) -> Self {
-        env.insert("GIT_OPTIONAL_LOCKS".to_owned(), "0".to_owned());
-        Self { dir: dir.to_owned(), env }
-    }
-
     /// The base's name and commit.
     fn find_base(&self, named: Option<&str>) -> Result<(String, String), Error> {
         for name in named.map_or(USUAL_BASES.to_vec(), |name| vec![name]) {
@@ -145,33 +152,72 @@ impl Git {
         })
     }
 
-    fn run(&self, args: &[&str], input: &str) -> Result<Output, Error> {
-        let mut command = Command::new("git".as_ref(), &self.dir, &self.env, args.iter().copied());
-        command.input = input.into();
-        command.run(&Interrupt::default()).map_err(|error| Error::Git(error.to_string()))
-    }
-
-    fn succeed(&self, args: &[&str], input: &str) -> Result<String, Error> {
-        let ran = self.run(args, input)?;
-        if ran.success() {
-            Ok(ran.stdout)
-        } else {
-            Err(Error::Git(format!("git said: {}", ran.stderr.trim())))
+    /// The files that differ from a commit, named from the repository's top.
+    fn changed_since(&self, commit: &str) -> Result<Vec<String>, Error> {
+        let differing = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none"];
+        let mut names = self.names(&[&differing[..], &[commit, "--"]].concat())?;
+        let untracked = self.names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        names.extend(untracked.into_iter().filter(|name| !is_generated(name)));
+        let mut files = Vec::new();
+        for name in names {
+            match self.changed_in_submodule(commit, &name) {
+                Some(inner) => files.extend(inner.iter().map(|file| format!("{name}/{file}"))),
+                None => files.push(name),
+            }
         }
+        Ok(files)
     }
 
-    pub(crate) fn line(&self, args: &[&str]) -> Result<String, Error> {
-        let text = self.succeed(args, "")?;
-        Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+    /// `None` if it is no submodule, is new, or lacks its earlier commit. Its name then stands for
+    /// all its files.
+    fn changed_in_submodule(&self, commit: &str, name: &str) -> Option<Vec<String>> {
+        let dir = self.dir.join(name);
+        if dir.is_symlink() || !dir.join(".git").exists() {
+            return None;
+        }
+        let earlier =
+            self.line(&["rev-parse", "--verify", "-q", &format!("{commit}:{name}")]).ok()?;
+        Self::new(&dir, self.env.clone()).changed_since(&earlier).ok()
     }
 
-    fn names(&self, args: &[&str]) -> Result<Vec<String>, Error> {
-        Ok(self.succeed(args, "")?.split_terminator('\0').map(str::to_owned).collect())
+    /// The tracked files that a sparse checkout leaves out.
+    fn not_checked_out(&self) -> Result<BTreeSet<String>, Error> {
+        let tagged = self.names(&["ls-files", "-z", "-t"])?;
+        let skipped = tagged.iter().filter_map(|entry| entry.strip_prefix("S "));
+        let absent = skipped.filter(|name| self.dir.join(name).symlink_metadata().is_err());
+        Ok(absent.map(String::from).collect())
+    }
+
+    /// The text of `terrace.toml` at a commit: empty if there was none, `None` if Git cannot say.
+    fn settings_at(&self, commit: &str, top: &Path) -> Option<String> {
+        let name = top.strip_prefix(&self.dir).ok()?.join(SETTINGS_FILE);
+        let request = format!("{commit}:{}\n", name.display());
+        let answer = self.succeed(&["cat-file", "--batch", "--follow-symlinks"], &request).ok()?;
+        let (header, text) = answer.split_once('\n')?;
+        if header.ends_with(" missing") {
+            return Some(String::new());
+        }
+        (header.split(' ').nth(1) == Some("blob")).then(|| text.to_owned())
     }
 }
 
 fn used_files(project: &Project) -> impl Iterator<Item = &String> {
     project.instances.values().flat_map(|instance| instance.sources.keys().chain(&instance.watched))
+}
+
+/// The local states that roots read, and that none of them writes.
+fn outside_states(project: &Project) -> BTreeSet<&str> {
+    let reads = project.instances.values().flat_map(|instance| &instance.reads);
+    let paths = reads.flat_map(|read| &read.instances).filter_map(|read| match &read.target {
+        Target::Outside(location) => location.local_path(),
+        _ => None,
+    });
+    paths.collect()
+}
+
+/// Whether an untracked file is one that a tool keeps for itself.
+fn is_generated(name: &str) -> bool {
+    name.split('/').any(|part| [".terraform", ".terrace", ".terragrunt-cache"].contains(&part))
 }
 
 /// Applying writes these, and that is no change to a root.

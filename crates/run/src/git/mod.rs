@@ -1,0 +1,96 @@
+//! Running the `git` program on the repository that a project lies in.
+
+mod change;
+
+use std::path::{Path, PathBuf};
+
+use terrace_config::{Env, Project};
+use terrace_engine::{Command, Interrupt, Output};
+
+pub use self::change::GitChange;
+use crate::Error;
+
+/// The variables that tie Git to one repository. Git sets some of them for a hook, and they are
+/// right only in the directory where the hook starts.
+const REPOSITORY_VARIABLES: [&str; 8] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_QUARANTINE_PATH",
+];
+
+/// An environment in which Git finds its repository from its own directory.
+fn without_repository(mut env: Env) -> Env {
+    env.retain(|name, _| !REPOSITORY_VARIABLES.contains(&name.as_str()));
+    env
+}
+
+#[derive(Clone)]
+pub(crate) struct Git {
+    /// The top of the working tree.
+    dir: PathBuf,
+    env: Env,
+}
+
+impl Git {
+    /// Git for the repository around a project, or for the one that `GIT_DIR` names if the project
+    /// lies in no nearer one.
+    pub(crate) fn of(project: &Project, env: &Env) -> Result<Self, Error> {
+        let (top, cwd) = (&project.top, &project.options().cwd);
+        let around = Self::new(top, env.clone()).at_its_top();
+        let path = |name: &str| cwd.join(env.get(name)?).canonicalize().ok();
+        let Some(git_dir) = path("GIT_DIR") else { return around };
+        let work_tree = path("GIT_WORK_TREE");
+        if let Ok(found) = &around {
+            // A hook that has changed its directory leaves a relative path wrong.
+            let is_absolute = env.get("GIT_WORK_TREE").is_some_and(|it| it.starts_with('/'));
+            let is_nearer = |dir: &PathBuf| top.starts_with(dir) && dir.starts_with(&found.dir);
+            if !is_absolute || !work_tree.as_ref().is_some_and(is_nearer) {
+                return around;
+            }
+        }
+        let mut named = Self::new(cwd, env.clone());
+        named.env.insert("GIT_DIR".to_owned(), git_dir.display().to_string());
+        named.env.extend(work_tree.map(|dir| ("GIT_WORK_TREE".into(), dir.display().to_string())));
+        named.at_its_top()
+    }
+
+    /// Git in `dir`, taking no lock that it can do without.
+    fn new(dir: &Path, env: Env) -> Self {
+        let mut env = without_repository(env);
+        env.insert("GIT_OPTIONAL_LOCKS".to_owned(), "0".to_owned());
+        Self { dir: dir.to_owned(), env }
+    }
+
+    fn at_its_top(self) -> Result<Self, Error> {
+        Ok(Self { dir: self.line(&["rev-parse", "--show-toplevel"])?.into(), ..self })
+    }
+
+    fn run(&self, args: &[&str], input: &str) -> Result<Output, Error> {
+        let mut command = Command::new("git".as_ref(), &self.dir, &self.env, args.iter().copied());
+        command.input = input.into();
+        command.run(&Interrupt::default()).map_err(|error| Error::Git(error.to_string()))
+    }
+
+    fn succeed(&self, args: &[&str], input: &str) -> Result<String, Error> {
+        let ran = self.run(args, input)?;
+        if ran.success() {
+            Ok(ran.stdout)
+        } else {
+            Err(Error::Git(format!("git said: {}", ran.stderr.trim())))
+        }
+    }
+
+    pub(crate) fn line(&self, args: &[&str]) -> Result<String, Error> {
+        let text = self.succeed(args, "")?;
+        Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+    }
+
+    fn names(&self, args: &[&str]) -> Result<Vec<String>, Error> {
+        Ok(self.succeed(args, "")?.split_terminator('\0').map(str::to_owned).collect())
+    }
+}
