@@ -1,12 +1,13 @@
 //! PostgreSQL. The tables live in the schema `terrace_registry`.
 
 use std::collections::HashMap;
+use std::net::IpAddr;
 use std::time::Duration;
 
 use terrace_crossmodel::store::Mode;
 use terrace_crossmodel::{Error, ErrorKind, Result};
 use tokio::runtime::Runtime;
-use tokio_postgres::config::SslMode;
+use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Config, NoTls, Statement};
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -25,6 +26,8 @@ const SESSION: &str = "SET search_path = terrace_registry; SET enable_seqscan = 
 pub(crate) struct Postgres {
     config: Config,
     tls: Option<MakeRustlsConnect>,
+    /// Whether TLS is needed only because the server is another machine.
+    needs_tls_by_default: bool,
 }
 
 impl Postgres {
@@ -43,6 +46,13 @@ impl Postgres {
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(Duration::from_secs(10));
         }
+        let query = url.split_once('?').map_or("", |(_, query)| query);
+        let needs_tls_by_default = !is_local(&config)
+            && config.get_ssl_mode() == SslMode::Prefer
+            && !query.split('&').any(|pair| pair == "sslmode=prefer");
+        if needs_tls_by_default {
+            config.ssl_mode(SslMode::Require);
+        }
         let tls = match config.get_ssl_mode() {
             SslMode::Disable => None,
             mode => {
@@ -55,7 +65,48 @@ impl Postgres {
                 tls
             }
         };
-        Ok(Self { config, tls })
+        Ok(Self { config, tls, needs_tls_by_default })
+    }
+
+    fn client(&self, runtime: &Runtime) -> Result<Client> {
+        let plain = || {
+            let (client, connection) = wait(runtime, self.config.connect(NoTls))?;
+            runtime.spawn(connection);
+            Ok(client)
+        };
+        let Some(tls) = &self.tls else { return plain() };
+        match wait(runtime, self.config.connect(tls.clone())) {
+            Ok((client, connection)) => {
+                runtime.spawn(connection);
+                Ok(client)
+            }
+            // The client's errors have no kind to match on.
+            Err(error) if !error.message.contains("TLS") => Err(error),
+            // A server on this machine often has a certificate that nobody has signed.
+            Err(_) if self.config.get_ssl_mode() == SslMode::Prefer && is_local(&self.config) => {
+                plain()
+            }
+            Err(error) if self.needs_tls_by_default => Err(unavailable(format!(
+                "{error}. A registry on another machine needs TLS: give the server a certificate, \
+                 and name its issuer's in SSL_CERT_FILE if this machine does not trust it. Where \
+                 something else protects the connection, add ?sslmode=disable to the URL"
+            ))),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// Whether every server that a URL names is a socket or a loopback address.
+fn is_local(config: &Config) -> bool {
+    let is_loopback = |address: &IpAddr| address.to_canonical().is_loopback();
+    let is_here = |host: &Host| match host {
+        Host::Tcp(name) => name == "localhost" || name.parse().is_ok_and(|it| is_loopback(&it)),
+        Host::Unix(_) => true,
+    };
+    // Where there is a `hostaddr`, the connection goes there, whatever `host` says.
+    match config.get_hostaddrs() {
+        [] => config.get_hosts().iter().all(is_here),
+        addresses => addresses.iter().all(is_loopback),
     }
 }
 
@@ -90,18 +141,7 @@ impl Database for Postgres {
         // A runtime for each connection, driven by the caller's thread, saves a hand-over per query.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| unavailable(error.to_string()))?;
-        let client = match &self.tls {
-            Some(tls) => {
-                let (client, connection) = wait(&runtime, self.config.connect(tls.clone()))?;
-                runtime.spawn(connection);
-                client
-            }
-            None => {
-                let (client, connection) = wait(&runtime, self.config.connect(NoTls))?;
-                runtime.spawn(connection);
-                client
-            }
-        };
+        let client = self.client(&runtime)?;
         let mut session = Session { statements: HashMap::new(), client, runtime };
         session.batch(SESSION)?;
         Ok(Box::new(session))
@@ -171,5 +211,29 @@ impl Connection for Session {
         let parameters: Vec<_> = parameters.iter().map(|parameter| parameter as _).collect();
         let rows = wait(&self.runtime, self.client.query(&statement, &parameters))?;
         rows.iter().map(|row| row.try_get(0).map_err(fault)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_sockets_and_loopback_addresses_are_local() {
+        for (server, expected) in [
+            ("localhost/db", true),
+            ("127.0.0.2:6432/db", true),
+            ("[::1]/db", true),
+            ("%2Fvar%2Frun%2Fpostgresql/db", true),
+            ("/db?host=/tmp", true),
+            ("db.example/db?hostaddr=127.0.0.1", true),
+            ("db.example/db", false),
+            ("localhost.example/db", false),
+            ("localhost,db.example/db", false),
+            ("localhost/db?hostaddr=192.0.2.1", false),
+        ] {
+            let config = format!("postgres://me@{server}").parse().unwrap();
+            assert_eq!(is_local(&config), expected, "{server}");
+        }
     }
 }

@@ -104,3 +104,18 @@ fn no_message_shows_a_password() {
         assert!(!shown.contains("hunter2"), "{shown}");
     }
 }
+
+#[test]
+fn postgres_needs_tls_unless_it_is_local_or_the_url_says_otherwise() {
+    let server = terrace_testkit::Postgres::start();
+    let connect = |host: &str, query: &str| {
+        let url = format!("postgres://postgres@{host}:{}/postgres{query}", server.port());
+        Address::Postgres(url).connect(&Credentials::default()).map(drop)
+    };
+    // On Linux this address leads to the same server, though it is no loopback address.
+    let refusal = connect("0.0.0.0", "").unwrap_err().message;
+    assert!(refusal.contains("SSL_CERT_FILE"), "{refusal}");
+    connect("0.0.0.0", "?sslmode=disable").unwrap();
+    connect("127.0.0.1", "").unwrap();
+    connect("127.0.0.1", "?sslmode=require").unwrap_err();
+}
