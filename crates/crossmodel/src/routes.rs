@@ -155,6 +155,8 @@ routes! {
     Write applying::finish_apply(model: ModelUuid, unit: UnitName, ending: Ending) -> (), writer(model);
     /// Whom these outputs would affect, if an endpoint published them.
     Read publishing::impact(model: ModelUuid, root: AppName, endpoint: EndpointName, planned: BTreeMap<Key, Planned>) -> Vec<Impact>, reader(model);
+    /// Whether the registry was told of the apply that gave a unit's state this lineage and serial.
+    Read publishing::has_followed(model: ModelUuid, unit: UnitName, state: (String, u64)) -> bool, reader(model);
     /// See [`SecretVault::publish`].
     Write publishing::publish(model: ModelUuid, publication: Publication) -> (Vec<Impact>, Outcome), writer(model);
     /// The value of an endpoint's `connections` variable under an allow-list.

@@ -52,9 +52,10 @@ impl OfferCommands<'_> {
             bail!("{name} provides nothing; add [roots.{name}.provides.ENDPOINT] to terrace.toml");
         }
         let participant = Participant::new(self.registry.clone(), declaration);
+        let states = States::new(&opened.tools, &opened.project, &options);
+        states.refuse_another_registry(&participant)?;
         super::warn(&participant.declare(&root)?.1);
         declared()?;
-        let states = States::new(&opened.tools, &opened.project, &options);
         let mut changes = OfferReview::default();
         for instance in
             opened.project.instances.values().filter(|instance| instance.path == root.path.0)

@@ -19,7 +19,7 @@ use terrace_crossmodel::{
 };
 use terrace_registry::{Address, Credentials};
 use terrace_report::text;
-use terrace_run::Tools;
+use terrace_run::{Interrupt, States, Tools};
 
 use crate::args::Global;
 use crate::{Exit, console, setup};
@@ -86,10 +86,11 @@ pub(crate) fn feed_exec(
     let destroy = command == "destroy" || args.iter().any(|arg| arg == "-destroy");
     feed(global, tools, project, &[id.clone()].into(), destroy)?;
     let instance = &project.instances[id];
-    match instance.problems.first().filter(|_| !instance.unsupplied().is_empty()) {
-        Some(problem) => bail!("{id}: {}", problem.summary),
-        None => Ok(()),
+    if let (Some(problem), [_, ..]) = (instance.problems.first(), instance.unsupplied()) {
+        bail!("{id}: {}", problem.summary);
     }
+    let options = setup::options(global);
+    Ok(States::new(tools, project, &options).refuse_fed_unknown_connections(instance)?)
 }
 
 /// `inputs`.
@@ -102,7 +103,13 @@ pub(crate) fn inputs(global: &Global, args: &args::Inputs) -> anyhow::Result<Exi
         let (root, name) =
             (terrace_run::root_code(&project, &name)?, terrace_run::instance_name(instance)?);
         let purpose = if args.reveal { Purpose::Plan } else { Purpose::Plain };
-        let feed = Participant::new(connect(global)?, declaration).feed(&root, &name, purpose)?;
+        let participant = Participant::new(connect(global)?, declaration);
+        let tools = Tools::new(&project.top, Interrupt::default(), Box::new(drop))?;
+        let options = setup::options(global);
+        let states = States::new(&tools, &project, &options);
+        states.refuse_another_registry(&participant)?;
+        states.refuse_unknown_connections(&participant, instance)?;
+        let feed = participant.feed(&root, &name, purpose)?;
         warn(&feed.warnings);
         values.extend(
             feed.values.into_iter().map(|(variable, value)| (variable.to_string(), value.value)),

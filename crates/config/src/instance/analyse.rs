@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::arguments::Arguments;
-use super::{Instance, backend, engine, estate, lock, variables};
+use super::{Instance, backend, engine, estate, lock, variables, workspace};
 use crate::loader::{Loaded, Loader};
 use crate::options::Layers;
 use crate::read::Resolver;
@@ -55,10 +55,11 @@ impl Analyser<'_> {
         let root = loader.module(&dir, engine.dialect);
         let arguments = Arguments::read(&mut subject);
         let resolved = variables::resolve(&mut subject, &root.module, &arguments.variables);
+        let workspace = workspace::choose(&mut subject);
         let globals = Globals {
             dir: dir.clone(),
             home: env.get("HOME").map(PathBuf::from),
-            workspace: subject.workspace(),
+            workspace: workspace.name,
             variables: resolved.values,
         };
         let init_args = &arguments.rest.init;
@@ -105,6 +106,9 @@ impl Analyser<'_> {
             dir,
             name: recipe.name.clone(),
             workspace: globals.workspace.clone(),
+            workspace_is_fixed: workspace.is_fixed,
+            selected_workspace: workspace.selected,
+            workspace_conflict: workspace.conflict,
             encrypted: root.module.encryption.is_some()
                 || (engine.dialect == Dialect::Tofu && env.get("TF_ENCRYPTION").is_some()),
             engine,
@@ -120,6 +124,7 @@ impl Analyser<'_> {
             alone: recipe.alone,
             manual: recipe.manual,
             protect: recipe.protect.clone(),
+            lost_guards: recipe.lost_guards.clone(),
             after_plan: recipe.after_plan.clone(),
             after_apply: recipe.after_apply.clone(),
             tree,
@@ -169,26 +174,6 @@ impl Subject<'_> {
             ));
         }
         None
-    }
-
-    fn workspace(&mut self) -> String {
-        let selected = || {
-            let text =
-                std::fs::read_to_string(self.dir.join(self.env.data_dir()).join("environment"))
-                    .ok()?;
-            Some(text.trim().to_owned())
-        };
-        let name = self.recipe.workspace.clone().or(self.env.get("TF_WORKSPACE").map(String::from));
-        let name =
-            name.or_else(selected).filter(|name| !name.is_empty()).unwrap_or("default".into());
-        // The engines take any name that needs no escaping in the path of a URL.
-        if name == ".."
-            || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c))
-        {
-            let summary = format!("{name:?} is not a valid workspace name");
-            self.problems.push(Diagnostic::new(summary, "use letters, digits, `-`, `_` and `.`"));
-        }
-        name
     }
 
     fn sources(&mut self, tree: &Tree, loaded: &[Option<Arc<Loaded>>]) -> BTreeMap<String, String> {

@@ -1,6 +1,6 @@
 //! An instance's backend: the block, completed by whatever `init` is or was given.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
@@ -56,8 +56,13 @@ pub(super) fn resolve(
     };
     // The engine ignores `-backend-config` where there is no `backend` block.
     let is_open = block.is_some_and(|block| block.kind == "backend");
+    let record = Record::read(&merged.record_file());
+    let initialised = record.as_ref().and_then(|it| merged.locate(&it.kind, &recorded(it)).ok());
     if !is_open || !merged.add_given(from_env) {
-        merged.add_recorded(is_open);
+        match &record {
+            Some(record) => merged.add_recorded(record, initialised.as_ref(), is_open),
+            None => merged.check_left_behind(),
+        }
     }
     let mut location = merged.locate(kind, &merged.fields);
     let Merged { subject, fields, init_args, .. } = merged;
@@ -91,8 +96,13 @@ pub(super) fn resolve(
         kind: kind.to_owned(),
         config: fields.into_iter().filter_map(known).collect(),
         location: location.ok(),
+        initialised,
         init_args,
     }
+}
+
+fn recorded(record: &Record) -> Fields {
+    record.settings().map(|(key, value)| (key.clone(), Value::from_json(&value))).collect()
 }
 
 struct Merged<'a, 'b> {
@@ -130,12 +140,17 @@ impl Merged<'_, '_> {
         !self.init_args.is_empty()
     }
 
+    /// While a run has borrowed the data directory, the user's own record is set aside in it.
+    fn record_file(&self) -> PathBuf {
+        let data_dir = self.subject.dir.join(self.subject.env.data_dir());
+        let set_aside = data_dir.join("terrace-borrowed");
+        let users = if set_aside.exists() { set_aside } else { data_dir };
+        users.join("terraform.tfstate")
+    }
+
     /// A stock `plan` uses what the last `init` recorded, for as long as the block is unchanged.
-    fn add_recorded(&mut self, is_open: bool) {
-        let path = self.subject.dir.join(self.subject.env.data_dir()).join("terraform.tfstate");
-        let Some(record) = Record::read(&path) else { return self.check_left_behind() };
-        let recorded: Fields =
-            record.settings().map(|(key, value)| (key.clone(), Value::from_json(&value))).collect();
+    fn add_recorded(&mut self, record: &Record, initialised: Option<&Location>, is_open: bool) {
+        let recorded = recorded(record);
         if is_open && record.kind == self.kind {
             let unchanged = record.is_of(&self.fields);
             let needs_record = unchanged || self.locate(self.kind, &self.fields).is_err();
@@ -146,14 +161,14 @@ impl Merged<'_, '_> {
             }
         }
         // Going on would plan against an empty state, and create everything a second time.
-        if let (Ok(now), Ok(then)) =
-            (self.locate(self.kind, &self.fields), self.locate(&record.kind, &recorded))
+        if let (Ok(now), Some(then)) = (self.locate(self.kind, &self.fields), initialised)
             && now.without_server() != then.without_server()
         {
             let problem = Diagnostic::new(
                 format!("the backend now points at {now}, but the last `init` used {then}"),
                 "run the engine's `init` in the root, with -migrate-state or -reconfigure",
             );
+            let path = self.record_file();
             self.subject.problems.push(problem.in_file(path));
         }
     }
@@ -172,7 +187,7 @@ impl Merged<'_, '_> {
         }
     }
 
-    fn argument(&mut self, argument: &str, locate: impl Fn(&Path) -> std::path::PathBuf) {
+    fn argument(&mut self, argument: &str, locate: impl Fn(&Path) -> PathBuf) {
         match argument.split_once('=').map(|(key, text)| (key.trim(), text)) {
             Some((key, text)) if COLLECTIONS.contains(&key) => {
                 let value =

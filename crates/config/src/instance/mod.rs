@@ -8,6 +8,7 @@ pub(crate) mod estate;
 mod lock;
 mod record;
 mod variables;
+mod workspace;
 
 use std::borrow::Borrow;
 use std::cell::RefCell;
@@ -41,6 +42,13 @@ pub struct Instance {
     pub name: Option<String>,
     /// The engine's workspace, `default` unless something selects another.
     pub workspace: String,
+    /// Whether `terrace.toml` names that workspace.
+    pub workspace_is_fixed: bool,
+    /// What the engine's `workspace select` chose in the root, unless that is `default` or
+    /// `TF_WORKSPACE` overrides it.
+    pub selected_workspace: Option<String>,
+    /// The problem that `TF_WORKSPACE` names another workspace than `terrace.toml` does.
+    pub(crate) workspace_conflict: Option<Diagnostic>,
     /// The engine that runs it.
     pub engine: EngineChoice,
     /// What `terrace.toml` adds to the caller's environment.
@@ -72,6 +80,8 @@ pub struct Instance {
     pub manual: bool,
     /// Globs over the addresses that must not be deleted or replaced.
     pub protect: Vec<String>,
+    /// Guards that may be meant for it, in tables that fit nothing. They forbid any change of it.
+    pub lost_guards: Vec<Diagnostic>,
     /// Commands to run after it is planned.
     pub after_plan: Vec<String>,
     /// Commands to run after it is applied.
@@ -218,6 +228,8 @@ pub struct Backend {
     pub config: serde_json::Map<String, serde_json::Value>,
     /// Where the state is. `None` if that is not fully known, which is also one of the problems.
     pub location: Option<Location>,
+    /// Where the state would be by the settings that the last stock `init` recorded in the root.
+    pub initialised: Option<Location>,
     /// The `-backend-config` arguments of a stock `init` in the root. They may hold secrets.
     pub init_args: Vec<String>,
 }

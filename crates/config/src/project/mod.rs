@@ -8,6 +8,7 @@ mod names;
 mod offers;
 mod select;
 mod strays;
+mod workspaces;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -79,7 +80,7 @@ impl Project {
             top,
             instances: BTreeMap::new(),
             skipped: found.skipped,
-            own_warnings: found.warnings.len(),
+            own_warnings: 0,
             warnings: found.warnings,
             offers: settings.offers.clone(),
             options,
@@ -92,7 +93,10 @@ impl Project {
                 .collect(),
             graph: graph::Graph::default(),
         };
-        let recipes: Vec<_> = found.roots.keys().flat_map(|path| settings.recipes(path)).collect();
+        let mut recipes: Vec<_> =
+            found.roots.keys().flat_map(|path| settings.recipes(path)).collect();
+        project.warnings.extend(settings.keep_guards(&mut recipes));
+        project.own_warnings = project.warnings.len();
         let mut ids = BTreeSet::new();
         if let Some(id) = recipes.iter().map(Recipe::id).find(|id| !ids.insert(id.clone())) {
             let summary = format!("`{id}` names both a directory and an instance of another root");

@@ -94,6 +94,7 @@ impl Project {
                 None => {}
             }
         }
+        self.check_workspaces(selection, &picked)?;
         Ok(picked)
     }
 

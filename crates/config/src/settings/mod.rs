@@ -1,5 +1,6 @@
 //! `terrace.toml`: what it says, and what that comes to for one instance.
 
+mod guards;
 mod idle;
 mod offers;
 mod parse;

@@ -35,6 +35,7 @@ pub(crate) struct Recipe {
     pub(crate) alone: bool,
     pub(crate) manual: bool,
     pub(crate) protect: Vec<String>,
+    pub(crate) lost_guards: Vec<Diagnostic>,
     pub(crate) after_plan: Vec<String>,
     pub(crate) after_apply: Vec<String>,
     pub(crate) problems: Vec<Diagnostic>,

@@ -173,3 +173,26 @@ fn a_misspelt_exclusion_or_instance_is_pointed_out() {
     assert_says(excluded, &["terrace.toml:1", "`legacyy` matches no root", "nearest is `legacy`"]);
     assert_says(instance, &["terrace.toml:4", "`prodd` matches no instance", "nearest is `prod`"]);
 }
+
+#[test]
+fn a_protect_that_fits_nothing_holds_wherever_it_may_be_meant() {
+    for (scope, protected) in [
+        ("match = 'a'", "a@dev a@prod"),
+        ("match = ['a', 'gone']", "a@dev a@prod b@dev b@live c"),
+        ("match = 'gone/{stack}'", "a@dev a@prod b@dev b@live c"),
+        ("match_instance = 'prod'", "a@prod"),
+        ("match = 'gone'\nmatch_instance = 'dev'", "a@dev b@dev"),
+        ("match = 'b'\nmatch_instance = 'prod'", "b@dev b@live"),
+        ("match = ['a', 'b']\nmatch_instance = 'prod'", "a@prod b@dev b@live"),
+        ("match_instance = 'production'", "a@dev a@prod b@dev b@live c"),
+    ] {
+        let sample = Sample::roots(&["a", "b", "c"]).settings(&format!(
+            "roots.a.instances = ['dev', 'prod']\nroots.b.instances = ['dev', 'live']\n\
+             [[defaults]]\n{scope}\nprotect = ['db.*']"
+        ));
+        let instances = sample.load().instances.into_values();
+        let ids: Vec<_> =
+            instances.filter(|it| !it.protect.is_empty()).map(|it| it.id.to_string()).collect();
+        assert_eq!(ids.join(" "), protected, "{scope}");
+    }
+}

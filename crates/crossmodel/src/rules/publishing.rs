@@ -115,6 +115,30 @@ pub(crate) fn impact(
     Ok(impacts)
 }
 
+pub(crate) fn has_followed(
+    cx: &mut Cx,
+    model: ModelUuid,
+    unit: UnitName,
+    (lineage, serial): (String, u64),
+) -> Result<bool> {
+    let Some(instance) = found(roots::unit(cx, model, &unit))? else { return Ok(false) };
+    // An apply that failed or was cut short has written the state, and published nothing.
+    if matches!(instance.status.status, AppStatus::Error | AppStatus::Maintenance) {
+        return Ok(true);
+    }
+    let spec = roots::load(cx, model, &unit.application)?.spec;
+    let offers = offers::of_root(cx, model, &spec.name)?;
+    let mut offered: Vec<_> = offers.iter().flat_map(|offer| &offer.endpoints).collect();
+    offered.retain(|endpoint| spec.publisher(endpoint) == Some(&unit.instance));
+    for endpoint in &offered {
+        let state = published(cx, model, &spec.name, endpoint)?.state;
+        if state.is_some_and(|(known, latest)| known == lineage && latest >= serial) {
+            return Ok(true);
+        }
+    }
+    Ok(offered.is_empty())
+}
+
 fn check_state(old: &Published, new: &Publication) -> Result<()> {
     let (Some((old_lineage, old_serial)), Some((lineage, serial))) = (&old.state, &new.state)
     else {

@@ -163,6 +163,11 @@ fn table(admin: &Registry) -> Result<Vec<(&'static str, &'static str, Json)>> {
             "RWAS",
             json!({ "model": model, "root": "core", "endpoint": "db", "planned": {} }),
         ),
+        (
+            "has_followed",
+            "RWAS",
+            json!({ "model": model, "unit": "core/default", "state": ["lineage", 1] }),
+        ),
         ("publish", "WAS", json!({ "model": model, "publication": publication })),
         (
             "connections",

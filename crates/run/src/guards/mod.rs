@@ -1,6 +1,7 @@
 //! The guards of `terrace.toml`: `protect`, and the commands that follow a plan or an apply.
 
-mod protect;
+pub(crate) mod protect;
+mod renames;
 
 use terrace_apply_output::Diagnostic;
 use terrace_config::Instance;
@@ -10,8 +11,8 @@ use terrace_review::{Event, Mode, PlanStatus, Step};
 
 use crate::Run;
 use crate::masks::Mask;
-use crate::workdir::error_of;
 use crate::workdir::files::write_private;
+use crate::workdir::{error_of, from_config};
 
 /// How much of the end of a command's output is kept.
 const OUTPUT_BYTES: usize = 16 << 10;
@@ -27,10 +28,17 @@ pub(crate) fn after_plan(
     if run.options.mode == Mode::RefreshOnly {
         return Vec::new();
     }
-    let globs = if run.options.allow_protected { &[][..] } else { &instance.protect };
+    let mut refusals = Vec::new();
+    if !run.options.allow_protected {
+        refusals.extend(protect::violation(run.project, instance, slice));
+    }
+    refusals.extend(instance.lost_guards.iter().map(|lost| from_config(run.project, lost)));
+    if let Some(party) = run.tools.party(&instance.id) {
+        refusals.extend(party.refuse_unknown_consumers(&run.states, slice).err().map(error_of));
+    }
     let commands = Commands { run, instance, slice, mask, status: &status.to_string() };
-    let failure = commands.run_all("after_plan", &instance.after_plan);
-    protect::violation(globs, slice).into_iter().chain(failure).collect()
+    refusals.extend(commands.run_all("after_plan", &instance.after_plan));
+    refusals
 }
 
 /// Runs the commands for an applied instance, and gives the error of one that fails.

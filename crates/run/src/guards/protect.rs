@@ -2,30 +2,80 @@
 
 use terrace_address::InstanceAddress;
 use terrace_apply_output::Diagnostic;
+use terrace_config::{Instance, Project};
 use terrace_plan_slice::Slice;
 
+use super::renames::{self, Moved};
 use crate::workdir::error_of;
 
-/// An error that names each protected object which the slice destroys or replaces, if there is one.
-pub(super) fn violation(globs: &[String], slice: &Slice) -> Option<Diagnostic> {
-    let mut lines = Vec::new();
-    for change in slice.changes() {
-        if change.managed && (change.action.deletes() || change.action.replaces()) {
-            let names: Vec<_> =
-                [change.address].into_iter().chain(change.moved_from).flat_map(names).collect();
-            let found = globs.iter().find(|glob| names.iter().any(|name| matches(glob, name)));
-            lines.extend(found.map(|glob| {
-                format!("{} {} (protected by `{glob}`)", change.action, change.display_address())
-            }));
+/// What `protect` covers in one instance.
+pub(crate) struct Protection {
+    /// Each glob, and how a message names it.
+    globs: Vec<(String, String)>,
+    moves: Vec<Moved>,
+}
+
+impl Protection {
+    /// `present` has addresses in the instance's state, whose blocks may be gone.
+    pub(crate) fn of(project: &Project, instance: &Instance, present: &[&str]) -> Self {
+        let mut globs: Vec<_> =
+            instance.protect.iter().map(|glob| (glob.clone(), format!("`{glob}`"))).collect();
+        for glob in &instance.protect {
+            let Some(wider) = renames::of_its_kind(glob) else { continue };
+            let bare = renames::without_keys(glob);
+            let fits = |address: &str| names(address).iter().any(|name| matches(&bare, name));
+            let others = project.instances.values().filter(|other| other.protect.contains(glob));
+            let mut declared = [instance].into_iter().chain(others).flat_map(renames::declared);
+            if !present.iter().any(|it| fits(it)) && !declared.any(|it| fits(&it)) {
+                let name = format!("`{glob}`, which names nothing and so stands for `{wider}`");
+                globs.push((wider, name));
+            }
         }
+        Self { globs, moves: Moved::all_of(instance) }
     }
-    (!lines.is_empty()).then(|| {
-        error_of(format!(
-            "the plan destroys or replaces what terrace.toml protects\n{}\n\
-             If that is meant, give --allow-protected.",
-            lines.join("\n")
-        ))
-    })
+
+    /// The glob that covers an object with these addresses, or with any that it had before.
+    pub(crate) fn covering(&self, addresses: &[&str]) -> Option<&str> {
+        let addresses = renames::history(addresses.iter().map(ToString::to_string), &self.moves);
+        let names: Vec<_> = addresses.iter().flat_map(|address| names(address)).collect();
+        let fits = |(glob, _): &&(String, String)| names.iter().any(|name| matches(glob, name));
+        self.globs.iter().find(fits).map(|(_, name)| name.as_str())
+    }
+
+    /// An error that names each protected object which the slice destroys or replaces, if any.
+    fn violation(&self, slice: &Slice) -> Option<Diagnostic> {
+        let mut lines = Vec::new();
+        for change in slice.changes() {
+            if change.managed && (change.action.deletes() || change.action.replaces()) {
+                let addresses: Vec<_> =
+                    [change.address].into_iter().chain(change.moved_from).collect();
+                lines.extend(self.covering(&addresses).map(|glob| {
+                    format!("{} {} (protected by {glob})", change.action, change.display_address())
+                }));
+            }
+        }
+        (!lines.is_empty()).then(|| {
+            error_of(format!(
+                "the plan destroys or replaces what terrace.toml protects\n{}\n\
+                 If that is meant, give --allow-protected.",
+                lines.join("\n")
+            ))
+        })
+    }
+}
+
+/// The error for an instance's plan, if it destroys or replaces what is protected.
+pub(super) fn violation(
+    project: &Project,
+    instance: &Instance,
+    slice: &Slice,
+) -> Option<Diagnostic> {
+    let changes = slice.changes();
+    if !changes.iter().any(|change| change.action.deletes() || change.action.replaces()) {
+        return None;
+    }
+    let present: Vec<_> = changes.iter().map(|it| it.moved_from.unwrap_or(it.address)).collect();
+    Protection::of(project, instance, &present).violation(slice)
 }
 
 /// Every way to name an object or what holds it: any run of its address's steps, with their keys
@@ -77,7 +127,8 @@ mod tests {
     fn refuses(glob: &str, address: &str, from: Option<&str>, actions: &[&str]) -> bool {
         let change = json!({ "address": address, "previous_address": from, "mode": "managed", "change": { "actions": actions } });
         let slice = serde_json::from_value(json!({ "resource_changes": [change] })).unwrap();
-        violation(&[glob.to_owned()], &slice).is_some()
+        let globs = vec![(glob.to_owned(), glob.to_owned())];
+        Protection { globs, moves: Vec::new() }.violation(&slice).is_some()
     }
 
     #[test]

@@ -10,8 +10,8 @@ use terrace_crossmodel::{
 use terrace_review::{Mode, RootOutcome};
 use terrace_statefile::State;
 
-use super::Party;
 use super::code::{self, instance_name};
+use super::{Party, trust};
 use crate::states::require_location;
 use crate::workdir::error_of;
 use crate::{Error, MemberPlan, States};
@@ -44,6 +44,7 @@ impl<'a> Party<'a> {
             _ => participant.start(&root, &part.instance, &part.feed).map(Some),
         };
         let started = started.map_err(|cause| Error::Offer { root: id.clone(), cause })?;
+        trust::remember(states, participant);
         started.iter().flat_map(|it| &it.warnings).for_each(|warning| states.tools.warn(warning));
         Ok(started.map(|started| Started(self, started)))
     }
@@ -100,6 +101,7 @@ pub fn publish(
         participant.publish(&root, &name, outputs(&state), Some(version(&state)), overrides)
     });
     let (impacts, outcome) = published.map_err(|cause| Error::Offer { root: id.clone(), cause })?;
+    trust::remember(states, participant);
     outcome.warnings.iter().for_each(|warning| tools.warn(warning));
     Ok(impacts)
 }

@@ -5,6 +5,7 @@
 mod applying;
 mod code;
 mod reviewing;
+mod trust;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -58,6 +59,7 @@ impl Tools {
         let mut taking_part: BTreeSet<_> = declaration.roots.keys().cloned().collect();
         let opened = connect().and_then(|registry| {
             let participant = Participant::new(registry, declaration);
+            trust::refuse_another(&project.top, &participant)?;
             let known = known_roots(&participant)?;
             Ok((participant, known))
         });

@@ -39,7 +39,7 @@ impl Party<'_> {
         plan: Option<&MemberPlan>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> OfferReview {
-        let Self { participant, part, id } = self;
+        let Self { participant, part, .. } = self;
         let mut warn = |message: String| diagnostics.push(warning_of(message));
         let impacts = plan
             .map_or(Ok(Vec::new()), |plan| self.impacts(states, plan))
@@ -48,14 +48,6 @@ impl Party<'_> {
                 Vec::new()
             });
         let declared = participant.declaration().roots.get(&part.root.name);
-        let has_clients = declared
-            .is_some_and(|root| root.provides.keys().any(|name| part.feed.pins.contains_key(name)));
-        if has_clients
-            && states.stored(id).is_some_and(|state| state.has_managed_objects())
-            && matches!(participant.project(), Ok(None))
-        {
-            warn("the registry does not know this project, so it has no connections\nIf it should have some, check --registry.".into());
-        }
         let related = declared.iter().flat_map(|root| root.related());
         let unmade = related.filter(|(endpoint, ..)| {
             states.options.mode == Mode::Normal

@@ -158,3 +158,38 @@ fn a_suspended_consumer_can_still_leave() {
     network.expect(0, &format!("offers remove-offer {URL}"));
     assert!(!network.read("terrace.toml").contains("[offers"));
 }
+
+#[test]
+fn another_registry_is_not_taken_for_having_no_consumers() {
+    let Pair { mut network, home, .. } = Pair::new(Engine::Tofu, None);
+    let team = network.env["TERRACE_REGISTRY"].clone();
+    let other = home.path().join("other.db").display().to_string();
+    // The other registry has seen an early state, and the team's has seen a consumer's rule made.
+    set(&mut network, "TERRACE_REGISTRY", &other);
+    network.apply();
+    set(&mut network, "TERRACE_REGISTRY", &team);
+    assert_mentions(&network.expect(1, "plan").stderr, &["not the registry", "registry.json"]);
+    network.remove(".terrace");
+    network.apply();
+    let mut shop = Pair::new(Engine::Tofu, Some(&team)).shop;
+    set(&mut shop, "TERRACE_INSTANCE", "eu");
+    shop.apply();
+    network.apply();
+    let with_the_rule = network.state("core");
+
+    network.remove(".terrace");
+    for registry in [other, home.path().join("new.db").display().to_string()] {
+        set(&mut network, "TERRACE_REGISTRY", &registry);
+        for line in [
+            "apply --auto-approve",
+            "destroy core --auto-approve",
+            "inputs core",
+            "exec core -- apply",
+        ] {
+            assert_mentions(&network.expect(1, line).stderr, &["may not know its consumers"]);
+        }
+    }
+    assert_eq!(network.state("core"), with_the_rule);
+    network.expect(0, "offers publish core");
+    network.expect(2, "plan --detailed-exitcode");
+}
