@@ -2,7 +2,7 @@
 //!
 //! Parsing recurses, so call this only from the threads of [`crate::parallel`].
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -41,6 +41,8 @@ pub(crate) struct Loader {
     files: Once<PathBuf, bool>,
     listings: Once<PathBuf, Arc<[String]>>,
     texts: Once<PathBuf, Option<Arc<File>>>,
+    /// The SHA-256 of each file that the engine parses, though terrace does not.
+    pub(crate) accepted: BTreeSet<String>,
 }
 
 impl Loader {
@@ -49,6 +51,7 @@ impl Loader {
         Self {
             bodies: self.bodies.only(is_pipe),
             texts: self.texts.only(is_pipe),
+            accepted: self.accepted.clone(),
             ..Self::default()
         }
     }
@@ -61,7 +64,7 @@ impl Loader {
             }
         }
         self.modules.get((dir.to_owned(), dialect), || {
-            let module = Module::read(dir, dialect);
+            let module = Module::read(dir, dialect, &self.accepted);
             let links =
                 module.files.iter().map(|file| file.path()).filter(|path| path.is_symlink());
             Arc::new(Loaded {
@@ -75,7 +78,8 @@ impl Loader {
 
     /// A variable, backend or lock file.
     pub(crate) fn body(&self, path: &Path) -> Result<Arc<Body>, Diagnostic> {
-        self.bodies.get(path.to_owned(), || syntax::parse_body(&File::read(path)?).map(Arc::new))
+        self.bodies
+            .get(path.to_owned(), || syntax::parse_body(&File::read_source(path)?).map(Arc::new))
     }
 
     pub(crate) fn is_file(&self, path: &Path) -> bool {

@@ -91,6 +91,7 @@ impl<'a> Evaluator<'a> {
             Form::Binary(first, rest) => self.binary(first, rest),
             Form::Conditional(parts) => self.conditional(parts),
             Form::For(each) => self.for_expr(each),
+            Form::Unparsed(_) => unsure("the expression is left to the engine to parse"),
         }
     }
 

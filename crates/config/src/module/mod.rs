@@ -7,7 +7,7 @@ mod salvage;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ pub use files::{configuration_files, is_configuration_file, is_override};
 pub use requirements::{ProviderRequirement, provider_key};
 
 use crate::Diagnostic;
-use crate::syntax::{self, Attribute, Block, Dialect, File};
+use crate::syntax::{self, Attribute, Block, Dialect, File, Tolerance};
 
 /// The configuration in one directory.
 #[derive(Debug)]
@@ -43,8 +43,9 @@ pub struct Module {
 }
 
 impl Module {
-    /// Problems go to `diagnostics`, and the other files still load. The parser needs a large stack.
-    pub(crate) fn read(dir: &Path, dialect: Dialect) -> Self {
+    /// Problems go to `diagnostics`, and the other files still load. `accepted` has the SHA-256 of
+    /// each file in which the engine has found no syntax error.
+    pub(crate) fn read(dir: &Path, dialect: Dialect, accepted: &BTreeSet<String>) -> Self {
         let paths = match configuration_files(dir, dialect) {
             Ok(paths) => paths,
             Err(error) => return Self::unreadable(dir, &error),
@@ -52,9 +53,12 @@ impl Module {
         let mut module = Self::empty(dir);
         let mut salvaged = Vec::new();
         for path in paths {
-            let blocks = File::read(&path).and_then(|file| {
+            let blocks = File::read_source(&path).and_then(|file| {
                 module.files.push(file.clone());
-                syntax::parse_blocks(&file, dialect)
+                let is_accepted = !accepted.is_empty() && accepted.contains(&file.sha256());
+                let tolerance =
+                    if is_accepted { Tolerance::AnyExpression } else { Tolerance::Depth };
+                syntax::parse_blocks_with(&file, dialect, tolerance)
                     .inspect_err(|_| salvaged.extend(salvage::backend(&file)))
             });
             match blocks {

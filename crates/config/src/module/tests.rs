@@ -6,7 +6,8 @@ fn load(dialect: Dialect, files: &[(&str, &str)]) -> Module {
     for (name, text) in files {
         std::fs::write(dir.path().join(name), text).unwrap();
     }
-    crate::parallel::map(&[dir.path()], |dir| Module::read(dir, dialect)).remove(0)
+    crate::parallel::map(&[dir.path()], |dir| Module::read(dir, dialect, &BTreeSet::new()))
+        .remove(0)
 }
 
 fn local(text: &str) -> syntax::Expr {
@@ -75,15 +76,4 @@ fn byte_order_mark_and_awkward_lines_parse() {
     let expr = local("\u{feff}# a\rb\r\nlocals {\r\n a = <<EOT\r\nEOT is here\r\nEOT\r\n}");
     assert_eq!(expr.ast().form, Form::Template(vec![Element::Text("EOT is here\r\n".into())]));
     assert_eq!(expr.line(), 3);
-}
-
-#[test]
-fn deep_nesting_is_refused() {
-    let deep = format!("{}{}", "[".repeat(5000), "]".repeat(5000));
-    let (native, json) =
-        (format!("locals {{ a = {deep} }}"), format!(r#"{{"locals": {{"b": {deep}}}}}"#));
-    assert_eq!(
-        load(Dialect::Tofu, &[("a.tf", &native), ("b.tf.json", &json)]).diagnostics.len(),
-        2
-    );
 }

@@ -46,6 +46,10 @@ pub enum Form {
     Conditional(Box<[Node; 3]>),
     /// `[for ...]` or `{for ...}`.
     For(Box<ForExpression>),
+    /// A whole value that is nested too deeply, or that only the engine understands. It holds all
+    /// in its text that looks like a reference, up to the first index, or like a call. Such a call
+    /// has one empty argument.
+    Unparsed(Vec<Node>),
 }
 
 /// A part of a template.
@@ -202,9 +206,9 @@ impl Node {
                 Vec::new()
             }
             Form::Template(elements) => elements.iter().flat_map(Element::children).collect(),
-            Form::Tuple(items) | Form::Call(FunctionCall { args: items, .. }) => {
-                items.iter().collect()
-            }
+            Form::Tuple(items)
+            | Form::Unparsed(items)
+            | Form::Call(FunctionCall { args: items, .. }) => items.iter().collect(),
             Form::Object(pairs) => {
                 let mut children = Vec::new();
                 for (key, value) in pairs {

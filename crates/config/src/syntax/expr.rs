@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::ast::Node;
+use super::ast::{Form, Node};
 use super::{File, parser};
 use crate::Diagnostic;
 
@@ -64,13 +64,17 @@ impl Expr {
     pub(super) fn translated(
         file: &Arc<File>,
         span: Range<usize>,
+        ast: Node,
         source: String,
         leaves: Vec<Leaf>,
-    ) -> Result<Self, Diagnostic> {
-        let ast =
-            parser::expression(&source).map_err(|why| file.invalid(span.start, why.message))?;
+    ) -> Self {
         let (source, file) = (source.into(), file.clone());
-        Ok(Self(Arc::new(ExprData { ast, source, file, span, leaves })))
+        Self(Arc::new(ExprData { ast, source, file, span, leaves }))
+    }
+
+    /// Whether only the engine can tell what it means. See [`Form::Unparsed`].
+    pub fn is_unparsed(&self) -> bool {
+        matches!(self.0.ast.form, Form::Unparsed(_))
     }
 
     /// The tree, whose spans index [`Expr::source`].

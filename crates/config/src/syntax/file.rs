@@ -11,6 +11,8 @@ use crate::Diagnostic;
 
 /// The largest file that is read.
 const MAX_FILE_BYTES: u64 = 32 << 20;
+/// The same for configuration and variable files, which a root cannot do without.
+const MAX_SOURCE_BYTES: u64 = 1 << 30;
 
 /// The content of one file.
 pub struct File {
@@ -24,14 +26,27 @@ pub struct File {
 impl File {
     /// Reads a file of at most 32 MiB.
     pub fn read(path: &Path) -> Result<Arc<Self>, Diagnostic> {
+        Self::read_at_most(path, MAX_FILE_BYTES)
+    }
+
+    /// Reads a file that the engine parses. Only a regular one may be larger than [`File::read`] allows.
+    pub(crate) fn read_source(path: &Path) -> Result<Arc<Self>, Diagnostic> {
+        let size = path.metadata().map_or(0, |file| file.len());
+        if size > MAX_SOURCE_BYTES {
+            return Err(too_large(path, MAX_SOURCE_BYTES));
+        }
+        Self::read_at_most(path, size.max(MAX_FILE_BYTES))
+    }
+
+    fn read_at_most(path: &Path, limit: u64) -> Result<Arc<Self>, Diagnostic> {
         let mut bytes = Vec::new();
         std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
             .map_err(|error| {
                 Diagnostic::new("cannot read the file", error.to_string()).in_file(path)
             })?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(Diagnostic::new("the file is larger than 32 MiB", "split it").in_file(path));
+        if bytes.len() as u64 > limit {
+            return Err(too_large(path, limit));
         }
         Ok(Self::new(path, bytes))
     }
@@ -97,6 +112,11 @@ impl File {
         };
         Diagnostic::new("the file does not parse", detail).at(&self.path, self.line_of(offset))
     }
+}
+
+fn too_large(path: &Path, limit: u64) -> Diagnostic {
+    Diagnostic::new(format!("the file is larger than {} MiB", limit >> 20), "split it")
+        .in_file(path)
 }
 
 /// The text, with `patch` in place of each byte that is not UTF-8.

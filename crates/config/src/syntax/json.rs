@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -14,11 +14,6 @@ use super::parser::{self, MAX_DEPTH};
 use super::{Expr, File, Leaf};
 use crate::Diagnostic;
 use crate::eval::quote;
-
-/// The engine parses a string only when it evaluates it, and never looks at a `//` comment in a
-/// block that only a provider's schema tells from a map. So a string that does not parse is no
-/// error here. It becomes a call of this function, which nothing can evaluate.
-const UNPARSED: &str = "invalid_expression";
 
 pub(super) struct Json {
     pub(super) span: Range<usize>,
@@ -32,6 +27,8 @@ pub(super) enum Kind {
     Array(Vec<Json>),
     /// Keys may repeat, as block types do.
     Object(Vec<(Json, Json)>),
+    /// An array or an object that is nested too deeply to follow, with the strings in it.
+    Deep(Vec<Json>),
 }
 
 /// What the strings of a value mean, which depends on the argument.
@@ -62,18 +59,21 @@ impl Json {
         let text = raw.get();
         // A borrowed raw value is a slice of the file's text.
         let start = text.as_ptr().addr() - file.text().as_ptr().addr();
-        if depth > MAX_DEPTH {
-            return Err(
-                file.invalid(start, format!("values are nested more than {MAX_DEPTH} deep"))
-            );
-        }
         let invalid = |error: serde_json::Error| file.invalid(start, error.to_string());
-        let child = |raw| Self::from_raw(file, raw, depth + 1);
+        let child = |raw: &RawValue| Self::from_raw(file, raw, depth + 1);
         let kind = match text.bytes().next() {
             Some(b'"') => {
                 // The engines read each byte that is not UTF-8 as the replacement character.
                 let text = patched(&file.bytes()[start..start + text.len()], "\u{fffd}");
                 Kind::String(serde_json::from_str(&without_lone_surrogates(text)).map_err(invalid)?)
+            }
+            Some(b'[' | b'{') if depth > MAX_DEPTH => {
+                static STRING: LazyLock<Regex> = LazyLock::new(|| {
+                    Regex::new(r#""(?:[^"\\]|\\.)*""#).expect("the pattern is valid")
+                });
+                let string =
+                    |found: Match| child(serde_json::from_str(found.as_str()).map_err(invalid)?);
+                Kind::Deep(STRING.find_iter(text).map(string).collect::<Result<_, _>>()?)
             }
             Some(b'[') => {
                 let items: Vec<&RawValue> = serde_json::from_str(text).map_err(invalid)?;
@@ -99,48 +99,83 @@ impl Json {
     }
 
     pub(super) fn to_expr(&self, file: &Arc<File>, strings: Strings) -> Result<Expr, Diagnostic> {
-        let (mut source, mut leaves) = (String::new(), Vec::new());
-        self.translate(file, strings, &mut source, &mut leaves);
-        Expr::translated(file, self.span.clone(), source, leaves)
+        let mut out = Translation::default();
+        self.translate(file, strings, &mut out);
+        let Translation { source, leaves, is_spoiled } = out;
+        let ast = if is_spoiled {
+            parser::unparsed(&source, 0..source.len())
+        } else {
+            parser::expression(&source).map_err(|why| file.invalid(self.span.start, why.message))?
+        };
+        Ok(Expr::translated(file, self.span.clone(), ast, source, leaves))
     }
 
-    fn translate(&self, file: &File, strings: Strings, out: &mut String, leaves: &mut Vec<Leaf>) {
+    fn translate(&self, file: &File, strings: Strings, out: &mut Translation) {
         match &self.kind {
-            Kind::Scalar => out.push_str(&file.text()[self.span.clone()]),
+            Kind::Scalar => out.source.push_str(&file.text()[self.span.clone()]),
             Kind::String(text) => {
-                let start = out.len();
                 let native = match strings {
                     Strings::Bare => bare(text),
                     Strings::Templates => template(text),
                     Strings::Literals => Some(quote(text)),
                 };
-                out.push_str(&native.unwrap_or_else(|| format!("{UNPARSED}({})", quote(text))));
-                leaves.push(Leaf {
-                    source: start..out.len(),
+                // The engine parses a string only if it evaluates it, so this is no error yet.
+                out.is_spoiled |= native.is_none();
+                let start = out.source.len();
+                out.source.push_str(native.as_deref().unwrap_or(text));
+                out.leaves.push(Leaf {
+                    source: start..out.source.len(),
                     span: self.span.clone(),
                     bare: strings == Strings::Bare,
                 });
             }
-            Kind::Array(items) => {
-                out.push('[');
-                for (index, item) in items.iter().enumerate() {
-                    out.push_str(if index == 0 { "" } else { ", " });
-                    item.translate(file, strings, out, leaves);
+            // But for its strings, JSON on one line is valid in the native syntax.
+            Kind::Deep(inside) => {
+                let between = |range| str::replace(&file.text()[range], ['\r', '\n'], " ");
+                let mut at = self.span.start;
+                for string in inside {
+                    out.source.push_str(&between(at..string.span.start));
+                    string.translate(file, strings, out);
+                    at = string.span.end;
                 }
-                out.push(']');
+                out.source.push_str(&between(at..self.span.end));
+                out.is_spoiled = true;
+            }
+            Kind::Array(items) => {
+                out.source.push('[');
+                for (index, item) in items.iter().enumerate() {
+                    out.source.push_str(if index == 0 { "" } else { ", " });
+                    item.translate(file, strings, out);
+                }
+                out.source.push(']');
             }
             Kind::Object(pairs) => {
-                out.push('{');
+                out.source.push('{');
                 for (index, (key, value)) in pairs.iter().enumerate() {
-                    out.push_str(if index == 0 { "" } else { ", " });
-                    key.translate(file, strings, out, leaves);
-                    out.push_str(" = ");
-                    value.translate(file, strings, out, leaves);
+                    out.source.push_str(if index == 0 { "" } else { ", " });
+                    key.translate(file, strings, out);
+                    out.source.push_str(" = ");
+                    // In a block that only a provider's schema tells from a map, this is a comment.
+                    let is_comment = key.as_str() == "//" && template(value.as_str()).is_none();
+                    value.translate(
+                        file,
+                        if is_comment { Strings::Literals } else { strings },
+                        out,
+                    );
                 }
-                out.push('}');
+                out.source.push('}');
             }
         }
     }
+}
+
+/// A JSON value in the native syntax.
+#[derive(Default)]
+struct Translation {
+    source: String,
+    leaves: Vec<Leaf>,
+    /// Whether part of it does not parse, or is nested too deeply.
+    is_spoiled: bool,
 }
 
 /// The engines read half of a surrogate pair as the replacement character, where serde refuses it.

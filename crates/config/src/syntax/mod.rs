@@ -17,6 +17,7 @@ pub(crate) use self::block::Body;
 pub use self::block::{Attribute, Block};
 pub use self::expr::{Expr, Leaf};
 pub use self::file::File;
+pub(crate) use self::parser::Tolerance;
 use crate::Diagnostic;
 
 /// Which engine's rules choose and read files.
@@ -30,10 +31,18 @@ pub enum Dialect {
 
 /// The top-level blocks of a configuration file.
 pub fn parse_blocks(file: &Arc<File>, dialect: Dialect) -> Result<Vec<Block>, Diagnostic> {
+    parse_blocks_with(file, dialect, Tolerance::Depth)
+}
+
+pub(crate) fn parse_blocks_with(
+    file: &Arc<File>,
+    dialect: Dialect,
+    tolerance: Tolerance,
+) -> Result<Vec<Block>, Diagnostic> {
     if file.is_json() {
         return json_body::blocks(file, dialect);
     }
-    let Body { attributes, blocks } = native::parse(file)?;
+    let Body { attributes, blocks } = native::parse(file, tolerance)?;
     match attributes.first() {
         Some(stray) => {
             Err(file.invalid(stray.span.start, format!("`{}` must be inside a block", stray.name)))
@@ -47,6 +56,6 @@ pub(crate) fn parse_body(file: &Arc<File>) -> Result<Body, Diagnostic> {
     if file.is_json() {
         Ok(Body { attributes: json_body::attributes(file)?, blocks: Vec::new() })
     } else {
-        native::parse(file)
+        native::parse(file, Tolerance::Depth)
     }
 }

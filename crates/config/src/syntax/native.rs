@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use super::file::patched;
-use super::parser::{self, Item};
+use super::parser::{self, Item, Tolerance};
 use super::{Attribute, Block, Body, Expr, File};
 use crate::Diagnostic;
 
-pub(super) fn parse(file: &Arc<File>) -> Result<Body, Diagnostic> {
-    let items = parser::body(file.text()).map_err(|why| file.invalid(why.offset, why.message))?;
+pub(super) fn parse(file: &Arc<File>, tolerance: Tolerance) -> Result<Body, Diagnostic> {
+    let items = parser::body(file.text(), tolerance)
+        .map_err(|why| file.invalid(why.offset, why.message))?;
     // Bytes that are not UTF-8 are allowed in comments only, where no patch changes the tree.
     if let Some(Err(error)) = file.raw.as_deref().map(std::str::from_utf8)
-        && parser::body(&patched(file.bytes(), "!")).ok().as_ref() != Some(&items)
+        && parser::body(&patched(file.bytes(), "!"), tolerance).ok().as_ref() != Some(&items)
     {
         return Err(file.invalid(error.valid_up_to(), "it is not UTF-8; save it as UTF-8"));
     }

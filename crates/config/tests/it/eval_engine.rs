@@ -210,7 +210,12 @@ fn generated_templates_are_rendered_as_the_engines_render_them() {
             text += &template_text(&mut random);
             text += *random.pick(&["", "\n", "\n", "\r\n", "\n\n"]);
         }
-        cases.push(format!("\"{}\"", text.replace(['\r', '\n'], "")));
+        let quoted = format!("\"{}\"", text.replace(['\r', '\n'], ""));
+        // A marker may happen to escape the start of a directive, and not its end.
+        if quoted.contains("%%{ if") || quoted.contains("%%{~") {
+            continue;
+        }
+        cases.push(quoted);
         cases.extend(["<<E", "<<-E"].map(|opening| format!("{opening}\n{text}\nE\n")));
         text += *random.pick(&["", "", "\r${1}$${", "$\r$$${"]);
         root.repo.write(format!("{index}.tftpl"), &text);

@@ -67,7 +67,7 @@ fn a_mistake_is_named_with_its_line_and_without_the_value() {
 
 /// A test's thread has a small stack, as a caller's may.
 #[test]
-fn nesting_is_limited_and_chains_are_not() {
+fn nesting_is_followed_to_a_limit_and_chains_to_any_length() {
     for (open, inner, close) in [
         ("[", "1", "]"),
         ("{a=", "1", "}"),
@@ -79,10 +79,12 @@ fn nesting_is_limited_and_chains_are_not() {
         let nested = |depth| format!("{}{inner}{}", open.repeat(depth), close.repeat(depth));
         let deepest = Expr::parse(&nested(128), "value").unwrap();
         assert_eq!(calls(&deepest).len(), if close == ")" { 128 } else { 0 });
-        let problem = Expr::parse(&nested(100_000), "value").unwrap_err();
-        assert!(problem.to_string().contains("nested more than 128 deep"), "{problem}");
+        assert!(
+            !deepest.is_unparsed() && Expr::parse(&nested(129), "value").unwrap().is_unparsed()
+        );
+        assert!(Expr::parse(&nested(10_000), "value").unwrap().is_unparsed());
     }
-    let directives = "%{ if true }".repeat(100_000) + &"%{ endif }".repeat(100_000);
+    let directives = "%{ if true }".repeat(10_000) + &"%{ endif }".repeat(10_000);
     assert!(Expr::parse_template(&directives, "template").is_err());
     let sum = Expr::parse(&vec!["1"; 5000].join(" + "), "value").unwrap();
     assert_eq!(value(&sum).unwrap(), "5000");
@@ -103,12 +105,32 @@ fn a_large_map_is_read_in_linear_time() {
 }
 
 #[test]
+fn a_value_that_is_nested_too_deeply_is_unknown_and_hides_nothing() {
+    let deep = |inner: &str| format!("{}{inner}{}", "[".repeat(5000), "]".repeat(5000));
+    let native = deep("\"]${data./* ] */a.b[0]}\", <<E\n]\nE\n, file(\n\"f\")");
+    let native = format!("locals {{\n  deep = {native} # ]\n  next = 1\n}}\n");
+    let json = deep(r#""]${data.a.b[0]}", {"k": "${file(\"f\")}"}"#);
+    let json = format!(r#"{{"locals": {{"deep": {json}, "next": 1}}}}"#);
+    for (name, text) in [("a.tf", native), ("a.tf.json", json)] {
+        let locals = &blocks(name, &text)[0];
+        let deep = locals.expr("deep").unwrap();
+        assert_eq!((value(deep), value(locals.expr("next").unwrap())), (None, Some("1".into())));
+        let [reference] = &references(deep)[..] else { panic!("{:?}", references(deep)) };
+        assert_eq!((reference.root.as_str(), reference.name(1)), ("data", Some("b")));
+        assert_eq!(calls(deep)[0].name, "file");
+    }
+}
+
+#[test]
 fn a_json_string_that_is_no_template_spoils_only_its_own_value() {
     let text = r#"{"resource": {"t": {"n": {
-        "subject": {"//": "was ${old name}", "name": "${var.x}"}, "plain": "a"}}}}"#;
+        "subject": {"//": "was ${old name}", "name": "x"},
+        "odd": ["${old name}", "${var.x}"], "plain": "a"}}}}"#;
     let resource = &blocks("a.tf.json", text)[0];
-    let subject = resource.expr("subject").unwrap();
-    assert_eq!((value(subject), references(subject)[0].name(0)), (None, Some("x")));
+    let subject = evaluate(resource.expr("subject").unwrap(), &Nothing);
+    assert_eq!(subject.get("name"), Some(&"x".into()));
+    let odd = resource.expr("odd").unwrap();
+    assert_eq!((value(odd), references(odd)[0].name(0)), (None, Some("x")));
     assert_eq!(value(resource.expr("plain").unwrap()).unwrap(), "\"a\"");
 }
 

@@ -42,7 +42,7 @@ impl Parser<'_> {
             if !self.accept_text("=") {
                 items.push(self.block(name, start)?);
             } else if names.insert(name) {
-                let value = self.expression()?;
+                let value = self.value()?;
                 items.push(Item::Attribute { name: name.to_owned(), start, value });
             } else {
                 return Err(refusal(start, format!("`{name}` is set twice")));
@@ -80,7 +80,7 @@ impl Parser<'_> {
         // A block that goes on in the line of its brace holds one argument, and ends in that line.
         self.take();
         self.expect_text("=")?;
-        let value = self.expression()?;
+        let value = self.value()?;
         self.expect_text("}")?;
         let name = self.written(&token.span).to_owned();
         Ok(vec![Item::Attribute { name, start: token.span.start, value }])

@@ -6,6 +6,7 @@
 
 mod body;
 mod expression;
+mod skipping;
 mod template;
 mod text;
 mod token;
@@ -13,10 +14,12 @@ mod token;
 use std::ops::Range;
 
 pub(super) use self::body::Item;
+pub(super) use self::skipping::unparsed;
 use self::token::{Kind, Token};
 use super::ast::Node;
 
-/// How deep brackets, blocks, directives and conditionals may be nested.
+/// How deep brackets, blocks, directives and conditionals are followed. A value that goes deeper
+/// is unparsed, so no walk over a tree can overflow a stack.
 pub(super) const MAX_DEPTH: usize = 128;
 
 /// A syntax error. Its message never quotes a value, which may be a secret.
@@ -24,19 +27,29 @@ pub(super) const MAX_DEPTH: usize = 128;
 pub(super) struct Refusal {
     pub(super) offset: usize,
     pub(super) message: String,
+    is_too_deep: bool,
+}
+
+/// Which values are left unparsed, and do not make their file an error.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tolerance {
+    /// Only those that are nested too deeply.
+    Depth,
+    /// Any whose brackets and quotes match. This is for a file that the engine has accepted.
+    AnyExpression,
 }
 
 type Parsed<T> = Result<T, Refusal>;
 
 /// The arguments and blocks of a file.
-pub(super) fn body(text: &str) -> Parsed<Vec<Item>> {
-    Parser::new(text, LineBreaks::Count).items_until(Kind::End)
+pub(super) fn body(text: &str, tolerance: Tolerance) -> Parsed<Vec<Item>> {
+    Parser { tolerance, ..Parser::new(text, LineBreaks::Count) }.items_until(Kind::End)
 }
 
 /// One expression, with any space and comments around it.
 pub(super) fn expression(text: &str) -> Parsed<Node> {
     let mut parser = Parser::new(text, LineBreaks::Ignored);
-    let node = parser.expression()?;
+    let node = parser.value()?;
     parser.expect(Kind::End, "the end of the expression")?;
     Ok(node)
 }
@@ -58,13 +71,14 @@ struct Parser<'a> {
     /// The end of the last token that was taken.
     at: usize,
     line_breaks: LineBreaks,
+    tolerance: Tolerance,
     depth: usize,
 }
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, line_breaks: LineBreaks) -> Self {
         let at = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
-        Self { text, at, line_breaks, depth: 0 }
+        Self { text, at, line_breaks, tolerance: Tolerance::Depth, depth: 0 }
     }
 
     fn peek(&self) -> Token {
@@ -126,7 +140,8 @@ impl<'a> Parser<'a> {
         parse: impl FnOnce(&mut Self) -> Parsed<T>,
     ) -> Parsed<T> {
         if self.depth == MAX_DEPTH {
-            return Err(refusal(self.at, format!("it is nested more than {MAX_DEPTH} deep")));
+            let message = format!("it is nested more than {MAX_DEPTH} deep");
+            return Err(Refusal { offset: self.at, message, is_too_deep: true });
         }
         let outer = std::mem::replace(&mut self.line_breaks, line_breaks);
         self.depth += 1;
@@ -152,5 +167,5 @@ impl<'a> Parser<'a> {
 }
 
 fn refusal(offset: usize, message: impl Into<String>) -> Refusal {
-    Refusal { offset, message: message.into() }
+    Refusal { offset, message: message.into(), is_too_deep: false }
 }

@@ -5,7 +5,7 @@
 
 use std::vec::IntoIter;
 
-use super::token::{Kind, Token};
+use super::token::{Kind, Token, heredoc_name};
 use super::{LineBreaks, MAX_DEPTH, Parsed, Parser, refusal, text};
 use crate::syntax::ast::{Element, Form, Loop, Node};
 
@@ -69,7 +69,7 @@ impl<'a> Parser<'a> {
     /// What follows `<<NAME`, up to the line break after the closing name.
     pub(super) fn heredoc(&mut self, opening: &Token) -> Parsed<Form> {
         let (start, written) = (opening.span.start, self.written(&opening.span));
-        let name = written.trim_start_matches(['<', '-']).trim_end();
+        let name = heredoc_name(written);
         let (mut pieces, mut starts_line) = (Pieces::default(), true);
         loop {
             if self.accept_tag(&mut pieces)? {
@@ -131,7 +131,7 @@ impl<'a> Parser<'a> {
         // The directives around a tag make the tree deeper, although they are read in a loop.
         let outer = self.depth;
         self.depth = MAX_DEPTH.min(outer + pieces.open);
-        let (tag, strips_next) = self.nested(LineBreaks::Ignored, |parser| {
+        let parsed = self.nested(LineBreaks::Ignored, |parser| {
             let tag = if rest.starts_with('$') {
                 Tag::Interpolation(parser.expression()?)
             } else {
@@ -142,8 +142,9 @@ impl<'a> Parser<'a> {
                 parser.expect_text("}")?;
             }
             Ok((tag, strips_next))
-        })?;
+        });
         self.depth = outer;
+        let (tag, strips_next) = parsed?;
         match tag {
             Tag::If(_) | Tag::For(_) => pieces.open += 1,
             Tag::EndIf | Tag::EndFor => pieces.open = pieces.open.saturating_sub(1),

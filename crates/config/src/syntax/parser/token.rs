@@ -95,6 +95,11 @@ fn heredoc_length(text: &str) -> Option<usize> {
     Some(text.len() - body.len())
 }
 
+/// The name that ends a heredoc, from the token that opens it.
+pub(super) fn heredoc_name(opening: &str) -> &str {
+    opening.trim_start_matches(['<', '-']).trim_end()
+}
+
 /// A number runs over any digits, dots and exponents, but never ends in a dot. So `1...` is a
 /// number and an ellipsis, and `1.2.3` is one token, which the parser refuses.
 fn number_length(bytes: &[u8]) -> usize {
