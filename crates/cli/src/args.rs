@@ -161,12 +161,15 @@ pub(crate) struct Global {
     pub(crate) backend_config: Vec<String>,
     /// With =false, take no state lock
     #[arg(long, global = true, value_name = "BOOL", env = "TERRACE_LOCK", action = ArgAction::Set)]
-    #[arg(default_value = "true", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    pub(crate) lock: bool,
+    pub(crate) lock: Option<bool>,
     /// How long to wait for a held lock, such as 30s or 5m
-    #[arg(long, global = true, value_name = "TIME", env = "TERRACE_LOCK_TIMEOUT", default_value = "0s", value_parser = spelling::duration)]
-    pub(crate) lock_timeout: Duration,
+    #[arg(long, global = true, value_name = "TIME", env = "TERRACE_LOCK_TIMEOUT", value_parser = spelling::duration)]
+    pub(crate) lock_timeout: Option<Duration>,
+    /// The engine's command that this one runs or stands for, unless that is a plan or its apply.
+    #[arg(skip)]
+    pub(crate) engine_command: Option<String>,
     /// The registry of offers: a file, a postgres:// URL or an http(s):// URL
     #[arg(
         long,
@@ -430,5 +433,6 @@ pub(crate) fn parse(args: Vec<OsString>) -> Result<Cli, clap::Error> {
         .collect();
     vars.sort_by_key(|(place, _)| *place);
     cli.global.vars = vars.into_iter().map(|(_, var)| var).collect();
+    crate::engine_flags::adopt(&mut cli);
     Ok(cli)
 }

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod console;
+mod engine_flags;
 mod offers;
 mod progress;
 mod record;

@@ -75,6 +75,14 @@ impl Progress {
         }
     }
 
+    /// Prints lines of an engine's log as they are.
+    pub(crate) fn log(&self, lines: &str) {
+        match &self.state.lock().unwrap_or_else(PoisonError::into_inner).spinner {
+            Some(spinner) => spinner.suspend(|| console::raw_err(lines)),
+            None => console::raw_err(lines),
+        }
+    }
+
     /// Gives `question` the screen. The other roots go on, and their progress is shown afterwards.
     pub(crate) fn hold_back<T>(&self, question: impl FnOnce() -> T) -> T {
         let state = || self.state.lock().unwrap_or_else(PoisonError::into_inner);

@@ -42,6 +42,7 @@ pub(crate) fn project(global: &Global) -> anyhow::Result<Project> {
         env,
         vars: global.vars.clone(),
         backend_config: global.backend_config.clone(),
+        engine_command: global.engine_command.clone(),
     })?)
 }
 
@@ -133,8 +134,10 @@ impl OpenProject {
 
         let interrupt = signals::watch()?;
         let shown = progress.clone();
-        let tools =
+        let mut tools =
             Tools::new(&project.top, interrupt.clone(), Box::new(move |event| shown.show(&event)))?;
+        let shown = progress.clone();
+        tools.set_log_reader(Box::new(move |lines| shown.log(lines)));
         Ok(Self {
             project,
             tools,

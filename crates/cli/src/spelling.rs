@@ -84,7 +84,7 @@ mod tests {
             matches!(&cli.global.vars[..], [VarArg::Pair(a), VarArg::File(_), VarArg::Pair(b)] if a == "a=1" && b == "b=2")
         );
         assert_eq!(cli.global.chdir, Some("plan".into()));
-        assert!(!cli.global.lock);
+        assert_eq!(cli.global.lock, Some(false));
         assert!(
             matches!(cli.command, Command::Plan(plan) if plan.picks.roots == ["net"] && plan.out == Some("x".into()))
         );

@@ -27,6 +27,7 @@
 
 mod diagnostic;
 mod discover;
+mod engine_flag;
 mod error;
 pub mod eval;
 mod instance;
@@ -46,6 +47,7 @@ mod tree;
 
 pub use diagnostic::Diagnostic;
 pub use discover::Skipped;
+pub use engine_flag::{EngineFlag, UnreadableFlags};
 pub use error::Error;
 pub use instance::{
     Backend, EngineArgs, EngineChoice, Estate, EstateRead, Input, Instance, InstanceId, LOCK_FILE,

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::EngineFlag;
+
 /// A complete environment.
 pub type Env = BTreeMap<String, String>;
 
@@ -20,6 +22,9 @@ pub struct Options {
     pub vars: Vec<VarArg>,
     /// `--backend-config`: each is `key=value` or a file.
     pub backend_config: Vec<String>,
+    /// The engine's command that the project is loaded for, such as `import`, if that is not a plan
+    /// or its apply. The variables in its `TF_CLI_ARGS_*` then win over those of `plan`.
+    pub engine_command: Option<String>,
 }
 
 impl Options {
@@ -43,6 +48,31 @@ pub enum VarArg {
     Pair(String),
     /// A variable file.
     File(PathBuf),
+}
+
+impl VarArg {
+    /// What an engine's `-var` or `-var-file` says.
+    pub fn of_flag(flag: &EngineFlag) -> Option<Self> {
+        let value = || flag.value.clone().unwrap_or_default();
+        match flag.name.as_str() {
+            "var" => Some(Self::Pair(value())),
+            "var-file" => Some(Self::File(value().into())),
+            _ => None,
+        }
+    }
+
+    /// Whether `all` has each of `some`, in an order that lets the same `-var` or file win.
+    pub fn are_kept_in(some: &[Self], all: &[Self]) -> bool {
+        let rivals = |a: &Self, b: &Self| match (a, b) {
+            (Self::Pair(a), Self::Pair(b)) => a.split('=').next() == b.split('=').next(),
+            (Self::File(_), Self::File(_)) => some.contains(a),
+            _ => false,
+        };
+        some.iter().all(|given| {
+            let winner = |list: &[Self]| list.iter().rfind(|it| rivals(it, given)).cloned();
+            all.contains(given) && winner(some) == winner(all)
+        })
+    }
 }
 
 impl fmt::Debug for VarArg {

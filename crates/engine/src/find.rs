@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use crate::shim::Shim;
+use crate::shim::{self, Shim};
 use crate::version::identify;
 use crate::{Engine, Env, Error, Interrupt};
 
@@ -26,11 +26,14 @@ impl Engines {
     ///
     /// `program` is a name on the `PATH` of `env`, or a path, taken from `root_dir` if relative.
     /// The shims of asdf, mise, aqua, tenv, tfenv and tofuenv give the program behind them, for
-    /// which the manager is asked on each call. Any other wrapper is itself the engine.
+    /// which the manager is asked on each call, as is a mise that the shell has activated. Any
+    /// other wrapper is itself the engine.
     pub fn find(&self, program: &str, root_dir: &Path, env: &Env) -> Result<Engine, Error> {
         let mut path = locate(program, root_dir, env)?;
         if let Some(shim) = Shim::recognise(&path, env) {
             path = shim.resolve(root_dir, env, &self.interrupt)?;
+        } else if !program.contains('/') {
+            path = shim::activated(&path, root_dir, env, &self.interrupt).unwrap_or(path);
         }
         // Held during the call, so that threads that want the same engine wait for one answer.
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);

@@ -39,6 +39,7 @@ mod find;
 mod interrupt;
 mod launcher;
 mod memory;
+mod paths;
 mod pipe;
 mod shim;
 mod version;
@@ -54,6 +55,9 @@ pub use find::Engines;
 pub use interrupt::Interrupt;
 pub use launcher::{Launcher, Processes};
 pub use memory::available_memory;
+pub use paths::{
+    anchor_paths, cli_configuration_has_relative_paths, named_cli_configuration, relative_paths,
+};
 pub use pipe::MAX_OUTPUT_BYTES;
 
 /// A complete environment.

@@ -3,6 +3,7 @@
 //! A shim picks a version by the directory that it runs in. terrace runs engines in generated
 //! directories, so it asks once in the root's real directory and then calls that program itself.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -87,13 +88,7 @@ impl Shim {
         match &self.lookup {
             Lookup::Which(None) => Err(failed(format!("`{}` is not on PATH", self.manager))),
             Lookup::Which(Some(manager)) => {
-                let which = Command::new(manager, dir, env, ["which", &name.to_string_lossy()]);
-                let ask = || {
-                    let output = which.run(interrupt)?;
-                    let path = PathBuf::from(output.stdout.lines().last().unwrap_or_default());
-                    let found = output.success() && path.is_absolute() && is_executable(&path);
-                    if found { Ok(path) } else { Err(failed(excerpt(&output))) }
-                };
+                let ask = || which(manager, name, dir, env, interrupt)?.map_err(failed);
                 // Some managers install a version when its shim is first run.
                 ask().or_else(|error| {
                     identify(&self.path, dir, env, interrupt).map_err(|_| error).and_then(|_| ask())
@@ -110,6 +105,39 @@ impl Shim {
             }
         }
     }
+}
+
+/// The program that would take the place of `found` if the user's shell went to `dir`. An activated
+/// mise has no shims, and sets `PATH` anew in each directory.
+pub(crate) fn activated(
+    found: &Path,
+    dir: &Path,
+    env: &Env,
+    interrupt: &Interrupt,
+) -> Option<PathBuf> {
+    env.get("MISE_SHELL")?;
+    // A wrapper of the user's comes before mise's programs, and stays the engine.
+    let is_wrapper = found.metadata().ok()?.len() <= MAX_SCRIPT_BYTES
+        && !found.iter().any(|part| part == "installs");
+    if is_wrapper {
+        return None;
+    }
+    which(&on_path("mise", env)?, found.file_name()?, dir, env, interrupt).ok()?.ok()
+}
+
+/// Asks a manager for a program's path. The inner error is what it answered instead.
+fn which(
+    manager: &Path,
+    name: &OsStr,
+    dir: &Path,
+    env: &Env,
+    interrupt: &Interrupt,
+) -> Result<Result<PathBuf, String>, Error> {
+    let output =
+        Command::new(manager, dir, env, ["which", &name.to_string_lossy()]).run(interrupt)?;
+    let path = PathBuf::from(output.stdout.lines().last().unwrap_or_default());
+    let found = output.success() && path.is_absolute() && is_executable(&path);
+    Ok(if found { Ok(path) } else { Err(excerpt(&output)) })
 }
 
 impl Lookup {

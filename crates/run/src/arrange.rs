@@ -1,10 +1,11 @@
 //! Which instances run together, and which alone.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use terrace_backends::Support;
 use terrace_compose::{Arrangement, Candidate, Limits, Reason};
-use terrace_config::{Instance, InstanceId, Project};
+use terrace_config::{EngineFlag, Instance, InstanceId, Project};
 
 use crate::states::spec_of;
 use crate::{Options, Stateless, estates, pool, workdir};
@@ -65,14 +66,23 @@ pub(crate) fn with_engines(
             }
             _ => terrace_compose::assess(project, instance),
         };
-        assessment.alone.extend(reasons(project, instance, options).map(plain));
+        for reason in reasons(project, instance, options) {
+            if !assessment.alone.iter().any(|known| known.text == reason) {
+                assessment.alone.push(plain(reason));
+            }
+        }
         assessment
     });
     let candidates: Vec<_> = (instances.iter().zip(&assessments))
         .map(|(instance, assessment)| Candidate {
             instance,
             assessment,
-            engine: format!("{} {}", engine(instance), instance.estate.is_some()),
+            engine: format!(
+                "{} {} {:?}",
+                engine(instance),
+                instance.estate.is_some(),
+                cli_configuration(project, instance)
+            ),
         })
         .collect();
     let fit = options.memory.saturating_sub(ENGINE_BYTES) / PROVIDER_BYTES;
@@ -114,5 +124,33 @@ fn reasons(
     let flag =
         given.find_map(|arg| workdir::flag_name(arg).filter(|name| !workdir::suits_a_group(name)));
     let flag = flag.map(|name| format!("the engine's -{name} applies to one root"));
-    [options.alone.then(|| "--alone was given".to_owned()), backend, flag].into_iter().flatten()
+    let asked = options.alone.then(|| "--alone was given".to_owned());
+    [asked, backend, flag, relative_path(project, instance)].into_iter().flatten()
+}
+
+/// A generated root lies elsewhere, where a relative path leads to another file or to none.
+fn relative_path(project: &Project, instance: &Instance) -> Option<String> {
+    // Only the engine reads these, so it can be given the whole path.
+    const ANCHORED: [&str; 3] = ["TERRAFORM_CONFIG", "TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_DIR"];
+    let (env, dir) = (project.environment(instance), &instance.dir);
+    let names = terrace_engine::relative_paths(&env, dir);
+    let init = EngineFlag::of_words(&instance.engine_args.init);
+    let is_relative_dir = |flag: &EngineFlag| {
+        flag.name == "plugin-dir" && flag.value.as_ref().is_some_and(|dir| !dir.starts_with('/'))
+    };
+    if let Some(name) = names.iter().find(|name| !ANCHORED.contains(name)) {
+        Some(format!("{name} in its environment is a relative path"))
+    } else if init.iter().any(is_relative_dir) {
+        Some("its -plugin-dir is a relative path".to_owned())
+    } else if terrace_engine::cli_configuration_has_relative_paths(&env, dir) {
+        Some("its CLI configuration has a relative path".to_owned())
+    } else {
+        None
+    }
+}
+
+/// One relative path may give each root another file, and an engine reads only one.
+fn cli_configuration(project: &Project, instance: &Instance) -> Option<PathBuf> {
+    let env = project.environment(instance);
+    instance.dir.join(terrace_engine::named_cli_configuration(&env)?).canonicalize().ok()
 }

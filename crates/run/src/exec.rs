@@ -8,13 +8,14 @@ use terrace_config::eval::Value;
 use terrace_engine::{Command, Engine};
 use terrace_statefile::Output;
 
-use crate::workdir::{VarFile, Workdir, errors_of, evaluates_early};
-use crate::{Error, States, estates};
+use crate::workdir::{
+    Locking, VarFile, Workdir, check_init, command_of, errors_of, takes_variables,
+};
+use crate::{Error, Options, States, estates};
 
-/// The commands of both engines that take variables. OpenTofu has more, for its early evaluation.
-const TAKE_VARIABLES: &str = "apply console destroy import plan refresh test";
-const TAKE_VARIABLES_IN_TOFU: &str =
-    "force-unlock graph init output providers show state taint untaint validate workspace";
+/// The commands that take `-lock` and `-lock-timeout`.
+const LOCKING: &str = "apply,destroy,import,init,plan,refresh,state mv,state push,\
+    state replace-provider,state rm,taint,untaint,workspace delete,workspace new";
 
 /// A call of the stock engine, for the caller to make on its own terminal while this lasts.
 /// The root is initialised for it, and its directory is left as it was.
@@ -59,12 +60,14 @@ impl StockCall {
             workdir.will_keep_lock_file();
         }
         if is_init(args) {
+            check_init(&project.environment(instance))?;
             workdir.take_turn()?;
         } else {
             workdir.init().map_err(|errors| Error::Engine { root: instance.id.clone(), errors })?;
         }
         let (mut command, _values) = workdir.hand_over(|values| {
-            with_settings(&engine, args, &instance.backend.init_args, &Vec::from_iter(values))
+            let (backend, variables) = (&instance.backend.init_args, &Vec::from_iter(values));
+            Settings { engine: &engine, instance, options, backend, variables }.added_to(args)
         })?;
         if is_init(args) {
             // `init` refuses a workspace that does not exist yet.
@@ -118,7 +121,9 @@ impl PrintedCall {
             _ => arg.clone(),
         };
         let backend: Vec<_> = instance.backend.init_args.iter().map(hide).collect();
-        let full = |args: &[String]| with_settings(&engine, args, &backend, &variables);
+        let (options, backend, variables) = (states.options, &backend, &variables);
+        let settings = Settings { engine: &engine, instance, options, backend, variables };
+        let full = |args: &[String]| settings.added_to(args);
         let init = (!is_init(args)).then(|| full(&["init".to_owned()]));
         let is_named = instance.workspace != "default" && init.is_some();
         Ok(Self { init, workspace: is_named.then(|| instance.workspace.clone()), args: full(args) })
@@ -152,27 +157,35 @@ fn is_init(args: &[String]) -> bool {
     args.first().is_some_and(|command| command == "init")
 }
 
-/// The user's arguments, with those for the backend and the variables that their command takes.
-fn with_settings(
-    engine: &Engine,
-    args: &[String],
-    backend: &[String],
-    variables: &[String],
-) -> Vec<String> {
-    let command = args.first().map_or("", String::as_str);
-    // Flags go after the command and its subcommand, and before any other argument.
-    let nested = matches!(command, "state" | "workspace" | "providers")
-        && args.get(1).is_some_and(|arg| !arg.starts_with('-'));
-    let (head, tail) = args.split_at(args.len().min(1 + usize::from(nested)));
-    let mut full = head.to_vec();
-    if is_init(args) {
-        full.extend(["-input=false", "-reconfigure"].map(String::from));
-        full.extend_from_slice(backend);
+/// What terrace adds to the user's command.
+struct Settings<'a> {
+    engine: &'a Engine,
+    instance: &'a Instance,
+    options: &'a Options,
+    backend: &'a [String],
+    variables: &'a [String],
+}
+
+impl Settings<'_> {
+    /// The user's arguments, with those for the backend, the lock and the variables that their
+    /// command takes.
+    fn added_to(&self, args: &[String]) -> Vec<String> {
+        let command = command_of(args);
+        // Flags go after the command and its subcommand, and before any other argument.
+        let (head, tail) =
+            args.split_at(args.len().min(1 + usize::from(args.first() != Some(&command))));
+        let mut full = head.to_vec();
+        if is_init(args) {
+            full.extend(["-input=false", "-reconfigure"].map(String::from));
+            full.extend_from_slice(self.backend);
+        }
+        if self.instance.estate.is_none() && LOCKING.split(',').any(|name| name == command) {
+            full.extend(Locking::of_options(self.options).flags());
+        }
+        if takes_variables(self.engine, self.instance, &command) {
+            full.extend_from_slice(self.variables);
+        }
+        full.extend_from_slice(tail);
+        full
     }
-    let among = |commands: &str| commands.split(' ').any(|name| name == command);
-    if among(TAKE_VARIABLES) || evaluates_early(engine) && among(TAKE_VARIABLES_IN_TOFU) {
-        full.extend_from_slice(variables);
-    }
-    full.extend_from_slice(tail);
-    full
 }

@@ -34,10 +34,10 @@ pub struct Options {
     pub jobs: Option<usize>,
     /// The bytes of memory that engines and providers may use together.
     pub memory: u64,
-    /// Whether states are locked.
-    pub lock: bool,
-    /// How long to wait for a held lock.
-    pub lock_timeout: Duration,
+    /// Whether states are locked. With `None` they are, unless `TF_CLI_ARGS*` has `-lock=false`.
+    pub lock: Option<bool>,
+    /// How long to wait for a held lock. With `None`, as long as `TF_CLI_ARGS*` says, or not at all.
+    pub lock_timeout: Option<Duration>,
     /// Who is named as the holder of a lock.
     pub who: String,
     /// Further arguments for the engine's `plan`.
@@ -66,8 +66,8 @@ impl Default for Options {
             edited: BTreeSet::new(),
             jobs: None,
             memory: terrace_engine::available_memory().map_or(4 << 30, |bytes| bytes / 4 * 3),
-            lock: true,
-            lock_timeout: Duration::ZERO,
+            lock: None,
+            lock_timeout: None,
             who: "terrace".to_owned(),
             engine_args: Vec::new(),
             key: None,

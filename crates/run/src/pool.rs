@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
 use terrace_engine::Interrupt;
 
@@ -71,13 +71,19 @@ pub(crate) fn drive<S: Schedule>(
         loop {
             if panic.is_none() && !interrupt.requested() {
                 for task in schedule.start() {
-                    let progress = move |report| drop(sender.send(Message::Progress(report)));
+                    // A thread that cannot start takes its closure with it.
+                    let task = Arc::new(Mutex::new(Some(task)));
                     let do_task = move || {
+                        let Some(task) = acquire(&task).take() else { return };
+                        let progress = |report| drop(sender.send(Message::Progress(report)));
                         let end = catch_unwind(AssertUnwindSafe(|| work(task, &progress)));
                         drop(sender.send(Message::End(end)));
                     };
                     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-                    thread.spawn_scoped(scope, do_task).expect("the system can start a thread");
+                    if thread.spawn_scoped(scope, do_task.clone()).is_err() {
+                        // With no thread to spare, the work only takes longer.
+                        do_task();
+                    }
                     running += 1;
                 }
             }

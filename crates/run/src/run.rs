@@ -63,7 +63,7 @@ impl<'a> Run<'a> {
         runners: &'a dyn Runners,
     ) -> Result<Self, Error> {
         for instance in ids.iter().filter_map(|id| project.instances.get(id)) {
-            workdir::check_flags(options, instance, &project.environment(instance))?;
+            workdir::check_flags(options, &project.environment(instance))?;
         }
         tools.scratch(project)?;
         let find = |instance: &Instance| runners.engine(tools, project, instance);

@@ -12,9 +12,10 @@ use terrace_review::Review;
 use crate::events::Events;
 use crate::offers::Offers;
 use crate::pool::acquire;
-use crate::workdir::FileError;
+use crate::workdir::logs::Logs;
 use crate::workdir::packages::{Fetcher, Packages};
 use crate::workdir::scratch::Scratch;
+use crate::workdir::{FileError, LogReader};
 use crate::{Error, Observer};
 
 /// Engines, backend connections and a temporary directory, which is removed on drop.
@@ -24,6 +25,7 @@ pub struct Tools {
     backends: Backends,
     interrupt: Interrupt,
     events: Arc<Events>,
+    logs: Arc<Logs>,
     /// Made at first use, since where it lies depends on the project's environment.
     scratch: Mutex<Option<Arc<Scratch>>>,
     packages: OnceLock<Arc<Packages>>,
@@ -39,10 +41,16 @@ impl Tools {
             backends: Backends::new(),
             interrupt,
             events: Arc::new(Events::new(observer)),
+            logs: Arc::default(),
             scratch: Mutex::default(),
             packages: OnceLock::new(),
             offers: None,
         })
+    }
+
+    /// Gives `reader` the logs that engines would print under `TF_LOG`. They reach nothing else.
+    pub fn set_log_reader(&mut self, reader: LogReader) {
+        self.logs = Arc::new(Logs::new(reader));
     }
 
     /// Selects instances and fetches their remote modules, whose reads may select more.
@@ -100,6 +108,10 @@ impl Tools {
 
     pub(crate) fn events(&self) -> &Arc<Events> {
         &self.events
+    }
+
+    pub(crate) fn logs(&self) -> &Arc<Logs> {
+        &self.logs
     }
 
     pub(crate) fn engines(&self) -> &Engines {

@@ -6,11 +6,10 @@ use serde_json::{Map, Value as Json};
 
 use crate::Spec;
 
-/// How the names of options and variables end that may hold the path of a file.
+/// How the names of options end that may hold the path of a file.
 #[rustfmt::skip]
 const PATH_ENDINGS: &[&str] = &[
-    "file", "files", "_path", "_paths", "credentials", "_bundle", "cert", "client_key",
-    "kubeconfig", "command",
+    "file", "files", "_path", "_paths", "credentials", "_bundle", "cert", "client_key", "command",
 ];
 
 pub(super) fn anchored_options(spec: &Spec) -> Map<String, Json> {
@@ -27,8 +26,8 @@ pub(super) fn anchored_options(spec: &Spec) -> Map<String, Json> {
     options
 }
 
-/// Makes the value of an option or a variable absolute, if it is the path of a file.
-pub(super) fn anchor(name: &str, value: &mut String, root: &Path) {
+/// Makes the value of an option absolute, if it is the path of a file.
+fn anchor(name: &str, value: &mut String, root: &Path) {
     let name = name.to_lowercase();
     // A profile is a name, and a command without a slash is looked up on `PATH`.
     let is_name = name.ends_with("profile") || name.ends_with("command") && !value.contains('/');

@@ -16,6 +16,7 @@ use crate::Spec;
 
 /// The variable that the holder of the lock is asked for.
 pub(super) const VARIABLE: &str = "terrace_hold";
+const LOG_FILE: &str = "TF_LOG_PATH";
 
 pub(crate) struct Stub {
     engine: Engine,
@@ -46,13 +47,18 @@ impl Stub {
             *path = format!("{path}-env:{name}");
         }
         let backend = backend_block(&spec.kind, &options)?;
+        // The log needs a file, since the engine's other output is read. It may spell out a state.
+        let logs = encryption.is_none() && spec.env.get(LOG_FILE).is_some_and(|it| !it.is_empty());
         let encryption = match encryption.unwrap_or_default().trim() {
             block if block.starts_with("encryption") => format!("terraform {{\n{block}\n}}"),
             file => file.to_owned(),
         };
-        let mut env: Env =
-            spec.env.clone().into_iter().filter(|(name, _)| is_passed_on(name)).collect();
-        env.iter_mut().for_each(|(name, value)| paths::anchor(name, value, &spec.dir));
+        let mut env = spec.env.clone();
+        env.retain(|name, _| is_passed_on(name) && (logs || !name.starts_with("TF_LOG")));
+        terrace_engine::anchor_paths(&mut env, &spec.dir);
+        if let Some(file) = env.get_mut(LOG_FILE) {
+            *file = spec.dir.join(&file).display().to_string();
+        }
         env.insert("TF_WORKSPACE".into(), workspace.unwrap_or("default").into());
         Ok(Stub {
             engine: engine.clone(),
@@ -130,8 +136,8 @@ fn finish(command: &Command) -> Result<Output, Error> {
     command.run(&Interrupt::default()).map_err(|error| Error::Unavailable(error.to_string()))
 }
 
-/// These would change the commands, answer the prompt, share the root's data, or log states.
+/// These would change the commands, answer the prompt, or share the root's data.
 fn is_passed_on(variable: &str) -> bool {
-    let dropped = ["TF_CLI_ARGS", "TF_INPUT", "TF_VAR_terrace_", "TF_DATA_DIR", "TF_LOG"];
+    let dropped = ["TF_CLI_ARGS", "TF_INPUT", "TF_VAR_terrace_", "TF_DATA_DIR"];
     !dropped.iter().any(|prefix| variable.starts_with(prefix))
 }

@@ -51,6 +51,18 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
     }
     super::plan::print_diagnostics(&review);
 
+    let command = if destroy { "destroy" } else { "apply" };
+    if !args.auto_approve
+        && approved.is_none()
+        && saved.is_none()
+        && let Some(variable) =
+            crate::engine_flags::variable_with(&opened.project, &ids, command, "auto-approve")
+    {
+        // One variable, perhaps of a single root, must not approve the changes of all.
+        console::warning(format!(
+            "-auto-approve in {variable} approves nothing; use --auto-approve"
+        ));
+    }
     let approval = Approval {
         saved_plan: saved.is_some(),
         digest: approved,

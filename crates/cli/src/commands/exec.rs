@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, bail};
 use shell_words::{join, quote};
-use terrace_config::Instance;
+use terrace_config::{EngineFlag, Instance, InstanceId, Project};
+use terrace_run::workdir::{LockOptions, command_of};
 use terrace_run::{Interrupt, Options, PrintedCall, States, StockCall, Tools};
 
 use crate::args::{Exec, Global};
@@ -14,11 +15,13 @@ pub(super) fn run(global: &Global, args: &Exec) -> anyhow::Result<Exit> {
     let mut project = setup::project(global)?;
     let id = setup::one(&project, global, &args.root)?;
     let mut tools = Tools::new(&project.top, Interrupt::default(), Box::new(drop))?;
+    tools.set_log_reader(Box::new(console::raw_err));
     crate::offers::feed_exec(global, &mut tools, &mut project, &id, &args.args)?;
+    let options = Options { will_apply: true, ..setup::options(global) };
     if !args.print {
+        upgrade_if_asked(&tools, &mut project, &id, &options, &args.args)?;
         tools.fetch(&mut project, std::slice::from_ref(&id))?;
     }
-    let options = Options { will_apply: true, ..setup::options(global) };
     let (states, instance) = (States::new(&tools, &project, &options), &project.instances[&id]);
     if args.print {
         console::raw(&script(&PrintedCall::of(&states, instance, &args.args)?, instance));
@@ -44,6 +47,31 @@ pub(super) fn run(global: &Global, args: &Exec) -> anyhow::Result<Exit> {
         );
     }
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(Exit::Error, Exit::Engine))
+}
+
+/// The command gets a data directory that does not last, so the modules that it upgrades would go
+/// back to their old versions in the next run.
+fn upgrade_if_asked(
+    tools: &Tools,
+    project: &mut Project,
+    id: &InstanceId,
+    options: &Options,
+    args: &[String],
+) -> anyhow::Result<()> {
+    let (command, env) = (command_of(args), project.environment(&project.instances[id]));
+    let mut flags = EngineFlag::of_command(&env, &command)?;
+    flags.extend(EngineFlag::of_words(args));
+    if command == "get" && EngineFlag::is_set(&flags, "update") {
+        bail!("`get -update` would not last; use `terrace lock --upgrade`");
+    }
+    let keeps_lock_file = flags.iter().any(|flag| flag.name == "lockfile");
+    if command == "init" && EngineFlag::is_set(&flags, "upgrade") && !keeps_lock_file {
+        let asked = LockOptions { upgrade: true, platforms: Vec::new() };
+        for root in tools.lock(project, std::slice::from_ref(id), options, &asked)? {
+            root.after.map_err(|errors| terrace_run::Error::Engine { root: root.id, errors })?;
+        }
+    }
+    Ok(())
 }
 
 /// The call as lines for a shell.

@@ -7,7 +7,7 @@ use terrace_run::States;
 
 use crate::args::{Global, Output, Picks};
 use crate::setup::{self, OpenProject};
-use crate::{Exit, console};
+use crate::{Exit, console, engine_flags};
 
 pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
     let opened = OpenProject::open(global)?;
@@ -19,6 +19,8 @@ pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
             setup::picked(project, global, &picks)?
         }
     };
+    let own = [("json", args.json), ("raw", args.raw), ("show-sensitive", args.show_sensitive)];
+    engine_flags::check(project, &ids, "output", &own)?;
     let options = setup::options(global);
     let states = States::new(&opened.tools, project, &options);
     let (mut roots, mut exit) = (Vec::new(), Exit::Done);

@@ -4,13 +4,14 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 
 use anyhow::{anyhow, bail};
+use terrace_config::EngineFlag;
 use terrace_report::{json, text};
 use terrace_review::{Mode, PlanStatus, Review};
 use terrace_run::{Options, Run};
 
 use crate::args::{Global, Plan};
 use crate::setup::{self, OpenProject};
-use crate::{Exit, console, record};
+use crate::{Exit, console, engine_flags, record};
 
 pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
     record::start(global, &args.planning, "plan")?;
@@ -55,7 +56,11 @@ pub(super) fn run(global: &Global, args: &Plan) -> anyhow::Result<Exit> {
     if let Some(file) = &args.out {
         console::err(&saved_note(global, &file.to_string_lossy(), review));
     }
-    Ok(match (review.errors().is_empty(), args.detailed_exitcode && review.has_changes()) {
+    let is_detailed = args.detailed_exitcode
+        || EngineFlag::is_set(&EngineFlag::of_words(&options.engine_args), "detailed-exitcode")
+        || engine_flags::variable_with(&opened.project, &ids, "plan", "detailed-exitcode")
+            .is_some();
+    Ok(match (review.errors().is_empty(), is_detailed && review.has_changes()) {
         (false, _) => Exit::Error,
         (true, true) => Exit::Changes,
         (true, false) => Exit::Done,

@@ -14,7 +14,7 @@ use terrace_statefile::MAX_BYTES as MAX_STATE_BYTES;
 
 use crate::args::{Global, Picks};
 use crate::setup::{self, OpenProject};
-use crate::{Exit, console};
+use crate::{Exit, console, engine_flags};
 
 #[derive(Subcommand)]
 pub(crate) enum State {
@@ -121,6 +121,7 @@ pub(super) fn run(global: &Global, command: &State) -> anyhow::Result<Exit> {
 impl StateCommands<'_> {
     fn list(&self, picks: &Picks, json: bool) -> anyhow::Result<Exit> {
         let (ids, mut roots) = (self.select(picks)?, Vec::new());
+        engine_flags::check(&self.opened.project, &ids, "state list", &[("json", json)])?;
         for (id, listed) in ids.iter().zip(self.states.list_states(&ids)) {
             match listed {
                 Ok(listed) => roots.push((&self.opened.project.instances[id], listed)),
@@ -137,6 +138,7 @@ impl StateCommands<'_> {
     }
 
     fn pull(&self, id: &InstanceId) -> anyhow::Result<Exit> {
+        engine_flags::check(&self.opened.project, [id], "state pull", &[])?;
         match self.states.pull_state(id)?.map(String::from_utf8) {
             Some(Ok(state)) => console::raw(&state),
             Some(Err(_)) => bail!("{id}: its state is not UTF-8 text"),
@@ -146,6 +148,7 @@ impl StateCommands<'_> {
     }
 
     fn push(&self, id: &InstanceId, bytes: &[u8], force: bool) -> anyhow::Result<Exit> {
+        engine_flags::check(&self.opened.project, [id], "state push", &[("force", force)])?;
         let pushed = self.states.push_state(id, bytes, forced(force))?;
         match pushed.serial {
             Some(serial) => say(format!("Stored the state of {id} as serial {serial}.")),
@@ -162,6 +165,8 @@ impl StateCommands<'_> {
             destination: self.one(&args.to_root)?,
             to: args.new_address.as_ref().unwrap_or(&args.address).clone(),
         };
+        let roots = [&what.source, &what.destination];
+        engine_flags::check(&self.opened.project, roots, "state mv", &[])?;
         let moved = self.states.move_between(&what, &mut |review| {
             self.approves(&stored::move_review(&what, review), "Move?", args.auto_approve)
         })?;
@@ -200,6 +205,7 @@ impl StateCommands<'_> {
         lock: Option<&str>,
         sure: bool,
     ) -> anyhow::Result<Exit> {
+        engine_flags::check(&self.opened.project, [id], "force-unlock", &[("force", sure)])?;
         let Some(holder) = self.states.lock_holder(id)? else {
             say(format!("{id} is not locked."));
             return Ok(Exit::Done);

@@ -2,7 +2,14 @@
 
 use super::EngineArgs;
 use super::analyse::Subject;
-use crate::{Diagnostic, VarArg};
+use crate::engine_flag::GENERAL;
+use crate::{Diagnostic, EngineFlag, VarArg};
+
+/// The flags that `init` does not know. In `TF_CLI_ARGS` they suit a root that was initialised
+/// before the variable was set, so they must not fail the `init` that terrace adds.
+const NOT_FOR_INIT: &str = "auto-approve backup concise deprecation destroy detailed-exitcode \
+    exclude exclude-file generate-config-out invoke out parallelism refresh refresh-only replace \
+    show-sensitive state state-out target target-file";
 
 pub(super) struct Arguments {
     /// Files are relative to the root, where the engine would run.
@@ -12,55 +19,52 @@ pub(super) struct Arguments {
     pub(super) rest: EngineArgs,
 }
 
-#[derive(Default)]
-struct Split {
-    variables: Vec<VarArg>,
-    backend: Vec<String>,
-    rest: Vec<String>,
-}
-
 impl Arguments {
     pub(super) fn read(subject: &mut Subject) -> Self {
-        let [init, plan, apply] = ["init", "plan", "apply"].map(|command| split(subject, command));
-        // An apply carries out a plan, so variables that only it is given would be lost.
-        if apply.variables.iter().any(|variable| !plan.variables.contains(variable)) {
-            subject.problems.push(Diagnostic::new(
-                "TF_CLI_ARGS_apply sets variables that the plan would not have",
-                "set them in TF_CLI_ARGS_plan too, or pass --var",
-            ));
+        let [mut init, plan, apply] = ["init", "plan", "apply"].map(|it| of_command(subject, it));
+        init.retain(|flag| flag.variable != GENERAL || !flag.is_among(NOT_FOR_INIT));
+
+        let mut given = variables(&plan);
+        if let Some(command) = &subject.options.engine_command {
+            given.extend(variables(&of_command(subject, command)));
         }
+        // One set of values serves all three commands, so those of only one would be lost.
+        for (command, flags) in [("init", &init), ("apply", &apply)] {
+            let ([own, _], others) = (EngineFlag::variables(command), variables(flags));
+            if !VarArg::are_kept_in(&others, &given) {
+                subject.problems.push(Diagnostic::new(
+                    format!("{own} sets variables that the plan would not have"),
+                    "set them in TF_CLI_ARGS_plan too, or remove them and pass --var",
+                ));
+            }
+        }
+        let backend = init.iter().filter(|flag| flag.name == "backend-config");
         Self {
-            variables: plan.variables,
-            backend: init.backend,
-            rest: EngineArgs { init: init.rest, plan: plan.rest, apply: apply.rest },
+            variables: given,
+            backend: backend.map(|flag| flag.value.clone().unwrap_or_default()).collect(),
+            rest: EngineArgs { init: rest(init), plan: rest(plan), apply: rest(apply) },
         }
     }
 }
 
-/// The engine puts the command's own arguments in front of the general ones, so the general ones win.
-fn split(subject: &mut Subject, command: &str) -> Split {
-    let mut split = Split::default();
-    for variable in [&format!("TF_CLI_ARGS_{command}"), "TF_CLI_ARGS"] {
-        let Some(text) = subject.env.get(variable) else { continue };
-        let Ok(words) = shell_words::split(text) else {
-            subject
+fn of_command(subject: &mut Subject, command: &str) -> Vec<EngineFlag> {
+    let mut flags = Vec::new();
+    for variable in EngineFlag::variables(command) {
+        match EngineFlag::of_variable(&variable, subject.env.get(&variable).unwrap_or_default()) {
+            Ok(found) => flags.extend(found),
+            Err(error) => subject
                 .problems
-                .push(Diagnostic::new(format!("{variable} does not parse"), "close its quotes"));
-            continue;
-        };
-        let mut words = words.into_iter();
-        while let Some(word) = words.next() {
-            let (flag, attached) =
-                word.split_once('=').map_or((&*word, None), |(flag, value)| (flag, Some(value)));
-            let mut value =
-                || attached.map(String::from).or_else(|| words.next()).unwrap_or_default();
-            match flag {
-                "-var" | "--var" => split.variables.push(VarArg::Pair(value())),
-                "-var-file" | "--var-file" => split.variables.push(VarArg::File(value().into())),
-                "-backend-config" | "--backend-config" => split.backend.push(value()),
-                _ => split.rest.push(word),
-            }
+                .push(Diagnostic::new(format!("{variable} does not parse"), error.advice)),
         }
     }
-    split
+    flags
+}
+
+fn variables(flags: &[EngineFlag]) -> Vec<VarArg> {
+    flags.iter().filter_map(VarArg::of_flag).collect()
+}
+
+fn rest(mut flags: Vec<EngineFlag>) -> Vec<String> {
+    flags.retain(|flag| !flag.is_among("var var-file backend-config"));
+    flags.into_iter().flat_map(|flag| flag.words).collect()
 }

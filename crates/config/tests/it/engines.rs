@@ -70,3 +70,35 @@ fn encryption_is_noticed_in_the_block_and_in_the_environment() {
     assert_eq!(["a", "b"].map(|id| sample.instance(id).encrypted), [true, false]);
     assert!(sample.env("TF_ENCRYPTION", "state {}").instance("b").encrypted);
 }
+
+#[test]
+fn every_version_manager_can_name_the_engine() {
+    for (file, text) in [
+        ("mise.toml", "[tools]\n\"aqua:hashicorp/terraform\" = \"1.9.8\""),
+        (".mise.local.toml", "[tools]\nterraform = [{ version = \"1.9.8\" }]"),
+        (".config/mise/config.toml", "tools.\"ubi:hashicorp/terraform[exe=x]\" = \"v1.9.8\""),
+        ("mise.ci.toml", "tools.\"vfox:mise-plugins/vfox-terraform\" = \"1.9.8\""),
+        (".tool-versions", "aqua:hashicorp/terraform 1.9.8\r\nterraform-docs 0.1.0"),
+        (".tfswitchrc", "1.9.8\n"),
+        ("aqua.yaml", "packages:\n- name: cli/cli@v2\n- name: hashicorp/terraform@v1.9.8\n"),
+        (".aqua/aqua.yml", "packages:\n- name: hashicorp/terraform\n  version: v1.9.8\n"),
+    ] {
+        let sample = Sample::roots(&["a"]).env("MISE_ENV", "ci");
+        sample.write(file, text);
+        let engine = sample.instance("a").engine;
+        assert_eq!((&*engine.program, &*engine.chosen_by), ("terraform", file));
+        assert_eq!(engine.pinned_version.as_deref(), Some("1.9.8"), "{file}");
+        let engine = sample.env("TFENV_TERRAFORM_VERSION", "1.10.0").instance("a").engine;
+        assert_eq!(engine.pinned_version.as_deref(), Some("1.10.0"));
+    }
+}
+
+#[test]
+fn a_version_file_above_the_top_counts_within_the_repository() {
+    let files =
+        [("infra/terrace.toml", ""), ("infra/a/main.tf", ""), (".terraform-version", "1.9.8")];
+    let sample = Sample::new(&files).cd("infra");
+    assert_eq!(sample.instance("a").engine.chosen_by, "../.terraform-version");
+    sample.write("infra/.git/HEAD", "");
+    assert_eq!(sample.instance("a").engine.chosen_by, "default");
+}

@@ -47,6 +47,36 @@ fn other_engine_arguments_are_kept_for_their_command() {
 }
 
 #[test]
+fn engine_arguments_are_split_as_the_engines_split_them() {
+    let plan = |text| Sample::roots(&["a"]).env("TF_CLI_ARGS_plan", text).instance("a");
+    let words = plan(r#"-target #a  -target="b[\"\k\"]" '' -target='\;'"#).engine_args.plan;
+    assert_eq!(words, ["-target", "#a", "-target=b[\"k\"]", "", "-target=\\;"]);
+    assert_says(&plan("-var x=a;b -target=c").problems[0].detail, &["with ; in quotes"]);
+}
+
+#[test]
+fn init_is_spared_the_general_flags_that_it_does_not_know() {
+    let sample = Sample::roots(&["a"]).env("TF_CLI_ARGS", "-parallelism 2 -lock=false");
+    assert_eq!(sample.instance("a").engine_args.init, ["-lock=false"]);
+}
+
+#[test]
+fn values_that_only_one_command_would_get_are_refused_or_given_to_it() {
+    let sample = || {
+        Sample::new(&[("a/main.tf", "variable \"v\" {}")])
+            .env("TF_CLI_ARGS_plan", "-var v=first -var v=plan")
+    };
+    for variable in ["TF_CLI_ARGS_init", "TF_CLI_ARGS_apply"] {
+        assert_eq!(sample().env(variable, "-var=v=plan").problems("a"), [""; 0]);
+        assert_says(sample().env(variable, "-var v=first").problems("a").concat(), &[variable]);
+    }
+    let mut sample = sample().env("TF_CLI_ARGS_state_rm", "-var v=own");
+    assert_eq!(sample.instance("a").variables()["v"], "plan");
+    sample.options.engine_command = Some("state rm".into());
+    assert_eq!(sample.instance("a").variables()["v"], "own");
+}
+
+#[test]
 fn a_missing_variable_is_one_problem_with_the_next_step() {
     let sample = Sample::new(&[("a/vars.tf", "\nvariable \"b\" {}\nvariable \"c\" {}")]);
     let [problem] = &sample.problems("a")[..] else { panic!("not one problem") };

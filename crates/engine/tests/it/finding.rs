@@ -145,3 +145,20 @@ fn tofuenv_and_tenv_are_followed_to_their_stores() {
     script(&repo, "bin/tofu", &format!("exec $TENV_ROOT/OpenTofu/$(cat wanted)/tofu\n{padding}"));
     check_manager(&repo, "tenv", "tenv/OpenTofu");
 }
+
+#[test]
+fn an_activated_mise_is_asked_although_it_has_no_shim() {
+    let mut repo = machine();
+    script(&repo, "bin/mise", WHICH);
+    script(&repo, "installs/tofu", "echo 'OpenTofu v1.9.0'");
+    let installs = format!(":{}/installs", repo.path().display());
+    repo.env.get_mut("PATH").unwrap().push_str(&installs);
+    script(&repo, "store/1.8.0/tofu", "echo 'OpenTofu v1.8.0'");
+    repo.write("old/wanted", "1.8.0");
+    let version = |repo: &Repo, root| find(repo, "tofu", root).unwrap().version.to_string();
+    assert_eq!(version(&repo, "old"), "1.9.0");
+    repo.env.insert("MISE_SHELL".into(), "bash".into());
+    assert_eq!([version(&repo, "old"), version(&repo, "")], ["1.8.0", "1.9.0"]);
+    script(&repo, "bin/tofu", "echo 'OpenTofu v1.10.0'");
+    assert_eq!(version(&repo, "old"), "1.10.0");
+}

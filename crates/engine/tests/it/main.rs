@@ -1,6 +1,7 @@
 //! Engines are found, run and stopped, with real processes and signals.
 
 mod finding;
+mod paths;
 mod running;
 mod signals;
 

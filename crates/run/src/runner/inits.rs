@@ -19,6 +19,15 @@ use crate::workdir::files::{copy_tree, entries, private_dir};
 /// A provider that only a state needs has no pin, and is looked up again after this long.
 const FRESH_FOR: Duration = Duration::from_secs(24 * 3600);
 const DATA: &str = ".terraform";
+/// The variables that say where providers come from.
+const SETTINGS: [&str; 6] = [
+    "HOME",
+    "TERRAFORM_CONFIG",
+    "TF_CLI_CONFIG_FILE",
+    "TF_PLUGIN_CACHE_DIR",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+];
 
 pub(super) struct KeptInit {
     home: PathBuf,
@@ -42,8 +51,9 @@ impl KeptInit {
             return None;
         }
         let period = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_secs() / FRESH_FOR.as_secs();
-        let env = job.project.environment(first);
-        let settings = ["HOME", "TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_DIR"].map(|it| env.get(it));
+        let mut env = job.project.environment(first);
+        terrace_engine::anchor_paths(&mut env, &first.dir);
+        let settings = SETTINGS.map(|name| env.get(name));
         let (top, lock_file) = (&job.project.top, std::fs::read(root.join(LOCK_FILE)).ok());
         let mut locked = LockedProvider::read_all(root).ok()?;
         let versions =

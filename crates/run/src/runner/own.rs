@@ -155,8 +155,8 @@ impl<'r> Own<'r> {
     }
 
     fn takes_lock(&self) -> bool {
-        let mut own = self.instance().engine_args.apply.iter();
-        self.job.options.lock && !own.any(|arg| workdir::flag_name(arg) == Some("lock"))
+        let env = self.job.project.environment(self.instance());
+        workdir::Locking::of_apply(self.job.options, &env).takes_lock()
     }
 
     /// How the apply ended, by the engine's words as well as by its exit status, which a wrapper

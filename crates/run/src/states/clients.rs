@@ -8,7 +8,8 @@ use terrace_statefile::State;
 use terrace_statemgr::{Client, Error as BackendError, Locker, Manager};
 
 use super::{StateError, StateProblem, States};
-use crate::workdir::{Workdir, as_lines};
+use crate::pool::acquire;
+use crate::workdir::{Workdir, as_lines, logs};
 
 impl<'a> States<'a> {
     /// The instance with this id, if it is known where its state lives.
@@ -81,7 +82,14 @@ impl<'a> States<'a> {
             _ => {
                 let engine = self.tools.engine_of(self.project, instance)?;
                 let dir = self.tools.scratch(self.project)?.fresh_dir()?;
-                Ok(backends.open_through_engine(spec, &engine, &dir, encryption)?)
+                let mut spec = spec.clone();
+                if encryption.is_none() {
+                    let label = format!("the backend of {}", instance.id);
+                    let roots = std::slice::from_ref(&instance.dir);
+                    let call = logs::Call { label, dir: &dir, roots, spool: dir.join("log") };
+                    acquire(&self.logs).extend(self.tools.logs().route(&mut spec.env, call)?);
+                }
+                Ok(backends.open_through_engine(&spec, &engine, &dir, encryption)?)
             }
         }
     }

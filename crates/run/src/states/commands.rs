@@ -44,7 +44,8 @@ impl States<'_> {
         let fail = |problem| Error::from(StateError::new(id, problem));
         let state = State::parse(bytes).map_err(|why| fail(StateProblem::NotAState(why)))?;
         let instance = self.located(id)?;
-        let mut locked = self.locked(id, self.open_to_write(instance)?, "state-push")?;
+        let mut locked =
+            self.locked(instance, self.open_to_write(instance)?, "state push", "state-push")?;
         let before = locked.manager.pull().map_err(StateError::of(id))?;
         let stored = match (before.as_deref().map(State::parse).transpose(), force) {
             (Err(why), Force::No) => return Err(fail(StateProblem::Unreadable(why))),

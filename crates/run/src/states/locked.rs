@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use terrace_config::InstanceId;
+use terrace_config::{Instance, InstanceId};
 use terrace_statefile::State;
 use terrace_statemgr::{Error as BackendError, LockId, LockInfo, Manager};
 
 use super::{StateError, States};
+use crate::workdir::Locking;
 
 /// A state that a command has locked in order to change it. Dropping it releases the lock.
 pub(super) struct Locked<'a> {
@@ -35,24 +36,36 @@ impl Drop for Locked<'_> {
 }
 
 impl States<'_> {
+    /// Locks a state as the engine's `command` would, and names `operation` in the lock.
     pub(super) fn locked(
         &self,
-        id: &InstanceId,
+        instance: &Instance,
         mut manager: Manager,
+        command: &str,
         operation: &str,
     ) -> Result<Locked<'_>, StateError> {
-        let lock = self.lock(id, &mut manager, operation).map_err(StateError::of(id))?;
+        let (id, env) = (&instance.id, self.project.environment(instance));
+        let locking = Locking::of_command(self.options, &env, command);
+        let lock = self.lock(id, &mut manager, locking, operation).map_err(StateError::of(id))?;
         Ok(Locked { manager, lock, id: id.clone(), states: self })
     }
 
-    /// Waits for the lock as long as the options allow, and says that it does.
+    /// How `recover` locks, which stores a state as `state push` does. Its root may be gone.
+    pub(super) fn locking_of_push(&self, id: &InstanceId) -> Locking {
+        let own = self.project.instances.get(id).map(|it| self.project.environment(it));
+        let env = own.as_ref().unwrap_or(&self.project.options().env);
+        Locking::of_command(self.options, env, "state push")
+    }
+
+    /// Waits for the lock as long as `locking` allows, and says that it does.
     pub(super) fn lock(
         &self,
         id: &InstanceId,
         manager: &mut Manager,
+        locking: Locking,
         operation: &str,
     ) -> Result<Option<LockId>, BackendError> {
-        if !self.options.lock {
+        if !locking.takes_lock() {
             return Ok(None);
         }
         let scratch = self.tools.scratch(self.project);
@@ -61,7 +74,7 @@ impl States<'_> {
             let info = LockInfo::new(operation, &self.options.who, &scratch.holder().to_string());
             manager.lock_within(&info, timeout, &|| self.tools.interrupt().requested()).map(Some)
         };
-        let timeout = self.options.lock_timeout;
+        let timeout = locking.timeout.unwrap_or_default();
         match within(Duration::ZERO) {
             // A refusal that names no lock is final.
             Err(BackendError::Locked(Some(holder)))

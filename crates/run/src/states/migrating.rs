@@ -60,9 +60,9 @@ impl States<'_> {
         self.tools.go_on()?;
         let (id, instance) = (&reviewed.id, self.located(&reviewed.id)?);
         let mut source =
-            self.locked(id, self.open_to_write(instance)?, "migration source state")?;
+            self.locked(instance, self.open_to_write(instance)?, "init", "migration source state")?;
         let target = self.open_at(instance, self.destination_spec(instance, to))?;
-        let mut target = self.locked(id, target, "migration destination state")?;
+        let mut target = self.locked(instance, target, "init", "migration destination state")?;
         let force = if reviewed.transfer == Transfer::Replace { to.force } else { Force::No };
         let mut migration = compare(id, &mut source.manager, &mut target.manager, force)?;
         if migration.transfer == Transfer::Replace {

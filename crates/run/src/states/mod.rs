@@ -31,6 +31,8 @@ pub use self::error::{StateError, StateProblem};
 pub use self::migrating::Destination;
 pub(crate) use self::unfinished::sweep;
 use crate::pool::acquire;
+use crate::workdir::Locking;
+use crate::workdir::logs::Relay;
 use crate::{Error, Options, Tools};
 
 /// The states of a project. It opens each one's client at first use, and remembers what it read.
@@ -42,6 +44,8 @@ pub struct States<'a> {
     seen: Mutex<BTreeMap<StateKey, Seen>>,
     /// Every value that a sensitive output has been seen to have.
     secrets: Mutex<BTreeMap<StateKey, Vec<Value>>>,
+    /// The logs of the engines that serve as clients. They outlast the managers.
+    logs: Mutex<Vec<Relay>>,
 }
 
 /// Names one state of a run.
@@ -103,8 +107,8 @@ impl Seen {
 impl<'a> States<'a> {
     /// Opens nothing yet.
     pub fn new(tools: &'a Tools, project: &'a Project, options: &'a Options) -> Self {
-        let (managers, seen, secrets) = Default::default();
-        Self { tools, project, options, managers, seen, secrets }
+        let (managers, seen, secrets, logs) = Default::default();
+        Self { tools, project, options, managers, seen, secrets, logs }
     }
 
     /// Reads an instance's state as it is now. No lock is taken.
@@ -123,7 +127,9 @@ impl<'a> States<'a> {
         let manager = self.manager_of(instance)?;
         let mut manager = acquire(&manager);
         let unusable = |cause| StateError::unusable(instance, cause);
-        let lock = self.lock(&instance.id, &mut manager, "OperationTypePlan").map_err(unusable)?;
+        let locking = Locking::of_plan(self.options, &self.project.environment(instance));
+        let lock = self.lock(&instance.id, &mut manager, locking, "OperationTypePlan");
+        let lock = lock.map_err(unusable)?;
         let read = if manager.client().rewrites() {
             // An engine that reads for us may take the lock itself.
             self.unlock(&mut manager, lock).and_then(|()| manager.refresh())

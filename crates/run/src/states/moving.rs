@@ -117,7 +117,8 @@ impl<'a> States<'a> {
         let (source, destination) = (self.located(&what.source)?, self.located(&what.destination)?);
         let hold = |instance: &Instance| {
             self.refuse_unfinished(&[instance])?;
-            let mut held = self.locked(&instance.id, self.open_to_write(instance)?, "state-mv")?;
+            let mut held =
+                self.locked(instance, self.open_to_write(instance)?, "state mv", "state-mv")?;
             held.manager.refresh().map_err(StateError::of(&instance.id))?;
             Ok::<_, Error>(held)
         };

@@ -4,7 +4,7 @@
 //! are borrowed for one [`Turn`], during which no other engine of terrace's borrows them.
 
 use std::fs::{self, File, Permissions, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +14,9 @@ use serde::{Deserialize, Serialize};
 use terrace_config::LOCK_FILE;
 use terrace_engine::Interrupt;
 
-use super::files::{FileError, entries, make_dir, move_tree, remove_tree, write_whole};
+use super::files::{
+    self, FileError, HeldLock, entries, make_dir, move_tree, remove_tree, write_whole,
+};
 use super::scratch::{Scratch, file_name, records};
 
 /// The directory of a run's records of what it has borrowed.
@@ -56,7 +58,7 @@ pub(super) struct Turn {
     data: Option<(PathBuf, PathBuf)>,
     /// The files that hold the records of the lock file and of the data directory.
     records: [Option<PathBuf>; 2],
-    locks: Vec<File>,
+    locks: Vec<HeldLock>,
 }
 
 impl Turn {
@@ -92,7 +94,7 @@ impl Turn {
             // can be written, the checkout is read-only.
             let _ = write_record(&scratch, &mut records[0], &lock_file);
         }
-        Ok(Self { scratch, lock_path, lock_file, data: None, records, locks })
+        Ok(Self { scratch, lock_path, lock_file, data: None, records, locks: locks })
     }
 
     /// Gives the root this lock file until the turn ends.
@@ -172,8 +174,8 @@ impl Drop for Turn {
                 let _ = fs::remove_file(record);
             }
         }
-        // Closing is not enough while a child that is being started shares the descriptor.
-        self.locks.iter().for_each(|lock| drop(lock.unlock()));
+        // The next turn can begin only now.
+        self.locks.clear();
     }
 }
 
@@ -213,22 +215,20 @@ fn lock_dir(
     dir: &Path,
     interrupt: &Interrupt,
     goes_on_waiting: &dyn Fn() -> bool,
-) -> Result<File, FileError> {
-    let file = File::open(dir).map_err(FileError::at(dir))?;
+) -> Result<HeldLock, FileError> {
     let mut silent_since = Some(Instant::now());
-    // Some network file systems cannot lock a directory. The engines do not lock it either.
-    while let Err(TryLockError::WouldBlock) = file.try_lock() {
+    let goes_on = || {
         if interrupt.requested() {
-            return Err(FileError::at(dir)(io::ErrorKind::Interrupted.into()));
+            return Err(io::ErrorKind::Interrupted.into());
         }
         if silent_since.take_if(|since| since.elapsed() > PATIENCE).is_some() && !goes_on_waiting()
         {
             let why = "another terrace has an engine at work there; try again when that is done";
-            return Err(FileError::at(dir)(io::Error::other(why)));
+            return Err(io::Error::other(why));
         }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    Ok(file)
+        Ok(())
+    };
+    File::open(dir).and_then(|file| HeldLock::wait_for(file, goes_on)).map_err(FileError::at(dir))
 }
 
 fn from_top(scratch: &Scratch, path: &Path) -> PathBuf {
@@ -253,14 +253,10 @@ fn content(path: &Path) -> io::Result<Content> {
     }
 }
 
-/// Replaces a file or a link at once, so that a full disk leaves the old one whole.
+/// Replaces a file of the user's, which keeps its permissions.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     let old = path.metadata().map(|old| old.permissions());
-    file.as_file().set_permissions(old.unwrap_or(Permissions::from_mode(0o644)))?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    files::replace(path, bytes, old.unwrap_or(Permissions::from_mode(0o644)))
 }
 
 fn link_again(path: &Path, target: &Path) -> io::Result<()> {
@@ -338,7 +334,7 @@ mod tests {
         if killed {
             let run = scratch.run_dir(RECORDS).unwrap();
             assert!(!restore_for(top, run.parent().unwrap()), "the turn is still held");
-            turn.locks.iter().for_each(|lock| lock.unlock().unwrap());
+            turn.locks.clear();
             assert!(restore_for(top, run.parent().unwrap()));
             (turn.data, turn.lock_file) = (None, Record::default());
         }

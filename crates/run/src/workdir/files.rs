@@ -1,11 +1,15 @@
 //! Private files and directories.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::TempDir;
+
+/// How often a held lock is tried again.
+const POLL: Duration = Duration::from_millis(10);
 
 /// A file or directory could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -50,15 +54,43 @@ pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<(), FileError> 
 
 /// Writes all of a private file or none of it, so that it also survives a power cut.
 pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    let write = || {
-        let dir = path.parent().ok_or(io::ErrorKind::NotFound)?;
-        let mut file = tempfile::NamedTempFile::new_in(dir)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        File::open(dir)?.sync_all()
-    };
-    write().map_err(FileError::at(path))
+    replace(path, bytes, Permissions::from_mode(0o600)).map_err(FileError::at(path))
+}
+
+/// The same with any permissions. A link is replaced, and its target left alone.
+pub(crate) fn replace(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<()> {
+    let dir = path.parent().ok_or(io::ErrorKind::NotFound)?;
+    let mut file = tempfile::NamedTempFile::new_in(dir)?;
+    file.as_file().set_permissions(permissions)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    File::open(dir)?.sync_all()
+}
+
+/// An exclusive lock on a file or a directory, until it is dropped.
+pub(crate) struct HeldLock(File);
+
+impl HeldLock {
+    /// Waits for the lock, until `goes_on` fails. Where the file system has no locks, as some on a
+    /// network do not, nothing is held.
+    pub(crate) fn wait_for(
+        file: File,
+        mut goes_on: impl FnMut() -> io::Result<()>,
+    ) -> io::Result<Self> {
+        while let Err(TryLockError::WouldBlock) = file.try_lock() {
+            goes_on()?;
+            std::thread::sleep(POLL);
+        }
+        Ok(Self(file))
+    }
+}
+
+impl Drop for HeldLock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that is being started shares the descriptor.
+        let _ = self.0.unlock();
+    }
 }
 
 /// Waits for an exclusive lock, which lasts until the file is closed.

@@ -1,37 +1,20 @@
 //! The arguments of each engine call: terrace's own, and those of the user's that are passed on.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use terrace_config::{Env, Instance};
+use terrace_config::{EngineFlag, Env, Instance};
+use terrace_engine::{Engine, Kind};
 use terrace_review::Mode;
 
+use super::locking::Locking;
 use crate::Options;
 
-/// An argument for the engine that cannot be passed on.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum FlagError {
-    /// terrace has a flag of its own for that.
-    #[error("-{name} cannot be passed on to the engine; use {instead}")]
-    Taken {
-        /// The engine's flag.
-        name: &'static str,
-        /// What to use.
-        instead: &'static str,
-    },
-    /// The flag of this name shapes a plan, and is given only to `apply`.
-    #[error(
-        "TF_CLI_ARGS_apply has -{0}, which the plan would not have; pass it after `--` instead"
-    )]
-    OnlyForApply(String),
-    /// `TF_CLI_ARGS_destroy` has arguments that could change what is destroyed.
-    #[error(
-        "terrace runs no `destroy`, so TF_CLI_ARGS_destroy would be lost; unset it, and pass its arguments after `--`"
-    )]
-    OnlyForDestroy,
-}
-
 const QUIET: [&str; 2] = ["-input=false", "-no-color"];
+/// Flags that would change the output that terrace reads.
+const HIDING: &str = "compact-warnings concise detailed-exitcode json";
+/// Flags that a stock `apply` takes from `TF_CLI_ARGS`, and that `plan` does not know.
+const ONLY_FOR_APPLY: &str = "auto-approve backup";
 
 /// The arguments of one working directory, but for the files that each call is given.
 #[derive(Default)]
@@ -39,47 +22,64 @@ pub(super) struct Arguments {
     pub(super) init: Vec<String>,
     plan: Vec<String>,
     apply: Vec<String>,
+    /// The variables that the root declares.
+    declared: BTreeSet<String>,
 }
 
 impl Arguments {
-    pub(super) fn in_root(options: &Options, instance: &Instance) -> Self {
-        let mut arguments = Self::of_user(options, instance);
+    pub(super) fn in_root(options: &Options, instance: &Instance, env: &Env) -> Self {
+        let mut arguments = Self::generated(options, instance, env);
         arguments.init.splice(..0, instance.backend.init_args.iter().cloned());
         if instance.estate.is_none() {
-            let locking = [
-                format!("-lock={}", options.lock),
-                format!("-lock-timeout={}ms", options.lock_timeout.as_millis()),
-            ];
-            arguments.plan.splice(..0, locking.clone());
-            arguments.apply.splice(..0, locking);
+            arguments.plan.splice(..0, Locking::of_plan(options, env).flags());
+            arguments.apply.splice(..0, Locking::of_apply(options, env).flags());
         }
+        let declared = instance.tree.root().blocks("variable");
+        arguments.declared = declared.map(|block| block.label(0).to_owned()).collect();
         arguments
     }
 
     /// Members share their environment, and so the arguments that come from it.
-    pub(super) fn generated(options: &Options, member: &Instance) -> Self {
-        Self::of_user(options, member)
-    }
-
-    fn of_user(options: &Options, instance: &Instance) -> Self {
+    pub(super) fn generated(options: &Options, instance: &Instance, env: &Env) -> Self {
         let own = &instance.engine_args;
-        let finish = |args: Vec<String>| {
-            let args = if instance.estate.is_some() { for_an_estate(args) } else { args };
-            args.into_iter().chain(QUIET.map(String::from))
+        // Lock flags are added once all their sources are weighed. An estate has no lock or question.
+        let passed_on = |args: &[String]| {
+            let mut flags = EngineFlag::of_words(args);
+            flags.retain(|flag| {
+                !flag.is_among(HIDING)
+                    && !flag.is_among("lock lock-timeout")
+                    && !(instance.estate.is_some() && flag.is_among("input auto-approve"))
+            });
+            flags
         };
-        let plan: Vec<_> = passed_on(&own.plan).chain(passed_on(&options.engine_args)).collect();
-        let mode = options.mode.flag().map(String::from);
+        let (given, for_apply) = (passed_on(&options.engine_args), passed_on(&own.apply));
+        let mut for_destroy = Vec::new();
+        if options.mode == Mode::Destroy {
+            for_destroy = EngineFlag::of_command(env, "destroy").unwrap_or_default();
+        }
+
+        // A stock `apply` or `destroy` also refreshes at the pace that it is given.
+        let mut plan = Vec::from_iter(options.will_apply.then(|| pace(&for_apply)).flatten());
+        plan.extend(passed_on(&own.plan));
+        plan.retain(|flag| !flag.is_among(ONLY_FOR_APPLY));
+        plan.extend(pace(&for_destroy).into_iter().chain(given.iter().cloned()));
+        let pace = pace(&given).or(pace(&for_destroy));
+
+        let mode = options.mode.flag();
+        let quiet = || QUIET.into_iter().chain(mode);
         let apply = if instance.estate.is_some() {
             // choudoufu plans afresh when it applies, and takes only the approval from the file.
-            let args = plan.iter().cloned().chain(passed_on(&own.apply));
-            finish(args.collect()).chain(mode.clone()).collect()
+            words(plan.iter().cloned().chain(for_apply), quiet())
         } else {
-            let places = parallelism(&options.engine_args).map(|it| format!("-parallelism={it}"));
-            let own = passed_on(&own.apply).chain(places);
-            own.chain(["-input=false", "-json"].map(String::from)).collect()
+            words(for_apply.into_iter().chain(pace), ["-input=false", "-json"])
         };
-        let init = finish(passed_on(&own.init).collect()).collect();
-        Self { init, plan: finish(plan).chain(mode).collect(), apply }
+        let mut init = passed_on(&own.init);
+        if instance.estate.is_none() {
+            let locking = Locking::of_command(options, env, "init");
+            init.extend(EngineFlag::of_words(&locking.flags()));
+        }
+        let (init, plan) = (words(init, QUIET), words(plan, quiet()));
+        Self { init, plan, apply, declared: BTreeSet::new() }
     }
 
     pub(super) fn init(&self, values: Option<String>) -> Vec<String> {
@@ -93,64 +93,82 @@ impl Arguments {
     pub(super) fn apply(&self, values: Option<String>, plan: &Path) -> Vec<String> {
         call("apply", &self.apply, values.into_iter().chain([plan.display().to_string()]))
     }
-}
 
-fn call(command: &str, args: &[String], last: impl IntoIterator<Item = String>) -> Vec<String> {
-    [command.to_owned()].into_iter().chain(args.iter().cloned()).chain(last).collect()
-}
-
-/// Arguments without those about locks and questions: an estate has neither.
-fn for_an_estate(args: Vec<String>) -> Vec<String> {
-    let (mut args, mut kept) = (args.into_iter(), Vec::new());
-    while let Some(arg) = args.next() {
-        match flag_name(&arg) {
-            Some("lock-timeout") if !arg.contains('=') => drop(args.next()),
-            Some("lock" | "lock-timeout" | "input" | "auto-approve") => {}
-            _ => kept.push(arg),
+    /// Whether the engine may also find a flag in its environment, where the programs that it
+    /// starts expect it. terrace's arguments come later and win, but some flags cannot be undone.
+    pub(super) fn may_be_repeated(
+        &self,
+        flag: &EngineFlag,
+        command: &str,
+        engine: &Engine,
+    ) -> bool {
+        let takes_values = command == "plan" || takes_variables_with_a_plan_file(engine);
+        let variable = flag.value.as_deref().and_then(|pair| Some(pair.split_once('=')?.0));
+        match (command, flag.name.as_str()) {
+            ("plan" | "apply", "var") => {
+                takes_values && variable.is_some_and(|name| self.declared.contains(name))
+            }
+            ("plan" | "apply", "var-file") => takes_values,
+            // A second one would be refused.
+            (_, "invoke") => false,
+            ("plan", _) => !flag.is_among(HIDING) && !flag.is_among(ONLY_FOR_APPLY),
+            ("apply", name) => name != "detailed-exitcode",
+            _ => false,
         }
     }
-    kept
 }
 
-/// Flags that would go around what terrace orders, binds or masks, with what to use instead.
-const TAKEN: [(&str, &str); 7] = [
-    ("var", "--var"),
-    ("var-file", "--var-file"),
-    ("out", "--out"),
-    ("destroy", "`terrace destroy` or `terrace plan --destroy`"),
-    ("refresh-only", "`terrace plan --refresh-only`"),
-    ("state", "`terrace exec`"),
-    ("state-out", "`terrace exec`"),
-];
+/// Takes the flags that a command would read out of an environment, but for those that may `stay`.
+pub(super) fn withhold(env: &mut Env, command: &str, stays: impl Fn(&EngineFlag) -> bool) {
+    for variable in EngineFlag::variables(command) {
+        let Some(text) = env.remove(&variable) else { continue };
+        let all = EngineFlag::of_variable(&variable, &text).unwrap_or_default();
+        let kept: Vec<_> = all.iter().filter(|flag| stays(flag)).cloned().collect();
+        if !kept.is_empty() {
+            env.insert(variable, if kept == all { text } else { EngineFlag::join(&kept) });
+        }
+    }
+}
 
-/// Flags that decide what a plan holds, and that an apply of a plan file would not heed.
-const SHAPING: [&str; 5] = ["target", "target-file", "exclude", "exclude-file", "replace"];
+/// The command that some arguments start with, such as `plan` or `state mv`.
+pub fn command_of(args: &[String]) -> String {
+    match args {
+        [first, second, ..]
+            if matches!(&**first, "env" | "metadata" | "providers" | "state" | "workspace")
+                && !second.starts_with('-') =>
+        {
+            format!("{first} {second}")
+        }
+        _ => args.first().cloned().unwrap_or_default(),
+    }
+}
 
-/// Refuses the arguments that cannot be passed on.
-pub(crate) fn check_flags(
-    options: &Options,
-    instance: &Instance,
-    env: &Env,
-) -> Result<(), FlagError> {
-    let is_harmless = |arg| {
-        matches!(flag_name(arg), Some("auto-approve" | "compact-warnings" | "input" | "no-color"))
+/// Whether a command needs the values of a root's variables, and so takes `-var` and `-var-file`.
+pub(crate) fn takes_variables(engine: &Engine, instance: &Instance, command: &str) -> bool {
+    const ALWAYS: &str = "apply,console,destroy,import,plan,query,refresh,test";
+    // OpenTofu evaluates variables in backends, module sources and encryption.
+    const EARLY_IN_TOFU: &str = "force-unlock,get,graph,init,output,providers,show,state,taint,\
+        untaint,validate,workspace";
+    // Terraform evaluates `const` variables wherever it loads the modules.
+    const EARLY_IN_TERRAFORM: &str = "get,graph,init,modules,providers,show,state mv,state pull,\
+        state push,state replace-provider,state rm,taint,validate";
+
+    let version = (engine.version.major, engine.version.minor);
+    let has_constants = || instance.tree.root().blocks("variable").any(|it| it.flag("const"));
+    let early = match engine.kind {
+        Kind::Choudoufu => EARLY_IN_TOFU,
+        Kind::Tofu if version >= (1, 8) => EARLY_IN_TOFU,
+        Kind::Terraform if version >= (1, 15) && has_constants() => EARLY_IN_TERRAFORM,
+        _ => ALWAYS,
     };
-    let for_destroy = env.get("TF_CLI_ARGS_destroy").map_or("", String::as_str);
-    if options.mode == Mode::Destroy && !for_destroy.split_whitespace().all(is_harmless) {
-        return Err(FlagError::OnlyForDestroy);
-    }
-    let args = &instance.engine_args;
-    let given = [&options.engine_args, &args.plan, &args.apply].into_iter().flatten();
-    for name in given.filter_map(|arg| flag_name(arg)) {
-        if let Some(&(name, instead)) = TAKEN.iter().find(|(taken, _)| *taken == name) {
-            return Err(FlagError::Taken { name, instead });
-        }
-    }
-    let unplanned = args.apply.iter().filter(|arg| !args.plan.contains(arg));
-    match unplanned.filter_map(|arg| flag_name(arg)).find(|name| SHAPING.contains(name)) {
-        Some(name) => Err(FlagError::OnlyForApply(name.to_owned())),
-        None => Ok(()),
-    }
+    let group = command.split_once(' ').map_or(command, |(group, _)| group);
+    ALWAYS.split(',').chain(early.split(',')).any(|name| name == command || name == group)
+}
+
+/// Older engines refuse every variable when they apply a plan file.
+pub(super) fn takes_variables_with_a_plan_file(engine: &Engine) -> bool {
+    let version = (engine.version.major, engine.version.minor);
+    version >= if engine.kind == Kind::Terraform { (1, 10) } else { (1, 11) }
 }
 
 /// `target` for `-target=x`; `None` for a flag's separate value.
@@ -165,24 +183,19 @@ pub(crate) fn suits_a_group(name: &str) -> bool {
     FLAGS.split_whitespace().any(|flag| flag == name)
 }
 
-/// The user's arguments without those that would change the output that terrace reads.
-fn passed_on(args: &[String]) -> impl Iterator<Item = String> {
-    let hides = |arg: &&String| {
-        matches!(
-            flag_name(arg),
-            Some("compact-warnings" | "concise" | "json" | "detailed-exitcode")
-        )
-    };
-    args.iter().filter(move |arg| !hides(arg)).cloned()
+fn call(command: &str, args: &[String], last: impl IntoIterator<Item = String>) -> Vec<String> {
+    [command.to_owned()].into_iter().chain(args.iter().cloned()).chain(last).collect()
 }
 
-/// The last `-parallelism` among some arguments.
-fn parallelism(args: &[String]) -> Option<usize> {
-    let at = args.iter().rposition(|arg| flag_name(arg) == Some("parallelism"))?;
-    args[at]
-        .split_once('=')
-        .map(|(_, value)| value)
-        .or(args.get(at + 1).map(String::as_str))?
-        .parse()
-        .ok()
+fn words<'a>(
+    flags: impl IntoIterator<Item = EngineFlag>,
+    last: impl IntoIterator<Item = &'a str>,
+) -> Vec<String> {
+    let words = flags.into_iter().flat_map(|flag| flag.words);
+    words.chain(last.into_iter().map(String::from)).collect()
+}
+
+/// The last `-parallelism` among some flags.
+fn pace(flags: &[EngineFlag]) -> Option<EngineFlag> {
+    flags.iter().rfind(|flag| flag.name == "parallelism").cloned()
 }

@@ -8,7 +8,10 @@ mod diagnostics;
 pub(crate) mod files;
 mod flags;
 pub(crate) mod holder;
+mod locking;
+pub(crate) mod logs;
 pub(crate) mod packages;
+mod refusals;
 pub(crate) mod scratch;
 mod values;
 
@@ -18,8 +21,8 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 use terrace_apply_output::{Diagnostic, Exit};
-use terrace_config::{Instance, InstanceId, LOCK_FILE, LockedProvider, Project};
-use terrace_engine::{Command, Engine, Env, Interrupt, Kind, Launcher, Output, Processes};
+use terrace_config::{EngineFlag, Instance, InstanceId, LOCK_FILE, LockedProvider, Project};
+use terrace_engine::{Command, Engine, Env, Interrupt, Launcher, Output, Processes};
 use terrace_plan_slice::Plan;
 use terrace_review::Step;
 
@@ -30,10 +33,15 @@ pub use self::diagnostics::{
 };
 pub use self::files::FileError;
 use self::flags::Arguments;
-pub use self::flags::FlagError;
-pub(crate) use self::flags::{check_flags, flag_name, suits_a_group};
+pub use self::flags::command_of;
+pub(crate) use self::flags::{flag_name, suits_a_group, takes_variables};
+pub use self::locking::Locking;
+pub use self::logs::LogReader;
+use self::logs::Logs;
 use self::packages::Wanted;
 pub use self::packages::{LockOptions, Locked};
+pub use self::refusals::{FlagError, check_own_command};
+pub(crate) use self::refusals::{check_flags, check_init};
 use self::scratch::Scratch;
 pub(crate) use self::values::VarFile;
 pub use self::values::without_credentials;
@@ -49,9 +57,11 @@ pub struct Workdir {
     launcher: Arc<dyn Launcher>,
     interrupt: Interrupt,
     events: Arc<Events>,
+    logs: Arc<Logs>,
     scratch: Arc<Scratch>,
-    /// The instances that it works for.
+    /// The instances that it works for, and their own directories.
     roots: Vec<InstanceId>,
+    root_dirs: Vec<PathBuf>,
     dir: PathBuf,
     env: Env,
     arguments: Arguments,
@@ -77,6 +87,10 @@ struct OwnDirectory {
     has_default_workspace: bool,
     /// Whether a turn is waited for however long it takes.
     is_patient: bool,
+    /// Whether `init` and the commands that only read need the values of variables.
+    evaluates_early: bool,
+    /// Whether the engine may start a program of the user's, which expects the user's environment.
+    runs_programs: bool,
 }
 
 impl Workdir {
@@ -91,10 +105,10 @@ impl Workdir {
     ) -> Result<Self, FileError> {
         let mut workdir = Self::new(tools, project, engine, &[instance])?;
         workdir.dir.clone_from(&instance.dir);
-        workdir.arguments = Arguments::in_root(options, instance);
+        workdir.arguments = Arguments::in_root(options, instance, &workdir.env);
         workdir.wanted.add_modules_of(instance);
         workdir.values = values::given(instance, fed);
-        workdir.apply_values = values::needed_again(instance, engine, fed);
+        workdir.apply_values = values::needed_again(instance, engine, fed, &workdir.env);
         if instance.encrypted {
             workdir.memory = Some(workdir.scratch.memory_dir()?);
         }
@@ -110,6 +124,8 @@ impl Workdir {
             data_dir: Some(data_dir),
             lock_file: None,
             is_patient: true,
+            evaluates_early: takes_variables(engine, instance, "init"),
+            runs_programs: runs_programs(instance),
             has_default_workspace: !matches!(&*instance.backend.kind, "cloud" | "remote"),
         });
         if !needs_own_data_dir(instance, options) {
@@ -129,7 +145,8 @@ impl Workdir {
     ) -> Result<Self, FileError> {
         let mut workdir = Self::new(tools, project, engine, members)?;
         files::make_dir(&workdir.dir)?;
-        workdir.arguments = Arguments::generated(options, members[0]);
+        workdir.arguments = Arguments::generated(options, members[0], &workdir.env);
+        terrace_engine::anchor_paths(&mut workdir.env, &members[0].dir);
         workdir.env.retain(|name, _| name != "TF_WORKSPACE" && name != "TF_DATA_DIR");
         Ok(workdir)
     }
@@ -149,7 +166,9 @@ impl Workdir {
             launcher: Arc::new(Processes),
             interrupt: tools.interrupt().clone(),
             events: tools.events().clone(),
+            logs: tools.logs().clone(),
             roots: members.iter().map(|member| member.id.clone()).collect(),
+            root_dirs: members.iter().map(|member| member.dir.clone()).collect(),
             dir: private.path().join("root"),
             wanted: Wanted::providers_of(tools.packages(project)?, members, &env),
             scratch,
@@ -217,6 +236,7 @@ impl Workdir {
 
     /// Runs `init`.
     pub fn init(&mut self) -> Result<(), Vec<Diagnostic>> {
+        check_init(&self.env).map_err(errors_of)?;
         self.take_turn().map_err(errors_of)?;
         let values = self.var_file(&self.values).map_err(errors_of)?;
         let mut command = self.command(self.arguments.init(self.early(&values)));
@@ -277,9 +297,10 @@ impl Workdir {
     pub fn read(&mut self, args: &[&str], file: Option<&Path>) -> Result<String, Vec<Diagnostic>> {
         self.resume().map_err(errors_of)?;
         let values = self.var_file(&self.values).map_err(errors_of)?;
-        let args = args.iter().map(|arg| (*arg).to_owned()).chain(self.early(&values));
-        let args = args.chain(file.map(|file| file.display().to_string()));
-        Ok(self.succeed(&self.command(args.collect()))?.stdout)
+        let mut args: Vec<_> = args.iter().map(|arg| (*arg).to_owned()).collect();
+        args.extend(self.early(&values));
+        args.extend(file.map(|file| file.display().to_string()));
+        Ok(self.succeed(&self.command(args))?.stdout)
     }
 
     /// Applies the plan in the private file `name`, and has `hear` follow the engine's output.
@@ -304,7 +325,7 @@ impl Workdir {
             brief_turn.take_if(|_| starts_an_operation(heard));
             hear(heard);
         };
-        let launch = || self.launcher.launch(&command, &self.interrupt, &mut hear);
+        let launch = || self.launch(&command, &mut hear);
         let output = match self.events.step(Step::Apply, &self.roots, launch) {
             Ok(output) => output,
             Err(
@@ -321,15 +342,15 @@ impl Workdir {
         Ok((output, exit))
     }
 
-    /// A call for someone else to make, for as long as this lasts. `args` is given the argument
-    /// that names the variable file, if there is one.
+    /// A call for someone else to make, for as long as this lasts. It reads `TF_CLI_ARGS*` by
+    /// itself. `args` is given the argument that names the variable file, if there is one.
     pub(crate) fn hand_over(
         &mut self,
         args: impl FnOnce(Option<String>) -> Vec<String>,
     ) -> Result<(Command, VarFile), FileError> {
         self.resume()?;
         let values = self.var_file(&self.values)?;
-        Ok((self.command(args(values.flag())), values))
+        Ok((self.stock_command(args(values.flag())), values))
     }
 
     /// Leaves the root's lock file as the engine has written it, since the user asked for that.
@@ -376,24 +397,67 @@ impl Workdir {
 
     /// The variable file for a command other than `plan` or `apply`, where the engine takes one.
     fn early(&self, values: &VarFile) -> Option<String> {
-        if self.own.is_some() && evaluates_early(&self.engine) { values.flag() } else { None }
+        if self.own.as_ref().is_some_and(|own| own.evaluates_early) { values.flag() } else { None }
     }
 
-    fn command(&self, args: Vec<String>) -> Command {
+    fn runs_programs(&self) -> bool {
+        self.own.as_ref().is_some_and(|own| own.runs_programs)
+    }
+
+    fn stock_command(&self, args: Vec<String>) -> Command {
         let mut command = self.engine.command(&self.dir, &self.env, args);
-        // terrace has read these two, and passes on what they say as arguments.
-        let own = format!("TF_CLI_ARGS_{}", command.args.first().map_or("", String::as_str));
-        let is_state = own == "TF_CLI_ARGS_state";
-        command.env.retain(|name, _| {
-            name != "TF_CLI_ARGS" && *name != own && !(is_state && name.starts_with(&own))
-        });
         command.env.insert("PWD".to_owned(), self.dir.display().to_string());
         command
     }
 
+    /// A call whose arguments already say all that it should take from `TF_CLI_ARGS*`.
+    fn command(&self, args: Vec<String>) -> Command {
+        let (name, mut command) = (command_of(&args), self.stock_command(args));
+        let stays = |flag: &EngineFlag| match name.as_str() {
+            // Its own variable names platforms and mirrors, which terrace knows nothing of.
+            "providers lock" => flag.variable != "TF_CLI_ARGS",
+            _ => self.runs_programs() && self.arguments.may_be_repeated(flag, &name, &self.engine),
+        };
+        flags::withhold(&mut command.env, &name, stays);
+        command
+    }
+
+    /// Runs a command, and keeps its log apart from its output.
+    fn launch(
+        &self,
+        command: &Command,
+        hear: &mut dyn FnMut(terrace_engine::Event<'_>),
+    ) -> Result<Output, terrace_engine::Error> {
+        let (mut command, name) = (command.clone(), command_of(&command.args));
+        let others = if self.roots.len() > 1 { " and others" } else { "" };
+        let label = format!("{name} in {}{others}", self.roots[0]);
+        // A provisioner must not inherit a log file of terrace's. With -json the engine's errors
+        // are on standard output, so all of standard error can count as the log.
+        if name == "apply"
+            && self.runs_programs()
+            && logs::is_printed(&command.env)
+            && command.args.iter().any(|arg| arg == "-json")
+        {
+            let mut hear = |heard: terrace_engine::Event<'_>| match heard {
+                terrace_engine::Event::Stderr(line) => {
+                    self.logs.print(&label, &format!("{line}\n"))
+                }
+                _ => hear(heard),
+            };
+            let output = self.launcher.launch(&command, &self.interrupt, &mut hear)?;
+            return Ok(Output { stderr: "Its last words are in its log.".to_owned(), ..output });
+        }
+        let (dir, roots) = (&self.dir, &self.root_dirs);
+        let call = logs::Call { label, dir, roots, spool: self.file("log") };
+        let _relay = self.logs.route(&mut command.env, call).map_err(|error| {
+            let (program, dir) = (command.program.clone(), dir.clone());
+            terrace_engine::Error::Start { program, dir, cause: std::io::Error::other(error) }
+        })?;
+        self.launcher.launch(&command, &self.interrupt, hear)
+    }
+
     fn succeed(&self, command: &Command) -> Result<Output, Vec<Diagnostic>> {
-        let output = self.launcher.launch(command, &self.interrupt, &mut |_| {});
-        let output = output.map_err(errors_of)?;
+        let output = self.launch(command, &mut |_| {}).map_err(errors_of)?;
         if output.success() { Ok(output) } else { Err(engine_errors(&output)) }
     }
 }
@@ -418,11 +482,11 @@ pub fn neutral_environment(user: &Env) -> Env {
     env
 }
 
-/// Whether an engine evaluates variables in backends, module sources and encryption, and so takes
-/// them in every command.
-pub(crate) fn evaluates_early(engine: &Engine) -> bool {
-    let version = (engine.version.major, engine.version.minor);
-    engine.kind == Kind::Choudoufu || engine.kind == Kind::Tofu && version >= (1, 8)
+/// Whether a root has a provisioner or an `external` data source. An estate's `apply` plans afresh,
+/// and would take each flag that it finds in its environment twice.
+fn runs_programs(instance: &Instance) -> bool {
+    let mut blocks = instance.tree.modules().flat_map(|(_, module)| &module.written);
+    instance.estate.is_none() && blocks.any(|block| block.runs_a_program())
 }
 
 /// A program would inherit a private data directory, and the `path.module` of a downloaded module

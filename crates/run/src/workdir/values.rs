@@ -5,11 +5,13 @@ use std::path::PathBuf;
 
 use serde_json::Value as Json;
 use terrace_config::eval::Value;
-use terrace_config::{Input, Instance};
+use terrace_config::{EngineFlag, Env, Input, Instance};
 use terrace_engine::{Engine, Kind};
 use terrace_plan_slice::Slice;
 
 use super::files::{FileError, write_private};
+use super::flags::takes_variables_with_a_plan_file;
+use super::runs_programs;
 
 /// Variable values in a private file, which lasts only as long as this does.
 pub(crate) struct VarFile(Option<PathBuf>);
@@ -48,12 +50,18 @@ pub(super) fn needed_again(
     instance: &Instance,
     engine: &Engine,
     fed: &BTreeMap<String, Json>,
+    env: &Env,
 ) -> String {
+    // Variables stay in `TF_CLI_ARGS*` for the sake of provisioners, and must lose as in the plan.
+    let flags = EngineFlag::of_command(env, "apply").unwrap_or_default();
+    let finds_others = takes_variables_with_a_plan_file(engine)
+        && runs_programs(instance)
+        && flags.iter().any(|flag| flag.is_among("var var-file"));
     // OpenTofu 1.11 reads the automatic files again, and refuses a plan that overrode one.
     let rereads =
         engine.kind == Kind::Tofu && (engine.version.major, engine.version.minor) >= (1, 11);
     // A value may decrypt the plan, and choudoufu plans afresh when it applies.
-    if rereads || instance.encrypted || instance.estate.is_some() {
+    if rereads || finds_others || instance.encrypted || instance.estate.is_some() {
         return given(instance, fed);
     }
     let is_ephemeral = |name: &str| {

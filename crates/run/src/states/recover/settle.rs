@@ -150,7 +150,8 @@ impl Pass<'_> {
             let name = format!("{}-replaced-{}", apply.name, replaced.serial());
             finding.kept = Some(self.keep(&name, &replaced.to_bytes()).map_err(text)?);
         }
-        let lock = self.states.lock(&apply.id, manager, "recover").map_err(text)?;
+        let locking = self.states.locking_of_push(&apply.id);
+        let lock = self.states.lock(&apply.id, manager, locking, "recover").map_err(text)?;
         // The manager writes only over what was read and judged.
         let written = if found.state.is_none() && manager.client().is_local() {
             manager.copy_in(state)

@@ -11,7 +11,7 @@ use super::modules::{CALL, Downloader, Search};
 use super::{Packages, has_flag, installed};
 use crate::Tools;
 use crate::pool::acquire;
-use crate::workdir::{as_lines, engine_errors, neutral_environment};
+use crate::workdir::{as_lines, engine_errors, logs, neutral_environment};
 
 /// Supplies a project's remote modules. Dropping it saves the record of what it has chosen.
 pub(crate) struct Fetcher<'a> {
@@ -51,7 +51,12 @@ impl Downloader for Fetcher<'_> {
             .map_err(text)?;
         let dir = self.packages.scratch.fresh_dir().map_err(text)?;
         std::fs::write(dir.join("main.tf"), call).map_err(text)?;
-        let get = engine.command(&dir, &neutral_environment(request.env), ["get", "-no-color"]);
+        let mut get = engine.command(&dir, &neutral_environment(request.env), ["get", "-no-color"]);
+        terrace_engine::anchor_paths(&mut get.env, request.root_dir);
+        let label = format!("get for module.{}", request.call_path.join(".module."));
+        let roots = &[request.root_dir.to_owned()];
+        let call = logs::Call { label, dir: &dir, roots, spool: dir.join("log") };
+        let _relay = self.tools.logs().route(&mut get.env, call).map_err(text)?;
         let run = || get.run(self.tools.interrupt());
         let output = self.tools.events().step(Step::Fetch, &[], run).map_err(text)?;
         if output.success() { Ok(dir) } else { Err(as_lines(&engine_errors(&output))) }

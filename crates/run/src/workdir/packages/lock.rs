@@ -98,7 +98,8 @@ impl Tools {
         }
         workdir.init()?;
         workdir.take_turn().map_err(errors_of)?;
-        if !asked.platforms.is_empty() {
+        let for_locking = workdir.env.get("TF_CLI_ARGS_providers_lock");
+        if !asked.platforms.is_empty() || for_locking.is_some_and(|args| !args.trim().is_empty()) {
             let flags: Vec<_> =
                 asked.platforms.iter().map(|it| format!("-platform={it}")).collect();
             let fixed = ["providers", "lock", "-no-color"].into_iter();

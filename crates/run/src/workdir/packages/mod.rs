@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use terrace_apply_output::Diagnostic;
-use terrace_config::{Env, Instance, InstanceId, LockedProvider, Project};
+use terrace_config::{EngineFlag, Env, Instance, InstanceId, LockedProvider, Project};
 use terrace_engine::{Command, Output};
 
 pub(crate) use self::fetcher::Fetcher;
@@ -32,7 +32,7 @@ use self::records::Records;
 use super::borrowed::users_entries;
 use super::files::{FileError, entries};
 use super::scratch::{Scratch, file_name};
-use super::{Workdir, data_dir, errors_of, flag_name};
+use super::{Workdir, data_dir, errors_of};
 use crate::pool::acquire;
 
 /// The cache and the checkout's records, for one run.
@@ -86,7 +86,7 @@ impl Packages {
         if has_flag(&instance.engine_args.init, "upgrade") {
             return;
         }
-        let needs = Needs::of(instance, &installed(&instance.dir, env));
+        let needs = Needs::of(instance, env);
         let records = acquire(&self.records);
         for source in needs.sources() {
             if let Some(version) = needs.pin(source, &records) {
@@ -100,7 +100,7 @@ impl Packages {
 impl Wanted {
     /// The providers of some instances, which share the environment `env`.
     pub(super) fn providers_of(packages: Arc<Packages>, members: &[&Instance], env: &Env) -> Self {
-        let needs = |member: &&Instance| Needs::of(member, &installed(&member.dir, env));
+        let needs = |member: &&Instance| Needs::of(member, env);
         let members = members.iter().map(needs).collect();
         Self { packages, members, modules: ModuleTree::default(), purpose: Purpose::Run }
     }
@@ -156,8 +156,7 @@ fn installed(root: &Path, env: &Env) -> PathBuf {
 
 /// Whether some arguments have a flag, other than as `-flag=false`.
 fn has_flag(args: &[String], name: &str) -> bool {
-    let last = args.iter().rfind(|arg| flag_name(arg) == Some(name));
-    last.is_some_and(|arg| !arg.ends_with("=false"))
+    EngineFlag::is_set(&EngineFlag::of_words(args), name)
 }
 
 /// The names and paths in a directory.

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use terrace_compose::Constraints;
-use terrace_config::{Instance, LockedProvider};
+use terrace_config::{Env, Instance, LockedProvider};
 
 use super::records::{ProviderRecord, Records};
 use super::store::digest;
-use super::{has_flag, named_entries};
+use super::{has_flag, installed, named_entries};
 
 /// What one instance asks of its providers.
 #[derive(Clone)]
@@ -26,8 +26,8 @@ pub(super) struct Needs {
 }
 
 impl Needs {
-    /// `own_data` holds what a stock engine has installed for the instance.
-    pub(super) fn of(instance: &Instance, own_data: &Path) -> Self {
+    pub(super) fn of(instance: &Instance, env: &Env) -> Self {
+        let own_data = installed(&instance.dir, env);
         let constraints = Constraints::of_providers(instance);
         let installed = |(source, constraints): (&String, &Constraints)| {
             let mut versions = named_entries(&own_data.join("providers").join(source));
@@ -38,7 +38,7 @@ impl Needs {
         };
         let installed = constraints.iter().filter_map(installed).collect();
         let (root, locked) = (instance.path.clone(), instance.locked_providers.clone());
-        Self { root, locked, constraints, installed, origin: origin(instance) }
+        Self { root, locked, constraints, installed, origin: origin(instance, env) }
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = &String> {
@@ -114,10 +114,16 @@ impl Needs {
     }
 }
 
-fn origin(instance: &Instance) -> Option<String> {
+fn origin(instance: &Instance, env: &Env) -> Option<String> {
     let mut parts = Vec::new();
-    if instance.dir.join("terraform.d/plugins").is_dir() {
+    if instance.dir.join("terraform.d/plugins").is_dir()
+        || terrace_engine::cli_configuration_has_relative_paths(env, &instance.dir)
+    {
         parts.push(instance.path.clone());
+    }
+    if let Some(file) = terrace_engine::named_cli_configuration(env).filter(|it| it.is_relative()) {
+        let from_top = terrace_config::clean(&Path::new(&instance.path).join(file));
+        parts.push(from_top.display().to_string());
     }
     let args = &instance.engine_args.init;
     if has_flag(args, "plugin-dir") {

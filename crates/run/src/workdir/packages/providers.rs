@@ -4,11 +4,11 @@
 //! needs no shared directory to write to, and any number of engines can start at once.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
+use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::Duration;
 
 use terrace_apply_output::Diagnostic;
 use terrace_config::LockedProvider;
@@ -19,12 +19,10 @@ use super::records::Records;
 use super::store::{self, Hash, Kind, Store, digest};
 use super::{Purpose, has_flag, named_entries};
 use crate::pool::acquire;
-use crate::workdir::files::{make_dir, write_whole};
+use crate::workdir::files::{HeldLock, make_dir, write_whole};
 use crate::workdir::{Workdir, as_lines};
 
 const USER_CACHE: &str = "TF_PLUGIN_CACHE_DIR";
-/// How often a wait for another engine's download looks for an interrupt.
-const POLL: Duration = Duration::from_millis(20);
 
 /// The entries of a lock file, by source address.
 type Lock = BTreeMap<String, LockedProvider>;
@@ -207,13 +205,20 @@ impl Install<'_> {
         &self,
         requests: &BTreeMap<String, Request>,
         interrupt: &Interrupt,
-    ) -> BTreeMap<PathBuf, DownloadLock> {
+    ) -> BTreeMap<PathBuf, HeldLock> {
         let paths = self.download_lock_files(requests);
         if !paths.is_empty() && self.user_cache().is_none() {
             let _ = make_dir(&self.providers.dir.with_file_name("locks"));
         }
-        let take =
-            |path: PathBuf| DownloadLock::wait_for(&path, interrupt).map(|held| (path, held));
+        let goes_on = || match interrupt.requested() {
+            true => Err(io::ErrorKind::Interrupted.into()),
+            false => Ok(()),
+        };
+        // A cache that cannot be written to needs no lock.
+        let take = |path: PathBuf| {
+            let file = File::options().append(true).create(true).open(&path).ok()?;
+            Some((path, HeldLock::wait_for(file, goes_on).ok()?))
+        };
         paths.into_iter().filter_map(take).collect()
     }
 
@@ -278,30 +283,6 @@ impl Install<'_> {
         let stored = self.providers.store(platform).move_in(package, &hash).ok()?;
         symlink(stored, package).ok()?;
         Some(hash)
-    }
-}
-
-/// The right to download a provider, until it is dropped.
-struct DownloadLock(File);
-
-impl DownloadLock {
-    /// `None` after an interrupt, or in a cache that cannot be written to and so needs no lock.
-    fn wait_for(path: &Path, interrupt: &Interrupt) -> Option<Self> {
-        let file = File::options().append(true).create(true).open(path).ok()?;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Some(Self(file)),
-                Err(TryLockError::WouldBlock) if !interrupt.requested() => std::thread::sleep(POLL),
-                Err(_) => return None,
-            }
-        }
-    }
-}
-
-impl Drop for DownloadLock {
-    fn drop(&mut self) {
-        // Closing is not enough while a child that is being started shares the descriptor.
-        let _ = self.0.unlock();
     }
 }
 

@@ -1,30 +1,21 @@
 //! Which engine runs an instance.
 
+mod pins;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use self::pins::Pin;
 use super::analyse::Subject;
 use super::lock::LOCK_FILE;
 use super::{EngineChoice, LockedProvider, estate};
 use crate::{Dialect, paths};
 
-const VERSION_FILES: [&str; 5] =
-    [".opentofu-version", ".terraform-version", ".tool-versions", "mise.toml", ".mise.toml"];
-
-/// What a version manager's file asks for.
-struct Pin {
-    dialect: Dialect,
-    version: String,
-    file: String,
-    /// How many directories above the root the file is.
-    distance: usize,
-}
-
 pub(super) fn choose(
     subject: &mut Subject,
     locked: &BTreeMap<String, LockedProvider>,
 ) -> EngineChoice {
-    let pins = pins(subject);
+    let pins = pins::in_files(subject);
     let by_flag =
         subject.options.engine.as_ref().map(|name| (name, &*subject.options.cwd, "--engine"));
     let by_settings =
@@ -50,7 +41,8 @@ pub(super) fn choose(
             (if dialect == Dialect::Tofu { "tofu" } else { "terraform" }.to_owned(), dialect, by)
         }
     };
-    let pinned_version = pins.into_iter().find(|pin| pin.dialect == dialect).map(|pin| pin.version);
+    let in_file = pins.into_iter().find(|pin| pin.dialect == dialect).map(|pin| pin.version);
+    let pinned_version = pins::in_environment(subject.env, dialect).or(in_file);
     EngineChoice { program, dialect, named: named.is_some(), chosen_by, pinned_version }
 }
 
@@ -84,46 +76,4 @@ fn implied(
     };
     let dialect = if !has("tofu") && has("terraform") { Dialect::Terraform } else { Dialect::Tofu };
     (dialect, "default".to_owned())
-}
-
-/// The pins from the root up to the top, nearest first.
-fn pins(subject: &mut Subject) -> Vec<Pin> {
-    let mut pins = Vec::new();
-    let (top, dir) = (subject.top, subject.dir);
-    for (distance, dir) in dir.ancestors().take_while(|dir| dir.starts_with(top)).enumerate() {
-        let present = subject.loader.file_names(dir);
-        let is_present = |name: &&str| present.binary_search_by(|it| it.as_str().cmp(name)).is_ok();
-        for name in VERSION_FILES.into_iter().filter(is_present) {
-            let path = dir.join(name);
-            let Some(file) = subject.loader.text(&path) else { continue };
-            for (dialect, version) in versions(name, file.text().trim_start_matches('\u{feff}')) {
-                subject.watch(&path);
-                pins.push(Pin { dialect, version, file: paths::name(top, &path), distance });
-            }
-        }
-    }
-    pins
-}
-
-fn versions(file: &str, text: &str) -> Vec<(Dialect, String)> {
-    let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
-    let mut lines = lines.filter(|line| !line.is_empty());
-    let pin = |tool: &str, version: &str| match tool {
-        "opentofu" | "tofu" => Some((Dialect::Tofu, version.to_owned())),
-        "terraform" => Some((Dialect::Terraform, version.to_owned())),
-        _ => None,
-    };
-    if let Some(tool) = file.strip_suffix("-version") {
-        return lines.next().and_then(|version| pin(&tool[1..], version)).into_iter().collect();
-    }
-    if file == ".tool-versions" {
-        let words = lines.map(str::split_whitespace);
-        return words.filter_map(|mut words| pin(words.next()?, words.next()?)).collect();
-    }
-    let document = text.parse::<toml::Table>().unwrap_or_default();
-    let tools = document.get("tools").and_then(toml::Value::as_table).into_iter().flatten();
-    let entry = |(tool, value): (&String, &toml::Value)| {
-        pin(tool, value.get(0).or(value.get("version")).unwrap_or(value).as_str()?)
-    };
-    tools.filter_map(entry).collect()
 }
