@@ -37,7 +37,7 @@ pub enum StateProblem {
     #[error("cannot use the state{}: {cause}\n{}", at(place), next_step(cause))]
     Unusable {
         /// Where the state is.
-        place: Option<Location>,
+        place: Option<Box<Location>>,
         /// What the backend said.
         cause: BackendError,
     },
@@ -113,11 +113,11 @@ impl StateError {
 
     pub(crate) fn unusable(instance: &Instance, cause: BackendError) -> Self {
         let place = instance.backend.location.clone();
-        Self::new(&instance.id, StateProblem::Unusable { place, cause })
+        Self::new(&instance.id, StateProblem::Unusable { place: place.map(Box::new), cause })
     }
 }
 
-fn at(place: &Option<Location>) -> String {
+fn at(place: &Option<Box<Location>>) -> String {
     place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default()
 }
 

@@ -94,7 +94,7 @@ impl Turn {
             // can be written, the checkout is read-only.
             let _ = write_record(&scratch, &mut records[0], &lock_file);
         }
-        Ok(Self { scratch, lock_path, lock_file, data: None, records, locks: locks })
+        Ok(Self { scratch, lock_path, lock_file, data: None, records, locks })
     }
 
     /// Gives the root this lock file until the turn ends.

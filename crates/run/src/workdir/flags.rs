@@ -46,9 +46,9 @@ impl Arguments {
         let passed_on = |args: &[String]| {
             let mut flags = EngineFlag::of_words(args);
             flags.retain(|flag| {
-                !flag.is_among(HIDING)
-                    && !flag.is_among("lock lock-timeout")
-                    && !(instance.estate.is_some() && flag.is_among("input auto-approve"))
+                let asks_an_estate =
+                    instance.estate.is_some() && flag.is_among("input auto-approve");
+                !(flag.is_among(HIDING) || flag.is_among("lock lock-timeout") || asks_an_estate)
             });
             flags
         };
