@@ -89,11 +89,13 @@ fn unfit_for_a_module(block: &Block) -> Vec<(String, usize)> {
 /// Whether `path.module` does more than lead a function to a file. From a generated root it is
 /// spelt otherwise, and differently in every checkout.
 fn keeps_its_module_path(expr: &Expr) -> bool {
-    let uses = |text: &str| text.matches("path.module").count();
     let opens_a_file = |name: &str| name.starts_with("file") || name == "templatefile";
     let paths = calls(expr).into_iter().filter(|call| opens_a_file(&call.name));
-    let paths = paths.filter_map(|call| expr.source().get(call.args.first()?.clone()));
-    uses(expr.text()) > paths.map(uses).sum()
+    let paths: Vec<_> = paths.filter_map(|call| call.args.first().cloned()).collect();
+    references(expr).iter().any(|reference| {
+        (reference.root.as_str(), reference.name(0)) == ("path", Some("module"))
+            && !paths.iter().any(|path| path.contains(&reference.root_span.start))
+    })
 }
 
 /// How an expression depends on the engine's working directory, if it does.

@@ -4,9 +4,10 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::ast::{Form, Node};
+use super::ast::{Form, Node, Selector};
 use super::{File, parser};
 use crate::Diagnostic;
+use crate::eval::quote;
 
 /// An expression, cheap to clone. A JSON value is translated into the native syntax.
 #[derive(Clone)]
@@ -125,6 +126,22 @@ impl Expr {
     /// The strings of a JSON value, keys included, in order. Empty for the native syntax.
     pub fn leaves(&self) -> &[Leaf] {
         &self.0.leaves
+    }
+
+    /// A name with its attributes and literal keys, as the engine spells it: without space or comments.
+    pub fn as_address(&self) -> Option<String> {
+        let Form::Traversal(start, steps) = &self.ast().form else { return None };
+        let mut address = start.as_variable()?.to_owned();
+        for step in steps {
+            address += &match &step.selector {
+                Selector::Attribute(name) => format!(".{name}"),
+                Selector::LegacyIndex(digits)
+                | Selector::Index(Node { form: Form::Number(digits), .. }) => format!("[{digits}]"),
+                Selector::Index(key) => format!("[{}]", quote(key.as_str()?)),
+                Selector::Splat | Selector::LegacySplat => return None,
+            };
+        }
+        Some(address)
     }
 
     /// The value of a quoted string with no interpolation.

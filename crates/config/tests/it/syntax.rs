@@ -47,6 +47,12 @@ fn a_value_may_have_line_breaks_and_comments_anywhere() {
 }
 
 #[test]
+fn an_address_has_one_spelling() {
+    let expr = Expr::parse("module . a [ \"k\" ] /* why */ .b\n.c.0", "to").unwrap();
+    assert_eq!(expr.as_address().unwrap(), "module.a[\"k\"].b.c[0]");
+}
+
+#[test]
 fn a_mistake_is_named_with_its_line_and_without_the_value() {
     for (argument, wanted) in [
         ("x = hunter2 hunter2", "expected a line break, found a name"),

@@ -21,7 +21,7 @@ impl Moved {
         let mut all = Vec::new();
         for (node, module) in instance.tree.modules() {
             all.extend(module.blocks("moved").filter_map(|block| {
-                let address = |name| Some(block.expr(name)?.text().trim().to_owned());
+                let address = |name| block.expr(name)?.as_address();
                 let call_path = instance.tree.nodes[node].call_path.clone();
                 Some(Self { call_path, from: address("from")?, to: address("to")? })
             }));

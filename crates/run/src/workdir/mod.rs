@@ -275,9 +275,20 @@ impl Workdir {
 
     /// Plans into the private file `name`, and gives what the engine printed.
     pub fn plan(&mut self, name: &str) -> Result<Output, Vec<Diagnostic>> {
+        self.plan_with(name, &[])
+    }
+
+    /// The same with more flags, which win over the user's.
+    pub(crate) fn plan_with(
+        &mut self,
+        name: &str,
+        flags: &[&str],
+    ) -> Result<Output, Vec<Diagnostic>> {
         self.resume().map_err(errors_of)?;
         let values = self.var_file(&self.values).map_err(errors_of)?;
-        let command = self.command(self.arguments.plan(values.flag(), &self.file(name)));
+        let mut args = self.arguments.plan(values.flag(), &self.file(name));
+        args.extend(flags.iter().map(|flag| (*flag).to_owned()));
+        let command = self.command(args);
         self.events.step(Step::Plan, &self.roots, || self.succeed(&command))
     }
 
@@ -494,10 +505,14 @@ fn runs_programs(instance: &Instance) -> bool {
 pub(crate) fn needs_own_data_dir(instance: &Instance, options: &Options) -> bool {
     let mut blocks = instance.tree.modules().flat_map(|(_, module)| &module.written);
     let downloaded = instance.tree.nodes.iter().filter(|node| node.remote);
-    let mut files =
-        downloaded.filter_map(|node| node.module.as_ref()).flat_map(|module| &module.files);
+    let modules = downloaded.filter_map(|node| node.module.as_ref());
+    let mut attributes = modules.flat_map(|it| &it.written).flat_map(|it| it.all_attributes());
+    let uses_its_path = |expr: &terrace_config::syntax::Expr| {
+        let found = terrace_config::eval::references(expr);
+        found.iter().any(|it| it.root == "path" && it.name(0) == Some("module"))
+    };
     let is_planned =
         |block: &terrace_config::syntax::Block| matches!(&*block.kind, "data" | "check");
     blocks.any(|block| block.runs_a_program() && (options.will_apply || is_planned(block)))
-        || files.any(|file| file.text().contains("path.module"))
+        || attributes.any(|it| it.expr.text().contains("path") && uses_its_path(&it.expr))
 }

@@ -86,6 +86,8 @@ impl Needs {
         // An older record would take the root back if its lock file were deleted.
         let is_locked = locked.is_some_and(|locked| !locked.hashes.is_empty());
         let was_installed = self.installed.get(source).is_some_and(|it| it == version);
+        // What is installed or locked may be old, and no other root should get it.
+        let choice = if was_installed || locked.is_some() { None } else { constraints.choice() };
         records.edit(&self.root, |root| {
             let at = root.providers.iter().position(|record| self.fits(source, record));
             match at.map(|at| &mut root.providers[at]) {
@@ -97,8 +99,7 @@ impl Needs {
                         source: source.to_owned(),
                         version: version.to_owned(),
                         hashes,
-                        // What happens to be installed may be old, and no other root should get it.
-                        choice: if was_installed { None } else { constraints.choice() },
+                        choice,
                         origin: self.origin.clone(),
                     };
                     root.providers.insert(0, record);
