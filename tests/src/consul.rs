@@ -1,11 +1,9 @@
 //! A private consul.
 
-use std::net::TcpListener;
-
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::server::Server;
+use crate::server::{Server, free_ports};
 use crate::tools;
 
 /// A server with no keys, stopped on drop.
@@ -68,10 +66,4 @@ impl Consul {
         let body = response.body_mut().read_to_vec().expect("consul answers in full");
         serde_json::from_slice(&body).expect("a list of keys")
     }
-}
-
-/// Ports that differ, since all are bound before any is let go.
-fn free_ports<const N: usize>() -> [u16; N] {
-    let listeners = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").expect("a free port"));
-    listeners.map(|listener| listener.local_addr().expect("a bound port").port())
 }

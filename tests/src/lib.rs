@@ -20,6 +20,7 @@ mod azurite;
 mod choudoufu;
 mod consul;
 mod http_backend;
+mod kubernetes;
 mod moto;
 mod postgres;
 mod repo;
@@ -35,6 +36,7 @@ pub use azurite::Azurite;
 pub use choudoufu::{Call, Choudoufu};
 pub use consul::Consul;
 pub use http_backend::{Answer, HttpBackend, HttpRequest};
+pub use kubernetes::Kubernetes;
 pub use moto::Moto;
 pub use postgres::Postgres;
 pub use repo::{Ran, Repo};
@@ -98,6 +100,12 @@ pub fn env() -> Env {
         ("CHECKPOINT_DISABLE", "1"),
         ("AWS_EC2_METADATA_DISABLED", "true"),
     ])
+}
+
+/// The variable that has an engine take its providers from [`tools::SERVER_PROVIDERS`] instead.
+pub fn server_providers() -> Env {
+    let config = tools::SERVER_PROVIDERS.installed().join(tools::CLI_CONFIG);
+    env_of([("TF_CLI_CONFIG_FILE", &text(&config))])
 }
 
 /// The top of the terrace workspace.

@@ -1,6 +1,5 @@
 //! A private PostgreSQL server.
 
-use std::net::TcpListener;
 use std::os::unix::fs::chown;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -9,9 +8,9 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
-use crate::server::Server;
+use crate::server::{Server, free_ports};
 use crate::tree::write_executable;
-use crate::{Ran, link_tree, tools};
+use crate::{Env, Ran, env_of, link_tree, tools};
 
 /// The user and group `nobody`.
 const NOBODY: u32 = 65534;
@@ -47,7 +46,7 @@ impl Postgres {
         // PostgreSQL cannot pick a port itself, and another process may take the one picked here.
         let mut failure = String::new();
         for _ in 0..5 {
-            let port = free_port();
+            let [port] = free_ports();
             // Unlike the default, this signal does not wait for clients to leave.
             let mut command = Server::command(&bin.join("postgres"), "QUIT");
             unprivileged(&mut command);
@@ -64,6 +63,16 @@ impl Postgres {
     /// The connection string.
     pub fn url(&self) -> String {
         format!("postgres://postgres@127.0.0.1:{}/postgres?sslmode=disable", self.port)
+    }
+
+    /// The variables that point the postgresql provider here.
+    pub fn variables(&self) -> Env {
+        env_of([
+            ("PGHOST", "127.0.0.1"),
+            ("PGPORT", &self.port.to_string()),
+            ("PGUSER", "postgres"),
+            ("PGSSLMODE", "disable"),
+        ])
     }
 
     /// The port on 127.0.0.1.
@@ -99,8 +108,4 @@ fn lend_to_nobody(dir: &Path) -> io::Result<PathBuf> {
     }
     chown(dir, Some(NOBODY), Some(NOBODY))?;
     Ok(dir.join("bin"))
-}
-
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").and_then(|it| it.local_addr()).expect("a free port").port()
 }

@@ -1,6 +1,7 @@
 //! A server process that cannot outlive its test.
 
 use std::fs::{self, File};
+use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -60,4 +61,11 @@ impl Drop for Server {
         // Waiting closes the keeper's input first.
         let _ = self.keeper.wait();
     }
+}
+
+/// Ports for a server that cannot pick its own. They differ, since all are bound before any is let
+/// go, but another process may take one first.
+pub(crate) fn free_ports<const N: usize>() -> [u16; N] {
+    let listeners = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").expect("a free port"));
+    listeners.map(|listener| listener.local_addr().expect("a bound port").port())
 }

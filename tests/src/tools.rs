@@ -43,12 +43,22 @@ pub const PROVIDERS: Tool = Tool::conda(
     ],
 );
 
+/// Two more, in a mirror of their own. They work on servers, and kubernetes speaks protocol 6.
+pub const SERVER_PROVIDERS: Tool = Tool::conda(
+    "server-providers",
+    &["terraform-provider-kubernetes=3.1.0", "terraform-provider-postgresql=1.26.0"],
+);
+
 /// moto, a server with the API of AWS.
 pub const MOTO: Tool =
     Tool { pip: &["moto[server]==5.2.7"], ..Tool::conda("moto", &["python=3.12", "pip"]) };
 
 /// The PostgreSQL server.
 pub const POSTGRES: Tool = Tool::conda("postgres", &["postgresql=18.6"]);
+
+/// The API server of Kubernetes, and the database that it needs.
+pub const KUBERNETES: Tool =
+    Tool::conda("kubernetes", &["kubernetes-server=1.34.3", "etcd=3.4.16"]);
 
 /// Azurite, a server with the API of Azure Storage, with Python and OpenSSL for its gateway.
 pub const AZURITE: Tool = Tool {
@@ -81,8 +91,19 @@ pub const CONFTEST: Tool = Tool::conda("conftest", &["conftest=0.68.0"]);
 pub const JQ: Tool = Tool::conda("jq", &["jq=1.8"]);
 
 /// All that tests need, but for [`chromium`].
-pub const FOR_TESTS: [Tool; 11] = [
-    TOFU, TERRAFORM, PROVIDERS, MOTO, POSTGRES, AZURITE, CONSUL, SHELLCHECK, ACTIONLINT, CONFTEST,
+pub const FOR_TESTS: [Tool; 13] = [
+    TOFU,
+    TERRAFORM,
+    PROVIDERS,
+    SERVER_PROVIDERS,
+    MOTO,
+    POSTGRES,
+    KUBERNETES,
+    AZURITE,
+    CONSUL,
+    SHELLCHECK,
+    ACTIONLINT,
+    CONFTEST,
     JQ,
 ];
 

@@ -6,7 +6,7 @@ use crate::cargo::{self, Package};
 use crate::process::output;
 
 /// The published crates, without `terrace-`. Each may depend only on those before it.
-const ORDER: [&str; 17] = [
+const ORDER: [&str; 18] = [
     "address",
     "statefile",
     "plan-slice",
@@ -18,6 +18,7 @@ const ORDER: [&str; 17] = [
     "review",
     "report",
     "engine",
+    "host",
     "statemgr",
     "backends",
     "registry",

@@ -44,7 +44,8 @@ pub(crate) fn package(options: &Options) -> Result<()> {
     let mut build = cargo::command("build");
     build.arg("--manifest-path").arg(unpack(&published, &out)?);
     build.arg("--target-dir").arg(&metadata.target_directory);
-    let terrace = cargo::executable(build.args(["--workspace", "--profile", &options.profile]))?;
+    build.args(["--workspace", "--bin", "terrace", "--profile", &options.profile]);
+    let terrace = cargo::executable(&mut build)?;
 
     let version = &published.first().context("no crate is published")?.version;
     let host = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
