@@ -62,6 +62,7 @@ pub(crate) fn selection(
         dependents: picks.include_dependents,
         dependencies: picks.include_dependencies,
         changed: change.as_ref().map(|change| change.files.clone()),
+        earlier_settings: change.as_ref().and_then(|change| change.earlier_settings.clone()),
     };
     Ok((selection, change))
 }
@@ -72,7 +73,9 @@ pub(crate) fn picked(
     global: &Global,
     picks: &Picks,
 ) -> anyhow::Result<Vec<InstanceId>> {
-    Ok(project.select(&selection(project, global, picks)?.0)?.into_keys().collect())
+    let (selection, _) = selection(project, global, picks)?;
+    project.passed_over(&selection).iter().for_each(console::warning);
+    Ok(project.select(&selection)?.into_keys().collect())
 }
 
 pub(crate) fn key() -> Option<Key> {
@@ -159,6 +162,9 @@ impl OpenProject {
         let in_settings = |found: &&Diagnostic| found.file == Some(SETTINGS_FILE.into());
         self.project.warnings.iter().filter(in_settings).for_each(console::warning);
         let (selection, change) = selection(&self.project, global, picks)?;
+        for warning in self.project.passed_over(&selection) {
+            self.tools.warn(warning.to_string());
+        }
         if let Some(change) = &change {
             self.orphans = self.tools.departures(&self.project, change, &global.instance)?.orphans;
         }

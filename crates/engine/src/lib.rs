@@ -36,6 +36,7 @@
 mod command;
 mod error;
 mod find;
+mod git;
 mod interrupt;
 mod launcher;
 mod memory;
@@ -52,6 +53,7 @@ use std::path::{Path, PathBuf};
 pub use command::{Command, Event, Output};
 pub use error::Error;
 pub use find::Engines;
+pub use git::without_git_repository;
 pub use interrupt::Interrupt;
 pub use launcher::{Launcher, Processes};
 pub use memory::available_memory;

@@ -49,7 +49,13 @@ impl Tools {
         for old in earlier.instances.values() {
             let wanted = instances.is_empty()
                 || old.name.as_ref().is_none_or(|name| instances.contains(name));
-            let owner = old.backend.location.as_ref().and_then(|location| owners.get(location));
+            let owner = old.backend.location.as_ref().and_then(|then| {
+                // The copy lacks untracked files, such as a kubeconfig, that say where a state is.
+                let is_alike = |now: &Location| {
+                    then.may_be_same_state(now) && then.spelling() == now.spelling()
+                };
+                owners.get(then).or_else(|| Some(owners.iter().find(|(now, _)| is_alike(now))?.1))
+            });
             match (owner, project.instances.get(&old.id)) {
                 (Some(&owner), None) => drop(found.renamed.insert(owner.clone(), old.id.clone())),
                 (None, None) if wanted => left.push(old),

@@ -59,6 +59,7 @@ impl Tools {
         project: &mut Project,
         selection: &Selection,
     ) -> Result<BTreeMap<InstanceId, String>, Error> {
+        self.fetch_candidates(project, selection)?;
         let mut seen = BTreeSet::new();
         loop {
             let selected = project.select(selection)?;
@@ -68,6 +69,27 @@ impl Tools {
                 return Ok(selected);
             }
         }
+    }
+
+    /// Fetches the modules of the instances that a selection takes only for what they read, which
+    /// may be a file or a state that only such a module names.
+    pub fn fetch_candidates(
+        &self,
+        project: &mut Project,
+        selection: &Selection,
+    ) -> Result<(), Error> {
+        let candidates = match &selection.changed {
+            Some(files) if files.is_empty() => return Ok(()),
+            _ if selection.dependents => project.instances.keys().cloned().collect(),
+            Some(_) => {
+                let unchanged =
+                    Selection { changed: None, dependencies: true, ..selection.clone() };
+                Vec::from_iter(project.select(&unchanged)?.into_keys())
+            }
+            None => return Ok(()),
+        };
+        self.fetch_modules(project, &candidates)?;
+        self.go_on()
     }
 
     /// Selects the instances of a saved plan that the project still has, and fetches their modules.
@@ -84,6 +106,12 @@ impl Tools {
 
     /// Fetches some instances' modules, and pins their providers. Returns whether any had to be fetched.
     pub fn fetch(&self, project: &mut Project, ids: &[InstanceId]) -> Result<bool, Error> {
+        let fetched = self.fetch_modules(project, ids)?;
+        self.packages(project)?.pin(project, ids);
+        self.go_on().map(|()| fetched)
+    }
+
+    fn fetch_modules(&self, project: &mut Project, ids: &[InstanceId]) -> Result<bool, Error> {
         let unfetched = |id: &&InstanceId| {
             project.instances.get(*id).is_some_and(|instance| instance.tree.has_unfetched())
         };
@@ -92,8 +120,7 @@ impl Tools {
             let fetcher = self.fetcher(project)?;
             project.fetch_modules(&wanted, &fetcher);
         }
-        self.packages(project)?.pin(project, ids);
-        self.go_on().map(|()| !wanted.is_empty())
+        Ok(!wanted.is_empty())
     }
 
     /// What stops the run's engines.

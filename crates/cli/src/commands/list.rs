@@ -1,4 +1,5 @@
-//! `list` and `graph`, which read only files, and under `--changed` the states of removed roots.
+//! `list` and `graph`, which read only files. Under `--changed` they also download modules, and
+//! read the states of removed roots.
 
 use anyhow::bail;
 use terrace_report::{Listing, graph, json, matrix, text};
@@ -33,18 +34,21 @@ fn with_listing(
     picks: &Picks,
     print: &dyn Fn(&Listing<'_>),
 ) -> anyhow::Result<Exit> {
-    let (opened, loaded);
+    let (mut opened, mut loaded);
     let (project, tools) = if picks.changed {
         opened = OpenProject::open_for(global, true)?;
-        (&opened.project, Some(&opened.tools))
+        (&mut opened.project, Some(&opened.tools))
     } else {
         loaded = setup::project(global)?;
         if loaded.instances.is_empty() && loaded.skipped.is_empty() {
             bail!("{}", loaded.why_empty());
         }
-        (&loaded, None)
+        (&mut loaded, None)
     };
     let (selection, change) = setup::selection(project, global, picks)?;
+    if let Some(tools) = tools {
+        tools.fetch_candidates(project, &selection)?;
+    }
     let mut picked = project.select(&selection)?;
     let mut departures = Departures::default();
     if let Some((tools, change)) = tools.zip(change) {

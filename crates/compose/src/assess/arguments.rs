@@ -4,10 +4,11 @@
 use serde_json::Value as Json;
 use terrace_address::Mode;
 use terrace_config::module::Module;
+use terrace_config::module::path_arguments::{self, Meaning};
 use terrace_config::syntax::{Attribute, Block};
 use terrace_statefile::State;
 
-use super::catalog::{self, Meaning};
+use super::catalog;
 use super::spelling::{self, Spelling};
 use super::{Assessor, Reason, templates};
 use crate::{providers, tree};
@@ -60,11 +61,11 @@ impl Assessor<'_> {
             let respelled = tree::private_path(module, block);
             let meaning = |name: &str| match respelled {
                 Some(respelled) if respelled == name => Meaning::Other,
-                _ => catalog::resource_argument(provider, kind, name),
+                _ => path_arguments::of_resource(provider, kind, name),
             };
             let template = block.expr("template").filter(|_| kind == "template_file");
             let template = template.map(|template| self.instance.evaluate(node, template));
-            let bound = catalog::is_directory_bound(provider, kind)
+            let bound = path_arguments::is_directory_bound(provider, kind)
                 || template
                     .is_some_and(|text| text.as_str().is_some_and(templates::calls_path_function));
             let found = self.relative_path(node, block, &meaning);
@@ -90,7 +91,7 @@ impl Assessor<'_> {
         for block in module.blocks("provider") {
             let meaning = |name: &str| {
                 if !providers::PATH_ARGUMENTS.contains(&name) {
-                    catalog::by_name(name)
+                    path_arguments::by_name(name)
                 } else if providers::is_shared(self.instance, node, block) {
                     Meaning::Other
                 } else {

@@ -1,22 +1,24 @@
 //! Which directories are roots.
 
-mod terragrunt;
+mod git;
+mod index;
+pub(crate) mod names;
+pub(crate) mod terragrunt;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use self::git::Checkout;
+use self::names::Name;
+pub(crate) use self::walk::GENERATED;
 use crate::instance::estate;
 use crate::loader::{Loaded, Loader};
 use crate::module::Module;
-use crate::pattern::Pattern;
 use crate::settings::{self, SETTINGS_FILE, Settings};
 use crate::tree::local_source;
 use crate::{Diagnostic, Dialect, parallel, paths};
-
-/// Directories that by custom hold no roots.
-const NOT_FOR_ROOTS: [&str; 5] = ["modules", "examples", "test", "tests", "fixtures"];
 
 /// A directory that looks like a root, and is left out so that it is never applied by accident.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
@@ -34,6 +36,12 @@ pub(crate) struct Discovery {
     pub(crate) skipped: Vec<Skipped>,
     /// The other directories of configuration files, and why each is no root.
     pub(crate) others: BTreeMap<String, String>,
+    /// The paths of the skipped directories that somebody may be applying.
+    pub(crate) perhaps_live: BTreeSet<String>,
+    /// The directories that could not be searched, each with its warning.
+    pub(crate) unsearched: BTreeMap<String, Diagnostic>,
+    /// The paths of other checkouts of the same repository.
+    pub(crate) copies: Vec<String>,
     /// Whether Terragrunt gives some directory a backend.
     pub(crate) terragrunt_backends: bool,
     pub(crate) warnings: Vec<Diagnostic>,
@@ -51,8 +59,15 @@ pub(crate) fn remedy(reason: &str) -> &'static str {
 
 /// The nearest directory with a `terrace.toml`, else the Git top, else `cwd`.
 pub(crate) fn top(cwd: &Path) -> &Path {
-    let with = |name: &str| cwd.ancestors().find(|dir| dir.join(name).symlink_metadata().is_ok());
-    with(SETTINGS_FILE).or_else(|| with(".git")).unwrap_or(cwd)
+    let has = |dir: &Path, name: &str| dir.join(name).symlink_metadata().is_ok();
+    // The settings above a worktree that lies inside its own repository are another branch's.
+    let is_copy = |dir: &Path| {
+        Checkout::at(dir).is_some_and(|inner| {
+            dir.parent().and_then(Checkout::around).is_some_and(|outer| inner.repeats(&outer))
+        })
+    };
+    let nearest = cwd.ancestors().find(|dir| has(dir, SETTINGS_FILE) || is_copy(dir));
+    nearest.or_else(|| cwd.ancestors().find(|dir| has(dir, ".git"))).unwrap_or(cwd)
 }
 
 pub(crate) fn discover(
@@ -61,9 +76,10 @@ pub(crate) fn discover(
     settings: &Settings,
     loader: &Loader,
 ) -> Result<Discovery, Diagnostic> {
-    let insisted = || settings.only.iter().flatten().chain(&settings.include);
-    let mut starts = vec![top.to_owned(), cwd.to_owned()];
-    starts.extend(insisted().map(|pattern| paths::clean(&top.join(pattern.literal_prefix()))));
+    let mut starts = vec![cwd.to_owned()];
+    starts.extend(
+        settings.root_globs().map(|pattern| paths::clean(&top.join(pattern.literal_prefix()))),
+    );
     starts.extend(settings.roots.keys().map(|path| paths::clean(&top.join(path))));
     let found = walk::walk(top, &starts);
 
@@ -75,45 +91,80 @@ pub(crate) fn discover(
     let uses = Uses::among(&loaded, cwd);
     let units = terragrunt::survey(top, &found.terragrunt_files, loader);
 
+    let modules = loaded.iter().map(|(_, it)| (it.module.dir.as_path(), &*it.module)).collect();
+
     let mut discovery = Discovery {
         terragrunt_backends: units.has_backends,
-        warnings: found.warnings.clone(),
+        copies: found.copies.iter().map(|dir| paths::name(top, dir)).collect(),
         ..Discovery::default()
     };
     for (&dir, (_, loaded)) in dirs.iter().zip(&loaded) {
-        let path = paths::name(top, dir);
-        let matches = |pattern: &Pattern| paths::upwards(&path).any(|path| pattern.matches(path));
-
-        let why_not = if settings.roots.contains_key(&path) {
-            None
-        } else if settings.exclude.iter().flat_map(|globs| &globs.value).any(matches) {
-            Some(EXCLUDED.to_owned())
-        } else if insisted().any(|pattern| pattern.matches(&path)) {
-            None
-        } else if settings.only.is_some() {
-            Some("`roots` in terrace.toml does not match it".to_owned())
-        } else if !cwd.starts_with(&found.dirs[dir]) {
-            Some("it lies in a hidden or ignored directory".to_owned())
-        } else if let Some(part) = customary_part(dir, cwd) {
-            Some(format!("it lies in a directory named `{part}`"))
-        } else if let Some(reason) = uses.of(&loaded.module, top) {
-            Some(reason)
-        } else if let Some(file) = units.driven.get(dir) {
-            let file = paths::name(top, file);
-            let reason = format!("Terragrunt supplies its backend or inputs ({file})");
-            discovery.skipped.push(Skipped { path, reason });
-            continue;
-        } else {
-            discovery.roots.insert(path, false);
-            continue;
+        let (path, module) = (paths::name(top, dir), &*loaded.module);
+        let used_as = uses.of(module, top);
+        let driver = units.driven.get(dir);
+        // A module for Terragrunt often has an empty `backend` block.
+        let has_own_backend = module.backend.as_ref().is_some_and(|block| {
+            used_as.is_none() || !block.attributes.is_empty() || !block.blocks.is_empty()
+        });
+        let no_root = |reason| match driver.is_none() && (has_own_backend || has_state(dir)) {
+            true => Verdict::PerhapsLive(reason),
+            false => Verdict::Other(reason),
         };
-        match why_not {
-            Some(reason) => drop(discovery.others.insert(path, reason)),
-            None => drop(discovery.roots.insert(path, true)),
+
+        let verdict = if settings.insists_on(&path) {
+            Verdict::Insisted
+        } else if settings.excludes(&path) {
+            Verdict::Other(EXCLUDED.to_owned())
+        } else if settings.only.is_some() {
+            Verdict::Other("`roots` in terrace.toml does not match it".to_owned())
+        } else if !cwd.starts_with(&found.dirs[dir]) {
+            Verdict::Other("it lies in a hidden or ignored directory".to_owned())
+        } else if let Some(part) = customary_part(module, cwd, &modules) {
+            match used_as {
+                Some(_) => Verdict::Other(names::lies_in(part)),
+                None => no_root(names::lies_in(part)),
+            }
+        } else if let Some(reason) = &used_as {
+            no_root(reason.clone())
+        } else if let Some(file) = driver {
+            let file = paths::name(top, file);
+            Verdict::Skipped(format!("Terragrunt supplies its backend or inputs ({file})"))
+        } else if let Some(file) = inner_settings(dir, top) {
+            let file = paths::name(top, &file);
+            Verdict::PerhapsLive(format!("its settings are in {file}, so run terrace from there"))
+        } else {
+            Verdict::Root
+        };
+        discovery.add(path, verdict);
+    }
+
+    let is_wanted = |dir: &Path| {
+        let mut parts = names::parts(dir, cwd).map(Name::of);
+        !settings.excludes(&paths::name(top, dir))
+            && parts.all(|it| it.is_test() || !it.is_not_for_roots())
+    };
+    if settings.only.is_none() {
+        let linked: Vec<_> = found.behind_links.iter().filter(|dir| is_wanted(dir)).collect();
+        let has_backend = |dir: &Path| loader.module(dir, Dialect::Tofu).module.backend.is_some();
+        let live = parallel::map(&linked, |dir| has_backend(dir) || has_state(dir));
+        for (dir, _) in linked.into_iter().zip(live).filter(|(_, live)| *live) {
+            let reason = "it lies behind a link that leaves the project".to_owned();
+            discovery.add(paths::name(top, dir), Verdict::PerhapsLive(reason));
         }
     }
+    for (dir, why) in found.unsearched.iter().filter(|(dir, _)| is_wanted(dir)) {
+        let path = paths::name(top, dir);
+        let detail = format!("{why}, or add it to `exclude` under [project] in terrace.toml");
+        let warning = Diagnostic::new("this directory was not searched for roots", detail);
+        discovery.unsearched.insert(path.clone(), warning.in_file(path));
+    }
+    discovery.warnings.extend(discovery.unsearched.values().cloned());
+
     let skipped = discovery.skipped.iter().map(|skipped| &skipped.path);
-    let known = discovery.roots.keys().chain(discovery.others.keys()).chain(skipped);
+    let unsearched = found.unsearched.keys().chain(&found.behind_links);
+    let unsearched: Vec<_> = unsearched.map(|dir| paths::name(top, dir)).collect();
+    let known =
+        discovery.roots.keys().chain(discovery.others.keys()).chain(skipped).chain(&unsearched);
     discovery.warnings.extend(settings.idle_entries(&Vec::from_iter(known.map(String::as_str))));
     match settings.roots.iter().find(|(path, _)| !discovery.roots.contains_key(*path)) {
         None => Ok(discovery),
@@ -126,6 +177,32 @@ pub(crate) fn discover(
                     format!("the nearest root is `{near}`")
                 }),
             ))
+        }
+    }
+}
+
+/// What a directory of configuration files is. All but the roots come with the reason.
+enum Verdict {
+    Root,
+    /// A root, because `terrace.toml` says so.
+    Insisted,
+    Skipped(String),
+    /// Skipped, although somebody may be applying it.
+    PerhapsLive(String),
+    Other(String),
+}
+
+impl Discovery {
+    fn add(&mut self, path: String, verdict: Verdict) {
+        match verdict {
+            Verdict::Root => drop(self.roots.insert(path, false)),
+            Verdict::Insisted => drop(self.roots.insert(path, true)),
+            Verdict::Skipped(reason) => self.skipped.push(Skipped { path, reason }),
+            Verdict::PerhapsLive(reason) => {
+                self.perhaps_live.insert(path.clone());
+                self.skipped.push(Skipped { path, reason });
+            }
+            Verdict::Other(reason) => drop(self.others.insert(path, reason)),
         }
     }
 }
@@ -148,7 +225,8 @@ impl<'a> Uses<'a> {
         for (called, loaded) in all {
             let dir = &loaded.module.dir;
             // A test or an example may call, or link to, a root that is also applied for real.
-            let is_aside = customary_part(dir, cwd).is_some();
+            let mut names = names::parts(dir, cwd).map(Name::of);
+            let is_aside = names.any(|name| name.is_not_for_roots() || name.suggests_an_example());
             for callee in called.iter().filter(|callee| *callee != dir) {
                 if !is_aside || !has_backend.contains(callee) {
                     uses.callers.entry(callee).or_insert(dir);
@@ -173,10 +251,48 @@ impl<'a> Uses<'a> {
     }
 }
 
-/// The part of a path that marks it as no root. The current directory and those above do not count.
-fn customary_part(dir: &Path, cwd: &Path) -> Option<&'static str> {
-    let mut below = dir.ancestors().take_while(|above| !cwd.starts_with(above));
-    below.find_map(|above| NOT_FOR_ROOTS.into_iter().find(|name| above.ends_with(name)))
+/// Whether the engine has kept a local state in a directory.
+pub(crate) fn has_state(dir: &Path) -> bool {
+    ["terraform.tfstate", "terraform.tfstate.d"].iter().any(|name| dir.join(name).exists())
+}
+
+/// The `terrace.toml` of another project, between a directory and the top.
+fn inner_settings(dir: &Path, top: &Path) -> Option<PathBuf> {
+    let below_top = dir.ancestors().take_while(|above| *above != top);
+    below_top.map(|above| above.join(SETTINGS_FILE)).find(|file| file.is_file())
+}
+
+/// The modules, by directory.
+type Modules<'a> = BTreeMap<&'a Path, &'a Module>;
+
+/// The part of a module's path that marks it as no root.
+fn customary_part<'a>(module: &'a Module, cwd: &'a Path, all: &Modules) -> Option<&'a Path> {
+    names::parts(&module.dir, cwd).find(|part| {
+        let name = Name::of(part);
+        name.is_not_for_roots() && !(name.is_test() && is_an_environment(part, module, all))
+    })
+}
+
+/// Whether the directory `test` is an environment like those beside it, as far as `module` shows.
+fn is_an_environment(test: &Path, module: &Module, all: &Modules) -> bool {
+    fn backend(module: &Module) -> Option<&str> {
+        module.backend.as_ref().map(|block| block.label(0))
+    }
+    let (Some(parent), Ok(below)) = (test.parent(), module.dir.strip_prefix(test)) else {
+        return false;
+    };
+    let holds_environments = Name::of(parent).holds_environments();
+    if holds_environments && module.backend.is_some() {
+        return true;
+    }
+    let beside =
+        all.range(parent..).map_while(|(dir, it)| Some((dir.strip_prefix(parent).ok()?, it)));
+    beside.filter(|(_, other)| backend(other) == backend(module)).any(|(path, _)| {
+        let mut steps = path.iter();
+        let name = Name::of(steps.next().unwrap_or_default().as_ref());
+        let is_environment = name.is_an_environment() || (holds_environments && !name.is_test());
+        is_environment && steps.as_path() == below && !path.as_os_str().is_empty()
+    })
 }
 
 fn called_dirs(loaded: &Loaded) -> BTreeSet<PathBuf> {

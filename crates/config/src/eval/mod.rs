@@ -75,6 +75,9 @@ pub trait Scope {
 
     /// Told of each path whose content or absence a function looked at.
     fn file_read(&self, _path: &Path) {}
+
+    /// Told of the reason of an unknown value where the engine certainly fails instead.
+    fn failed(&self, _why: &str) {}
 }
 
 /// The value of an expression. An error gives an unknown value that says what is wrong.
@@ -97,7 +100,19 @@ pub(crate) fn constant(expr: &Expr) -> Result<Value, String> {
 
 /// The value of a part of an expression. The loop variables around that part are not bound.
 fn evaluate_ast(ast: &Node, scope: &dyn Scope) -> Value {
-    evaluator::Evaluator::new(scope).eval(ast).unwrap_or_else(fault::Fault::into_unknown)
+    evaluate_bound(ast, scope, &[])
+}
+
+/// The same, with the values of those variables, innermost last.
+pub(crate) fn evaluate_bound(ast: &Node, scope: &dyn Scope, bindings: &[(String, Value)]) -> Value {
+    let mut evaluator = evaluator::Evaluator::new(scope);
+    evaluator.bindings = bindings.to_vec();
+    evaluator.eval(ast).unwrap_or_else(|fault| {
+        if let fault::Fault::Error(why) = &fault {
+            scope.failed(why);
+        }
+        fault.into_unknown()
+    })
 }
 
 /// The scope of an expression that may refer to nothing, such as a variable's default.

@@ -6,6 +6,7 @@ mod backend;
 mod engine;
 pub(crate) mod estate;
 mod lock;
+mod opened;
 mod record;
 mod variables;
 mod workspace;
@@ -22,6 +23,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use analyse::Analyser;
 pub use estate::{Estate, EstateRead};
 pub use lock::{LOCK_FILE, LockedProvider};
+pub(crate) use opened::PathPattern;
 pub(crate) use variables::is_automatic;
 
 use crate::eval::Value;
@@ -139,11 +141,6 @@ impl Instance {
                 || block.blocks.iter().any(is_or_has_one)
         }
         self.tree.modules().any(|(_, module)| module.written.iter().any(is_or_has_one))
-    }
-
-    /// The files that functions have read in any evaluation so far.
-    pub(crate) fn files_read(&self) -> BTreeSet<PathBuf> {
-        self.memo.lock().unwrap_or_else(PoisonError::into_inner).get_mut().files.clone()
     }
 }
 

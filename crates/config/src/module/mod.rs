@@ -2,6 +2,7 @@
 
 mod files;
 mod overrides;
+pub mod path_arguments;
 mod requirements;
 mod salvage;
 #[cfg(test)]

@@ -6,6 +6,7 @@ mod graph;
 mod link;
 mod names;
 mod offers;
+mod passed_over;
 mod select;
 mod strays;
 mod workspaces;
@@ -47,6 +48,14 @@ pub struct Project {
     loader: Loader,
     /// The other directories of configuration files, and why each is no root.
     others: BTreeMap<String, String>,
+    /// The paths of the skipped directories that somebody may be applying.
+    perhaps_live: BTreeSet<String>,
+    /// The directories that could not be searched, each with its warning.
+    unsearched: BTreeMap<String, Diagnostic>,
+    /// The paths of other checkouts of the same repository.
+    copies: Vec<String>,
+    /// The instances whose modules have been asked for, with or without success.
+    fetched: BTreeSet<InstanceId>,
     /// The paths of the roots that `[roots.NAME]` names.
     aliases: BTreeMap<String, String>,
     /// How many of the warnings come from discovery, and not from linking.
@@ -86,6 +95,10 @@ impl Project {
             options,
             loader,
             others: found.others,
+            perhaps_live: found.perhaps_live,
+            unsearched: found.unsearched,
+            copies: found.copies,
+            fetched: BTreeSet::new(),
             aliases: settings
                 .roots
                 .iter()
@@ -140,6 +153,7 @@ impl Project {
 
     /// Analyses these instances again with the modules that they download, and rebuilds the graph.
     pub fn fetch_modules(&mut self, ids: &[InstanceId], source: &dyn ModuleSource) {
+        self.fetched.extend(ids.iter().cloned());
         let instances = ids.iter().filter_map(|id| self.instances.get(id));
         let incomplete = instances.filter(|instance| instance.tree.has_unfetched());
         let recipes: Vec<_> = incomplete.map(|instance| instance.recipe.clone()).collect();
@@ -196,6 +210,11 @@ impl Project {
         paths::name(&self.top, path)
     }
 
+    /// Whether a path from the top lies in a worktree or a clone of the project's own repository.
+    pub fn is_in_a_copy(&self, path: &str) -> bool {
+        self.copies.iter().any(|copy| paths::is_within(path, copy))
+    }
+
     /// Why there is no root at or below the current directory, and what to do about it.
     pub fn why_empty(&self) -> String {
         let here = self.name_of(&self.options.cwd);
@@ -215,6 +234,8 @@ impl Project {
             };
             let remedy = discover::remedy(reason);
             format!("{path} is not one, because {reason}{more}. To make it a root, {remedy}")
+        } else if let Some((_, warning)) = self.unsearched.iter().find(|(path, _)| within(path)) {
+            warning.to_string()
         } else {
             "there are no .tf or .tofu files. Change to the directory that holds them, or pass -C DIR".to_owned()
         };

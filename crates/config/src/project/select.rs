@@ -25,6 +25,8 @@ pub struct Selection {
     pub dependencies: bool,
     /// Keeps only the instances that these files, named from the top, affect, and their readers.
     pub changed: Option<BTreeSet<String>>,
+    /// The text of `terrace.toml` before the change. Without it, an edit of that file affects all.
+    pub earlier_settings: Option<String>,
 }
 
 /// Instances, each with why it was picked.
@@ -63,7 +65,7 @@ impl Project {
             allowed(id) && (listed || selection.instances.is_empty())
         });
         if let Some(files) = &selection.changed {
-            let mut affected = self.touched_by(files);
+            let mut affected = self.touched_by(files, selection.earlier_settings.as_deref());
             self.spread(&mut affected, Self::dependents, "depends on");
             affected.retain(|id, _| picked.contains_key(id));
             picked = affected;
@@ -99,7 +101,7 @@ impl Project {
     }
 
     /// What a name may mean, as paths from the top.
-    fn places(&self, here: &str, name: &str) -> [String; 2] {
+    pub(super) fn places(&self, here: &str, name: &str) -> [String; 2] {
         [here, "."].map(|base| match Path::new(name).is_absolute() {
             true => self.name_of(&paths::real(Path::new(name))),
             false => self.name_of(&self.top.join(base).join(name)),

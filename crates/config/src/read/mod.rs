@@ -62,6 +62,8 @@ pub struct ReadInstance {
     pub(crate) location: Result<Location, String>,
     /// Why the block's instances are not known. This entry then stands for all of them.
     pub(crate) unexpanded: Option<String>,
+    /// Whether it is unknown only because the engine will fail on it.
+    pub(crate) fails: bool,
 }
 
 impl fmt::Debug for ReadInstance {

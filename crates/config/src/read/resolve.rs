@@ -126,7 +126,13 @@ impl Resolver<'_> {
             Place { kind, config: &config, workspace, env: self.env, top: self.top, dir: self.dir }
                 .locate()
         });
+        // Settings that are all known and still name no state are refused by the backend.
+        let is_known = config.is_known() && kind.is_ok() && workspace.is_ok();
+        let mut reasons = location.as_ref().err().into_iter().chain(&site.unexpanded);
+        let fails =
+            (is_known && location.is_err()) || reasons.any(|it| self.evaluator.is_failure(it));
         ReadInstance {
+            fails,
             module_keys: site.keys,
             key: repetition.key,
             kind: kind.ok(),

@@ -18,9 +18,9 @@ pub(crate) use placeholders::escape;
 pub(crate) use resolve::{BackendSource, Recipe};
 pub use schema::settings_schema;
 
-use crate::Diagnostic;
 use crate::pattern::Pattern;
 use crate::syntax::File;
+use crate::{Diagnostic, paths};
 
 /// The name of the settings file, which also marks the top.
 pub const SETTINGS_FILE: &str = "terrace.toml";
@@ -41,6 +41,23 @@ pub(crate) struct Settings {
 impl Settings {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, Diagnostic> {
         parse::settings(bytes)
+    }
+
+    /// The globs of `roots` and `include`.
+    pub(crate) fn root_globs(&self) -> impl Iterator<Item = &Pattern> {
+        self.only.iter().flatten().chain(&self.include)
+    }
+
+    /// Whether `exclude` matches a directory or one above it.
+    pub(crate) fn excludes(&self, path: &str) -> bool {
+        let mut globs = self.exclude.iter().flat_map(|globs| &globs.value);
+        globs.any(|glob| paths::upwards(path).any(|path| glob.matches(path)))
+    }
+
+    /// Whether a directory is a root, whatever discovery would make of it.
+    pub(crate) fn insists_on(&self, path: &str) -> bool {
+        self.roots.contains_key(path)
+            || (!self.excludes(path) && self.root_globs().any(|glob| glob.matches(path)))
     }
 
     pub(crate) fn load(top: &Path) -> Result<Self, Diagnostic> {
@@ -75,6 +92,13 @@ pub(crate) struct Written<T = String> {
     pub(crate) line: usize,
 }
 
+/// Moving a setting to another line does not change it.
+impl<T: PartialEq> PartialEq for Written<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
 /// The keys that `[[defaults]]` and `[roots.NAME]` share, placeholders not yet filled in.
 #[derive(Default)]
 struct Table {
@@ -98,7 +122,7 @@ struct Table {
 }
 
 /// A file named from the top.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct FileEntry {
     pub(crate) path: Written,
     pub(crate) optional: bool,

@@ -7,10 +7,11 @@ use serde_json::Value as Json;
 
 use super::placeholders::fill;
 use super::{FileEntry, Settings, Table, Written, problem};
+use crate::module::Module;
 use crate::{Diagnostic, Env, InstanceId};
 
 /// All that `terrace.toml` says about one instance.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Recipe {
     pub(crate) path: String,
     pub(crate) name: Option<String>,
@@ -41,7 +42,7 @@ pub(crate) struct Recipe {
     pub(crate) problems: Vec<Diagnostic>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum BackendSource {
     Setting(String, Json),
     File(FileEntry),
@@ -53,6 +54,42 @@ impl Recipe {
             Some(name) if self.has_siblings => format!("{}@{name}", self.path).into(),
             _ => self.path.as_str().into(),
         }
+    }
+
+    /// The recipe less what does not apply to this root, in a form that compares equal however
+    /// the file is arranged.
+    pub(crate) fn in_effect(mut self, root: &Module) -> Self {
+        // A file that does not parse may declare anything.
+        let is_parsed = root.diagnostics.is_empty();
+        let declares = |name: &str| !is_parsed || root.block("variable", &[name]).is_some();
+        self.vars.retain(|name, _| declares(name));
+        self.inputs.retain(|name, _| declares(name));
+        self.own_variables.retain(|name, _| !declares(name));
+        self.own_variables.values_mut().for_each(|line| *line = 0);
+        self.problems.iter_mut().for_each(|problem| problem.line = None);
+        if is_parsed && root.backend.is_none() {
+            self.backend.clear();
+        }
+        let (mut settings, mut backend) = (BTreeMap::new(), Vec::new());
+        let setting = |(key, value)| BackendSource::Setting(key, value);
+        for source in self.backend {
+            match source {
+                BackendSource::Setting(key, value) => drop(settings.insert(key, value)),
+                file => {
+                    backend.extend(std::mem::take(&mut settings).into_iter().map(setting));
+                    backend.push(file);
+                }
+            }
+        }
+        backend.extend(settings.into_iter().map(setting));
+        self.backend = backend;
+        self.protect.sort();
+        self.protect.dedup();
+        for names in [&mut self.after, &mut self.last_applied] {
+            names.sort_by(|a, b| a.value.cmp(&b.value));
+            names.dedup();
+        }
+        self
     }
 
     fn add(&mut self, table: &Table, filler: &mut Filler) {

@@ -9,6 +9,7 @@ use terrace_address::Key;
 use super::Tree;
 use crate::InstanceKey;
 use crate::eval::{self, Scope, Type, Value};
+use crate::syntax::ast::Node;
 use crate::syntax::{Block, Expr};
 
 /// The most instances of one block that are followed.
@@ -44,6 +45,8 @@ pub(crate) struct Memo {
     chain: usize,
     /// The files that functions have read.
     pub(crate) files: BTreeSet<PathBuf>,
+    /// The reasons of the unknown values that stand for errors.
+    failures: BTreeSet<String>,
 }
 
 /// One instance of a module. Frame 0 is the root.
@@ -79,6 +82,30 @@ impl<'a> Evaluator<'a> {
 
     pub(crate) fn in_frame(self, frame: usize, repetition: &Repetition, expr: &Expr) -> Value {
         eval::evaluate(expr, &Here { evaluator: self, frame, repetition })
+    }
+
+    /// The value of a part of an expression, with the variables of the loops around it.
+    pub(crate) fn in_loops(
+        self,
+        frame: usize,
+        repetition: &Repetition,
+        bindings: &[(String, Value)],
+        ast: &Node,
+    ) -> Value {
+        eval::evaluate_bound(ast, &Here { evaluator: self, frame, repetition }, bindings)
+    }
+
+    /// Whether a reason ends in an error that the engine gives too, whatever other roots do first.
+    pub(crate) fn is_failure(self, why: &str) -> bool {
+        let memo = self.memo.borrow();
+        // Another root may write a file that is missing.
+        memo.failures.iter().any(|failure| why.ends_with(failure))
+            && memo.files.iter().all(|file| file.exists())
+    }
+
+    fn fail(self, why: String) -> Value {
+        self.memo.borrow_mut().failures.insert(why.clone());
+        Value::unknown(why)
     }
 
     /// The frame of one instance of the module `node`, called from the frame `parent`.
@@ -182,7 +209,7 @@ impl<'a> Evaluator<'a> {
         let value = given.filter(|value| !wants_default(value)).or_else(default)?;
         Some(match declaration.expr("type").map(Type::parse) {
             Some(Ok(ty)) => {
-                ty.convert(value).unwrap_or_else(|why| Value::unknown(format!("var.{name}: {why}")))
+                ty.convert(value).unwrap_or_else(|why| self.fail(format!("var.{name}: {why}")))
             }
             _ => value,
         })
@@ -242,7 +269,12 @@ impl Scope for Here<'_> {
             return Value::unknown(format!("`{root}` is used as a whole"));
         };
         let (globals, node) = (evaluator.globals, evaluator.node_of(frame));
-        let missing = || Value::unknown(format!("{root}.{name} has no value"));
+        let missing = || {
+            let why = format!("{root}.{name} has no value");
+            // A file that does not parse may declare it, and `each` may stand for any instance.
+            let is_parsed = evaluator.tree.modules().all(|(_, it)| it.diagnostics.is_empty());
+            if is_parsed && root != "each" { evaluator.fail(why) } else { Value::unknown(why) }
+        };
         let named = |compute: &dyn Fn() -> Option<Value>| {
             evaluator
                 .remembered(frame, format!("{root}.{name}"), || compute().unwrap_or_else(missing))
@@ -277,6 +309,10 @@ impl Scope for Here<'_> {
 
     fn home(&self) -> Option<&Path> {
         self.evaluator.globals.home.as_deref()
+    }
+
+    fn failed(&self, why: &str) {
+        self.evaluator.fail(why.to_owned());
     }
 
     fn file_read(&self, path: &Path) {

@@ -1,6 +1,10 @@
 //! Which directories are roots.
 
-use crate::sample::{Sample, assert_says, data, s3};
+use std::process::Command;
+
+use terrace_config::Selection;
+
+use crate::sample::{Sample, assert_says, data, s3, strings};
 
 fn skipped(sample: &Sample) -> Vec<String> {
     sample.load().skipped.into_iter().map(|skipped| skipped.path).collect()
@@ -145,4 +149,132 @@ fn odd_names_are_kept_as_they_are() {
 fn an_empty_or_missing_directory_says_what_to_do() {
     assert_says(Sample::new(&[]).load().why_empty(), &["no roots", "-C DIR"]);
     assert_says(Sample::new(&[]).cd("gone").try_load().unwrap_err(), &["cannot open", "gone"]);
+}
+
+/// The warnings of what a selection of these names passes over.
+fn passed_over(sample: &Sample, names: &[&str]) -> String {
+    let selection = Selection { names: strings(names), ..Selection::default() };
+    sample.load().passed_over(&selection).iter().map(|warning| format!("{warning}\n")).collect()
+}
+
+fn with_backends(dirs: &[&str]) -> Sample {
+    let sample = Sample::new(&[]);
+    dirs.iter().for_each(|dir| sample.write(&format!("{dir}/main.tf"), s3(dir)));
+    sample
+}
+
+fn git(sample: &Sample, line: &str) {
+    let mut git = Command::new("git");
+    git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(sample.path(""));
+    git.args(["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]);
+    let ran =
+        git.args(["-c", "protocol.file.allow=always"]).args(line.split(' ')).output().unwrap();
+    assert!(ran.status.success(), "{line}: {}", String::from_utf8_lossy(&ran.stderr));
+}
+
+fn commit(sample: &Sample) {
+    ["init -q", "add --all", "commit -qm first"].iter().for_each(|line| git(sample, line));
+}
+
+#[test]
+fn an_example_is_no_root_however_its_folders_are_spelt() {
+    let read = data("l", "s3", "config = { bucket = \"b\", key = \"live\" }")
+        + "output \"v\" { value = data.terraform_remote_state.l.outputs }";
+    let call = "module \"m\" { source = \"../..\" }\n";
+    for (module, example, backend) in [
+        ("_modules/values", "example/complete", String::new()),
+        ("lib/values", "usage/basic", String::new()),
+        ("lib/values", "Samples/basic", s3("sample")),
+    ] {
+        let sample = with_backends(&["live"]);
+        sample.write(&format!("{module}/main.tf"), &read);
+        sample.write(&format!("{module}/{example}/main.tf"), backend + call);
+        assert_eq!(sample.ids(), ["live"], "{example}");
+    }
+    let aside = ["Modules/a", "_examples/b", "tf-modules/c", "testdata/d"];
+    let sample = Sample::roots(&[&aside[..], &["example.com", "sample"]].concat());
+    assert_eq!(sample.ids(), ["example.com", "sample"]);
+
+    let sample = with_backends(&["root-modules/net"]);
+    sample.write("app/main.tf", "");
+    sample.write("app/envs/demo/main.tf", s3("demo") + call);
+    assert_eq!(sample.ids(), ["app/envs/demo", "root-modules/net"]);
+}
+
+#[test]
+fn an_environment_named_test_is_a_root() {
+    let live = ["a/prod/net", "a/test/net", "envs/blue", "envs/test"];
+    let sample = with_backends(&[&live[..], &["a/test/harness", "b/net", "b/test"]].concat());
+    assert_eq!(sample.ids(), ["a/prod/net", "a/test/net", "b/net", "envs/blue", "envs/test"]);
+    assert_eq!(Sample::roots(&["dev", "test", "test/unit"]).ids(), ["dev", "test"]);
+}
+
+#[test]
+fn what_may_be_live_is_named_where_a_selection_leaves_it_out() {
+    let sample = with_backends(&["app", "tests/live", "team/net", "called"]);
+    sample.write("team/terrace.toml", "");
+    sample.write("app/call.tf", "module \"m\" { source = \"../called\" }");
+    sample.write("examples/plain/main.tf", "");
+    let outside = with_backends(&["net"]);
+    sample.link("linked", outside.path(""));
+    assert_eq!(skipped(&sample), ["called", "linked/net", "team/net", "tests/live"]);
+    assert_says(
+        passed_over(&sample, &[]),
+        &["called: app calls it", "linked/net", "team/terrace.toml", "tests/live", "`include`"],
+    );
+    assert_eq!(passed_over(&sample, &["app"]), "");
+    let sample = sample.settings("project.exclude = ['tests', 'team', 'called', 'linked']");
+    assert_eq!((passed_over(&sample, &[]), sample.load().warnings), (String::new(), vec![]));
+}
+
+#[test]
+fn a_directory_that_cannot_be_searched_is_named() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let (sample, inner) = (Sample::roots(&["a", "far/b"]), Sample::roots(&["c"]));
+    commit(&inner);
+    commit(&sample);
+    git(&sample, &format!("submodule add -q {} inner", inner.path("").display()));
+    assert_eq!(sample.ids(), ["a", "far/b", "inner/c"]);
+    git(&sample, "submodule deinit -q -f inner");
+    git(&sample, "sparse-checkout set a");
+    let odd = sample.path("").join(std::ffi::OsStr::from_bytes(b"odd-\xff"));
+    std::fs::create_dir(&odd).unwrap();
+    std::fs::write(odd.join("main.tf"), "").unwrap();
+    assert_says(
+        passed_over(&sample, &[]),
+        &["far: ", "sparse", "inner: ", "submodule update", "odd-", "not UTF-8"],
+    );
+    assert_eq!(
+        passed_over(&sample.settings("project.exclude = ['far', 'inner', 'odd-*']"), &[]),
+        ""
+    );
+}
+
+#[test]
+fn another_checkout_of_the_repository_is_a_project_of_its_own() {
+    let sample = Sample::roots(&["a"]);
+    commit(&sample);
+    git(&sample, "worktree add -q trees/topic");
+    git(&sample, "clone -q . clone");
+    git(&sample, "init -q other");
+    sample.write("other/b/main.tf", "");
+    let sample = sample.settings("");
+    assert_eq!(sample.ids(), ["a", "other/b"]);
+    let inside = sample.cd("trees/topic");
+    assert_eq!((inside.ids(), inside.load().top), (strings(&["a"]), inside.path("trees/topic")));
+}
+
+#[test]
+fn no_ignore_rule_hides_what_git_tracks() {
+    let long = format!("a/{}", "long".repeat(40));
+    for (format, version) in [("sha1", 2), ("sha1", 4), ("sha256", 2)] {
+        let sample = Sample::roots(&[&long, "env/prod"]);
+        git(&sample, &format!("init -q --object-format={format}"));
+        git(&sample, "add --all");
+        git(&sample, &format!("update-index --index-version {version}"));
+        sample.write(".gitignore", "env/");
+        sample.write("env/scratch/main.tf", "");
+        assert_eq!(sample.ids(), [&long, "env/prod"], "{format} {version}");
+    }
 }

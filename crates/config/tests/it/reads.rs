@@ -189,3 +189,23 @@ fn the_old_block_form_is_refused_but_still_gives_the_edge() {
     assert_eq!(targets(&sample), ["east"]);
     assert_says(sample.problems("app").concat(), &["app/main.tf:3", "write `config = {`"]);
 }
+
+#[test]
+fn a_read_that_must_fail_comes_after_nothing() {
+    let values =
+        "variable \"states\" { default = { a = \"east\" } }\nlocals { gone = var.states.gone }\n";
+    for read in [
+        of("var.states.gone", ""),
+        of("local.gone", ""),
+        of("var.undeclared", ""),
+        of("each.key", "for_each = toset(local.gone)"),
+        data("r", "local", "config = merge(var.states.gone)"),
+        data("r", "local", "config = { path = [] }"),
+    ] {
+        let project = app(&format!("{values}{read}")).load();
+        assert_eq!(edges(&project), [""; 0], "{read}");
+        assert_says(&project.warnings[0], &["the plan of app will fail"]);
+    }
+    // Another root may write the file first.
+    assert_eq!(edges(&app(&of("file(\"../side\")", "")).load()), ["app > east", "app > west"]);
+}

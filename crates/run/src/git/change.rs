@@ -77,16 +77,11 @@ impl GitChange {
             )));
         }
         let outside_states = outside_states(project);
-        let mut files: BTreeSet<_> = (names.iter())
+        let files = (names.iter())
             .map(|name| project.name_of(&git.dir.join(name)))
             .filter(|name| !is_state(name) || outside_states.contains(name.as_str()))
+            .filter(|name| !project.is_in_a_copy(name))
             .collect();
-        // Git names a submodule, and not the files in it.
-        let nested: Vec<_> = (files.iter().filter(|name| project.top.join(name).is_dir()))
-            .map(|name| format!("{name}/"))
-            .collect();
-        let within = |file: &&String| nested.iter().any(|dir| file.starts_with(dir));
-        files.extend(used_files(project).filter(within).cloned());
         let earlier_settings = git.settings_at(&commit, &project.top);
         Ok(Self { base, commit, files, earlier_settings, absent, git })
     }

@@ -5,29 +5,10 @@ mod change;
 use std::path::{Path, PathBuf};
 
 use terrace_config::{Env, Project};
-use terrace_engine::{Command, Interrupt, Output};
+use terrace_engine::{Command, Interrupt, Output, without_git_repository};
 
 pub use self::change::GitChange;
 use crate::Error;
-
-/// The variables that tie Git to one repository. Git sets some of them for a hook, and they are
-/// right only in the directory where the hook starts.
-const REPOSITORY_VARIABLES: [&str; 8] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_COMMON_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_PREFIX",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_QUARANTINE_PATH",
-];
-
-/// An environment in which Git finds its repository from its own directory.
-fn without_repository(mut env: Env) -> Env {
-    env.retain(|name, _| !REPOSITORY_VARIABLES.contains(&name.as_str()));
-    env
-}
 
 #[derive(Clone)]
 pub(crate) struct Git {
@@ -61,7 +42,7 @@ impl Git {
 
     /// Git in `dir`, taking no lock that it can do without.
     fn new(dir: &Path, env: Env) -> Self {
-        let mut env = without_repository(env);
+        let mut env = without_git_repository(env);
         env.insert("GIT_OPTIONAL_LOCKS".to_owned(), "0".to_owned());
         Self { dir: dir.to_owned(), env }
     }

@@ -104,7 +104,11 @@ impl<'a> States<'a> {
     /// Fails if one of these states is part of a cut move: an apply could destroy what both hold.
     pub(super) fn refuse_cut_moves(&self, instances: &[&Instance]) -> Result<(), Error> {
         for Record { what, places, .. } in records(&self.project.top)? {
-            if let Some(part) = instances.iter().find(|it| places.contains(&it.backend.location)) {
+            let is_part = |instance: &Instance| {
+                let now = instance.backend.location.as_ref();
+                places.iter().flatten().any(|place| now.is_some_and(|now| place.is_same_state(now)))
+            };
+            if let Some(part) = instances.iter().find(|instance| is_part(instance)) {
                 let problem = StateProblem::UnfinishedMove(Box::new(what));
                 return Err(StateError::new(&part.id, problem).into());
             }
@@ -148,7 +152,8 @@ impl<'a> States<'a> {
 
     /// The file for the record of a move between the states that its roots have now.
     fn record_of(&self, what: &Move) -> Result<PathBuf, Error> {
-        let place = |id| self.located(id).map(|instance| &instance.backend.location);
+        let place =
+            |id| self.located(id).map(|it| it.backend.location.as_ref().map(Location::spelling));
         let key = serde_json::json!([what, place(&what.source)?, place(&what.destination)?]);
         let name = hex::encode(&Sha256::digest(key.to_string())[..8]);
         Ok(self.tools.scratch(self.project)?.checkout_dir(MOVES)?.join(name).with_extension("json"))

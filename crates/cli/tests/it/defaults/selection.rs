@@ -2,7 +2,7 @@
 
 use terrace_testkit::Engine;
 
-use crate::harness::{Site, assert_mentions, column, source, storing};
+use crate::harness::{Site, assert_mentions, column, reader, source, storing};
 use crate::review::{branch, commit, git};
 
 fn picks(site: &Site, flags: &str) -> String {
@@ -66,4 +66,48 @@ fn a_sparse_checkout_neither_removes_a_root_nor_hides_its_change() {
         &site.expect(1, "list --changed").stderr,
         &["a/main.tf", "sparse-checkout add"],
     );
+}
+
+#[test]
+fn only_the_root_whose_settings_were_edited_is_selected() {
+    let site = Site::chain(Engine::Tofu);
+    site.write("terrace.toml", "[roots.c]\nenv = { SIZE = \"1\" }\n");
+    branch(&site, "");
+    site.write("terrace.toml", "# Larger.\n[roots.c]\nenv = { SIZE = \"2\" }\n");
+    assert_eq!(picks(&site, ""), "c=terrace.toml changed");
+}
+
+#[test]
+fn what_a_downloaded_module_reads_counts() {
+    let module = reader("net") + "locals { text = file(\"${path.root}/../text\") }\n";
+    let origin = Site::new(Engine::Tofu, &[("main.tf", &module)]);
+    branch(&origin, "");
+    let call = |dir: &str| format!("module \"m\" {{\n  source = \"git::file://{dir}\"\n}}\n");
+    let app = call(origin.path().to_str().unwrap());
+    let files = [("net/main.tf", &*source("1")), ("app/main.tf", &app), ("text", "")];
+    let mut site = Site::new(Engine::Tofu, &files);
+    branch(&site, "");
+
+    // As in a hook, where the download must leave the index alone.
+    let index = site.path().join(".git/index");
+    let before = std::fs::read(&index).unwrap();
+    site.env.insert("GIT_INDEX_FILE".into(), index.display().to_string());
+    site.write("text", "edited");
+    assert_eq!(picks(&site, ""), "app=text changed");
+    assert_eq!(std::fs::read(&index).unwrap(), before);
+
+    site.write("lost/main.tf", call(site.path().join("gone").to_str().unwrap()));
+    commit(&site);
+    site.write("net/main.tf", source("2"));
+    assert_mentions(
+        &picks(&site, "--base HEAD"),
+        &["app=depends on net", "lost=net/main.tf changed, and one of its modules cannot be"],
+    );
+}
+
+#[test]
+fn a_plan_names_what_it_leaves_out() {
+    let live = "terraform {\n  backend \"local\" {}\n}\n";
+    let site = Site::new(Engine::Tofu, &[("a/main.tf", ""), ("tests/live/main.tf", live)]);
+    assert_mentions(&site.expect(0, "plan --all").stderr, &["left out tests/live", "`include`"]);
 }

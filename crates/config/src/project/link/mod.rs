@@ -87,10 +87,16 @@ impl Project {
 
 /// The warning about a read that could not be worked out.
 fn unknown(instance: &Instance, read: &Read) -> Option<Diagnostic> {
-    let why = read.instances.iter().find_map(|one| match &one.target {
-        Target::Unknown(why) => Some(why),
+    let (why, fails) = read.instances.iter().find_map(|one| match &one.target {
+        Target::Unknown(why) => Some((why, one.fails)),
         _ => None,
     })?;
+    if fails {
+        let summary = format!("the plan of {} will fail on {}", instance.id, read.address());
+        return Some(
+            Diagnostic::new(summary, format!("{why}. Correct it")).at(&read.file, read.line),
+        );
+    }
     let summary = format!("cannot tell which state {} of {} reads", read.address(), instance.id);
     let detail = format!("{why}. To state the order, give it `after` in terrace.toml");
     Some(Diagnostic::new(summary, detail).at(&read.file, read.line))

@@ -76,6 +76,7 @@ impl<'a> Index<'a> {
     ) -> (Target, Vec<&'a Instance>) {
         let (target, others) = match &read.location {
             Ok(location) => self.at(location, read),
+            Err(why) if read.fails => (Target::Unknown(why.clone()), Vec::new()),
             // A root that cannot be planned needs no order, and `after` states it.
             Err(why) if reader.own_problems > 0 || !reader.recipe.after.is_empty() => {
                 (Target::Unknown(why.clone()), Vec::new())

@@ -51,7 +51,9 @@ impl Downloader for Fetcher<'_> {
             .map_err(text)?;
         let dir = self.packages.scratch.fresh_dir().map_err(text)?;
         std::fs::write(dir.join("main.tf"), call).map_err(text)?;
-        let mut get = engine.command(&dir, &neutral_environment(request.env), ["get", "-no-color"]);
+        // In a Git hook, the engine's `git clone` would write to the index of the user's commit.
+        let env = terrace_engine::without_git_repository(neutral_environment(request.env));
+        let mut get = engine.command(&dir, &env, ["get", "-no-color"]);
         terrace_engine::anchor_paths(&mut get.env, request.root_dir);
         let label = format!("get for module.{}", request.call_path.join(".module."));
         let roots = &[request.root_dir.to_owned()];

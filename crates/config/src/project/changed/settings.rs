@@ -1,0 +1,70 @@
+//! Which instances an edit of `terrace.toml` affects.
+
+use std::collections::BTreeMap;
+
+use terrace_crossmodel::Declaration;
+
+use crate::discover::{self, Discovery};
+use crate::project::strays;
+use crate::settings::{Recipe, Settings};
+use crate::{Instance, Project};
+
+impl Project {
+    /// The instances whose settings differ from those in the `earlier` text, or that were no
+    /// instances under it. That is all of them if the text is not known or not valid.
+    pub(super) fn with_other_settings(&self, earlier: Option<&str>) -> Vec<&Instance> {
+        let compared = || {
+            let (then, now) =
+                (Settings::parse(earlier?.as_bytes()).ok()?, Settings::load(&self.top).ok()?);
+            let found =
+                discover::discover(&self.top, &self.options.cwd, &then, &self.loader).ok()?;
+            let differs = |instance: &&Instance| {
+                is_new_root(instance, &found, &then, &now)
+                    || settings_of(instance, &then) != settings_of(instance, &now)
+            };
+            Some(self.instances.values().filter(differs).collect())
+        };
+        compared().unwrap_or_else(|| self.instances.values().collect())
+    }
+}
+
+fn is_new_root(instance: &Instance, found: &Discovery, then: &Settings, now: &Settings) -> bool {
+    match found.roots.get(&instance.path) {
+        None => true,
+        // Unless the settings insisted on it, it may have been skipped as a stray.
+        Some(_) => {
+            now.insists_on(&instance.path)
+                && !then.insists_on(&instance.path)
+                && strays::may_be_stray(instance)
+        }
+    }
+}
+
+/// All that `terrace.toml` says about an instance, without regard to where or how it says so.
+#[derive(PartialEq)]
+struct InstanceSettings<'a> {
+    recipe: Recipe,
+    /// The path that each name of a `[roots.NAME]` table in the recipe stands for.
+    aliases: BTreeMap<&'a str, &'a str>,
+    offers: Option<Declaration>,
+}
+
+fn settings_of<'a>(instance: &Instance, settings: &'a Settings) -> Option<InstanceSettings<'a>> {
+    let mut recipes = settings.recipes(&instance.path).into_iter();
+    let recipe =
+        recipes.find(|recipe| recipe.name == instance.name)?.in_effect(instance.tree.root());
+    let written = recipe.after.iter().chain(&recipe.last_applied).chain(recipe.inputs.values());
+    let used: Vec<_> = written.filter_map(|name| name.value.split(['@', ':']).next()).collect();
+    let tables = settings.roots.iter().map(|(path, root)| (root.name.as_str(), path.as_str()));
+    let aliases = tables.filter(|(name, path)| name != path && used.contains(name)).collect();
+    Some(InstanceSettings { aliases, offers: offers_of(&instance.path, settings), recipe })
+}
+
+/// What the declaration of offers says about one root, if anything.
+fn offers_of(path: &str, settings: &Settings) -> Option<Declaration> {
+    let name = &settings.roots.get(path)?.name;
+    let mut declaration = settings.offers.clone()?;
+    declaration.roots.retain(|root, _| root.as_str() == name);
+    declaration.offers.retain(|_, offer| offer.root.as_str() == name);
+    (!declaration.roots.is_empty()).then_some(declaration)
+}
