@@ -74,7 +74,11 @@ pub(crate) fn slices(
         providers: Vec::new(),
     });
     let mut sliced = plan.into_slices(&members.collect::<Vec<_>>()).map_err(errors_of)?;
-    sliced.warnings.into_iter().for_each(|warning| job.tools.warn(warning));
+    if let Some(left_out) = sliced.warnings.first() {
+        return Err(errors_of(format!(
+            "{left_out}\nRun the estates with --alone, or upgrade terrace."
+        )));
+    }
     let slices =
         place.names.iter().map(|name| sliced.slices.remove(name).unwrap_or_else(Slice::empty));
     Ok((output, slices.collect()))

@@ -136,7 +136,7 @@ pub enum Action {
     CreateDelete,
     /// Drops it from the state and leaves it in being.
     Forget,
-    /// Forgets it and creates a replacement.
+    /// Forgets it and creates a replacement, in either order.
     ForgetCreate,
     /// A list of actions that this crate does not know, joined by commas. It counts as work.
     Other(String),
@@ -154,7 +154,7 @@ impl Action {
             ["delete", "create"] => Action::DeleteCreate,
             ["create", "delete"] => Action::CreateDelete,
             ["forget"] => Action::Forget,
-            ["forget", "create"] => Action::ForgetCreate,
+            ["forget", "create"] | ["create", "forget"] => Action::ForgetCreate,
             [] => Action::Other("?".to_owned()),
             _ => Action::Other(names.join(", ")),
         }

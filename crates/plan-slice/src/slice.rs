@@ -1,18 +1,20 @@
+mod unknown;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::json;
 
-use crate::json::{Json, any_set, entries, items};
+use crate::json::{Json, any_set, entries, items, text};
 use crate::{Action, Change, Counts, OutputChange};
 
 /// One root's plan, in the engine's own JSON format.
 ///
-/// It holds secrets in clear until it is [redacted](Slice::redacted).
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Slice(Json);
+/// It holds secrets in clear until it is [redacted](Slice::redacted). Clones share one document.
+#[derive(Clone, PartialEq)]
+pub struct Slice(Arc<Json>);
 
 /// An output as it will be after the apply.
 #[derive(Clone, PartialEq)]
@@ -29,16 +31,16 @@ pub struct PlannedOutput {
 
 impl Slice {
     pub(crate) fn new(json: Json) -> Slice {
-        Slice(json)
+        Slice(Arc::new(json))
     }
 
     pub(crate) fn into_json(self) -> Json {
-        self.0
+        Arc::unwrap_or_clone(self.0)
     }
 
     /// The plan of a root with nothing in it.
     pub fn empty() -> Slice {
-        Slice(json!({
+        Slice::new(json!({
             "format_version": "1.2",
             "planned_values": { "root_module": {} },
             "configuration": { "root_module": {} },
@@ -57,11 +59,20 @@ impl Slice {
     }
 
     /// Whether an apply would do anything: change, import, move or forget an object, invoke an
-    /// action or change an output. Reading a data source is not work.
+    /// action or change an output. Reading a data source is not work. What the engine has put off
+    /// is, and so is [a field that is not known](Self::unknown_fields), unless the engine says that
+    /// there is nothing to apply.
     pub fn has_work(&self) -> bool {
         self.changes().iter().any(|change| change.managed)
             || !self.output_changes().is_empty()
             || !self.invocations().is_empty()
+            || self.deferred_count() > 0
+            || self.may_hide_work()
+    }
+
+    /// Whether a refresh-only plan has found anything: an object or an output that differs.
+    pub fn has_drift(&self) -> bool {
+        !self.drift().is_empty() || self.has_work()
     }
 
     /// The entries that the engine would show, in its order: all but plain no-ops, ephemeral
@@ -70,9 +81,31 @@ impl Slice {
         self.shown("resource_changes")
     }
 
-    /// What changed outside the engine since the last apply.
+    /// The objects that changed outside the engine since the last apply. The engines also list one
+    /// that only a `moved` block gives a new address, but do not count it as a change.
     pub fn drift(&self) -> Vec<Change<'_>> {
-        self.shown("resource_drift")
+        let mut drift = self.shown("resource_drift");
+        drift.retain(|change| change.action != Action::NoOp);
+        drift
+    }
+
+    /// How many changes and invocations the engine has left to a later plan. Only Terraform can.
+    pub fn deferred_count(&self) -> usize {
+        items(&self.0["deferred_changes"]).len()
+            + items(&self.0["deferred_action_invocations"]).len()
+    }
+
+    /// The addresses of the checks that fail. In a plan that succeeded, those are `check` blocks.
+    pub fn failed_checks(&self) -> Vec<&str> {
+        let fails = |check: &&Json| matches!(text(check, "status"), "fail" | "error");
+        let mut failed = Vec::new();
+        for check in items(&self.0["checks"]) {
+            match items(&check["instances"]) {
+                [] if fails(&check) => failed.push(check),
+                instances => failed.extend(instances.iter().filter(fails)),
+            }
+        }
+        failed.into_iter().map(|check| text(&check["address"], "to_display")).collect()
     }
 
     fn shown(&self, field: &str) -> Vec<Change<'_>> {
@@ -118,6 +151,18 @@ impl Slice {
 
     fn outputs(&self) -> impl Iterator<Item = OutputChange<'_>> {
         entries(&self.0["output_changes"]).map(|(name, entry)| OutputChange::read(name, entry))
+    }
+}
+
+impl Serialize for Slice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Slice {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Json::deserialize(deserializer).map(Slice::new)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A plan as the Markdown and HTML reports both present it.
 
-use terrace_plan_slice::{Change, Counts};
+use terrace_plan_slice::{Change, Counts, Slice};
 use terrace_review::{Mode, PlanStatus, Review, RootReview};
 
 use crate::text;
@@ -38,12 +38,17 @@ impl<'a> View<'a> {
         let changed = self.roots.iter().filter(changes).count();
         let counts: Counts = self.roots.iter().map(RootReview::counts).sum();
         let all = text::roots(self.roots.len());
-        match (self.review.mode, self.roots.iter().filter(|root| root.slice.is_some()).count()) {
+        let planned = self.roots.iter().filter(|root| root.slice.is_some()).count();
+        let headline = match (self.review.mode, planned) {
             _ if self.roots.is_empty() => "No root is selected".to_owned(),
             (_, 0) => "Nothing could be planned".to_owned(),
             (Mode::RefreshOnly, _) => format!("Changed outside: {changed} of {all}"),
             (_, planned) if changed == 0 => format!("No changes in {}", text::roots(planned)),
-            _ => format!("Plan: {counts}, in {changed} of {all}"),
+            _ => format!("Plan: {counts}{}, in {changed} of {all}", to_invoke(self.roots)),
+        };
+        match total(self.roots, |slice| slice.failed_checks().len()) {
+            0 => headline,
+            failed => format!("{headline}; {} failed", text::counted(failed, "check")),
         }
     }
 
@@ -54,6 +59,16 @@ impl<'a> View<'a> {
         let removed: usize = self.roots.iter().map(|root| removals(root).len()).sum();
         let alerts = [
             ("Objects destroyed or replaced", removed),
+            ("Actions invoked", total(self.roots, |slice| slice.invocations().len())),
+            ("Checks that failed", total(self.roots, |slice| slice.failed_checks().len())),
+            (
+                "Changes that the engine leaves to a later plan",
+                total(self.roots, Slice::deferred_count),
+            ),
+            (
+                "Roots whose plan has fields that terrace does not know",
+                total(self.roots, |slice| (!slice.unknown_fields().is_empty()).into()),
+            ),
             (
                 "Roots that could not be planned",
                 count(&|root| root.status == PlanStatus::Error && !root.is_refused()),
@@ -92,6 +107,30 @@ impl<'a> View<'a> {
         tags.extend(root.is_refused().then(|| "refused by a guard".to_owned()));
         tags.join(", ")
     }
+}
+
+/// The sum of some count over the roots that have a plan.
+fn total(roots: &[RootReview], count: impl Fn(&Slice) -> usize) -> usize {
+    roots.iter().filter_map(|root| root.slice.as_ref()).map(count).sum()
+}
+
+/// What follows the counts of some roots, if they invoke actions.
+pub(crate) fn to_invoke(roots: &[RootReview]) -> String {
+    match total(roots, |slice| slice.invocations().len()) {
+        0 => String::new(),
+        count => format!(", {} to invoke", text::counted(count, "action")),
+    }
+}
+
+pub(crate) fn failed_checks(root: &RootReview) -> Vec<&str> {
+    root.slice.as_ref().map(Slice::failed_checks).unwrap_or_default()
+}
+
+/// Whether a root has no changes and no failed check, so that a summary need only count it.
+pub(crate) fn is_quiet(root: &RootReview) -> bool {
+    root.status == PlanStatus::NoChanges
+        && !root.offers.has_changes()
+        && failed_checks(root).is_empty()
 }
 
 pub(crate) fn effect(root: &RootReview) -> Effect {

@@ -41,7 +41,8 @@ pub struct SharedProvider {
 pub struct Sliced {
     /// A slice for every member, by name.
     pub slices: BTreeMap<String, Slice>,
-    /// What was left out of the slices because it is not understood.
+    /// What was left out of the slices because it is not understood. It may be anybody's work, so
+    /// with any of these no slice is sure to be whole.
     pub warnings: Vec<String>,
 }
 
@@ -71,10 +72,11 @@ pub(crate) fn cut(plan: Map, members: &[Member]) -> Result<Sliced, Error> {
             "output_changes" => output_changes(value, &members)?,
             _ => match LISTS.iter().find(|list| list.field == field) {
                 Some(list) => list.deal(value, &members)?,
+                None if is_empty(&value) => continue,
                 None => {
                     warnings.push(format!(
-                        "the plan's field {field:?} is not known to this version of terrace, and \
-                         is left out of each root's plan"
+                        "the plan's field {field:?} is not known to this version of terrace, which \
+                         cannot tell which root it is about"
                     ));
                     continue;
                 }

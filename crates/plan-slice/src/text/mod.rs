@@ -1,5 +1,6 @@
 //! The plan that people read, per member.
 
+mod listing;
 mod sections;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,13 +11,14 @@ use terrace_address::{owner, scan, strip_owner};
 pub(crate) use self::sections::comment;
 use self::sections::{Block, Output, Sections};
 use crate::cut::is_generated;
-use crate::{Counts, Slice};
+use crate::json::{Json, items, text};
+use crate::{Change, Counts, Slice};
 
 /// Cuts the output of `plan -no-color` or `show -no-color` into a text for each named member.
 ///
 /// A member's text has its drift, its changes, a `Plan:` line and its outputs, all in its own
-/// addresses, or is empty. Progress, the legend, warnings and hints are left out. If the text and
-/// the slice disagree, the changes are listed from the slice, with a note that says so.
+/// addresses, or is empty. Progress, the legend, warnings and hints are left out. What the slice
+/// has and the text lacks is listed from the slice, with its values.
 ///
 /// Values that the engine printed in clear stay so: pass the result to [`crate::Secrets::mask`].
 pub fn split_text(text: &str, members: &[(&str, &Slice)]) -> BTreeMap<String, String> {
@@ -100,22 +102,30 @@ fn strip_addresses(line: &str, member: &str) -> String {
 }
 
 fn render(sections: &Sections<'_>, slice: &Slice) -> String {
-    let mut paragraphs = Vec::new();
     let block = |block: &Block<'_>| block.lines.join("\n");
+    let mut actions: Vec<_> = sections.actions.iter().map(block).collect();
     let changes = slice.changes();
+    let unprinted = unprinted(&sections.actions, &changes);
+    actions.extend(unprinted.into_iter().map(|change| listing::object(change, "")));
+    for invocation in slice.invocations() {
+        if !is_under_its_trigger(&sections.actions, invocation) {
+            actions.push(listing::invocation(invocation, "will be invoked"));
+        }
+    }
+    actions.extend(deferred(slice));
+    for (place, value) in slice.unknown_fields() {
+        actions.push(format!("  # a field that terrace does not know\n      {place} = {value}"));
+    }
+
+    let mut paragraphs = Vec::new();
     if !sections.drift.is_empty() {
         paragraphs.push(sections.drift_heading.to_owned());
         paragraphs.extend(sections.drift.iter().map(block));
-        if !changes.is_empty() {
+        if !actions.is_empty() {
             paragraphs.extend(sections.actions_heading.map(str::to_owned));
         }
     }
-    let agrees = agrees(sections, slice);
-    if agrees {
-        paragraphs.extend(sections.actions.iter().map(block));
-    } else {
-        paragraphs.push(listing(slice));
-    }
+    paragraphs.extend(actions);
     if !changes.is_empty() || !slice.invocations().is_empty() {
         let mut line = format!("Plan: {}.", Counts { r#move: 0, ..slice.counts() });
         if !slice.invocations().is_empty() {
@@ -123,52 +133,66 @@ fn render(sections: &Sections<'_>, slice: &Slice) -> String {
         }
         paragraphs.push(line);
     }
-    if agrees && !sections.outputs.is_empty() {
-        paragraphs.push(outputs(&sections.outputs));
-    }
+    paragraphs.extend(outputs(&sections.outputs, slice));
     if paragraphs.is_empty() { String::new() } else { neutralise(&paragraphs.join("\n\n")) + "\n" }
 }
 
-/// Whether the text has a block for each change of the slice and no other.
-fn agrees(sections: &Sections<'_>, slice: &Slice) -> bool {
+/// The changes that have no block.
+fn unprinted<'c>(blocks: &[Block<'_>], changes: &'c [Change<'c>]) -> Vec<&'c Change<'c>> {
+    fn before_keys(address: &str) -> &str {
+        address.split('[').next().unwrap_or(address)
+    }
+    let mut left: BTreeMap<_, _> =
+        changes.iter().map(|change| ((change.address, change.deposed), change)).collect();
     // Headers pass through the engine's colour tags, which eat a key like `["[red]"]`.
-    fn before_keys<'a>(addresses: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-        let mut starts: Vec<_> = addresses.filter_map(|a| a.split('[').next()).collect();
-        starts.sort_unstable();
-        starts
-    }
-    let names: BTreeSet<_> = sections.outputs.iter().map(|output| output.name.to_owned()).collect();
-    names == slice.changed_outputs()
-        && before_keys(sections.actions.iter().map(|block| block.address))
-            == before_keys(slice.changes().iter().map(|change| change.address))
-}
-
-fn listing(slice: &Slice) -> String {
-    let mut text =
-        "The engine's text does not match its plan, so the changes are listed without values:"
-            .to_owned();
-    for change in slice.changes() {
-        let _ = write!(text, "\n  # {}: {}", change.display_address(), change.action);
-        if let Some(from) = change.moved_from {
-            let _ = write!(text, ", moved from {from}");
-        }
-        if change.importing {
-            text.push_str(", imported");
+    let mut garbled = BTreeMap::<_, usize>::new();
+    for block in blocks {
+        if left.remove(&(block.address, block.deposed)).is_none() {
+            *garbled.entry(before_keys(block.address)).or_default() += 1;
         }
     }
-    for output in slice.output_changes() {
-        let _ = write!(text, "\n  # output.{}: {}", output.name, output.action);
+    let mut unmatched = BTreeMap::<_, usize>::new();
+    for change in left.values() {
+        *unmatched.entry(before_keys(change.address)).or_default() += 1;
     }
-    text
+    let may_lack_a_block = |change: &&Change<'_>| {
+        let start = before_keys(change.address);
+        garbled.get(start) < unmatched.get(start)
+    };
+    left.into_values().filter(may_lack_a_block).collect()
 }
 
-fn outputs(outputs: &[Output<'_>]) -> String {
+/// Whether the engine has printed an invocation in the block of the resource that triggers it.
+fn is_under_its_trigger(blocks: &[Block<'_>], invocation: &Json) -> bool {
+    let resource = text(&invocation["lifecycle_action_trigger"], "triggering_resource_address");
+    let opening = format!("    action {} {} {{", invocation["type"], invocation["name"]);
+    let mut own = blocks.iter().filter(|block| block.address == resource);
+    own.any(|block| block.lines.iter().any(|line| *line == opening))
+}
+
+/// A block for each change and invocation that the engine has left to a later plan.
+fn deferred(slice: &Slice) -> Vec<String> {
+    let why = |entry: &Json| format!("left to a later plan ({})", text(entry, "reason"));
+    let changes = items(&slice.json()["deferred_changes"]).iter().map(|entry| {
+        listing::object(&Change::read(&entry["resource_change"]), &format!(", {}", why(entry)))
+    });
+    let invocations = items(&slice.json()["deferred_action_invocations"]).iter().map(|entry| {
+        listing::invocation(&entry["action_invocation"], &format!("is {}", why(entry)))
+    });
+    changes.chain(invocations).collect()
+}
+
+fn outputs(printed: &[Output<'_>], slice: &Slice) -> Option<String> {
     let width = |output: &Output<'_>| output.name.chars().count();
     // Alignment is for the eye, and one absurd name must not multiply the text.
-    let widest = outputs.iter().map(width).max().unwrap_or(0).min(200);
-    let mut text = "Changes to Outputs:".to_owned();
-    for Output { symbol, name, lines } in outputs {
-        let _ = write!(text, "\n  {symbol} {name:widest$} {}", lines.join("\n"));
+    let widest = printed.iter().map(width).max().unwrap_or(0).min(200);
+    let mut lines = Vec::new();
+    for Output { symbol, name, lines: value } in printed {
+        lines.push(format!("{symbol} {name:widest$} {}", value.join("\n")));
     }
-    text
+    let names: BTreeSet<_> = printed.iter().map(|output| output.name).collect();
+    for change in slice.output_changes().iter().filter(|change| !names.contains(change.name)) {
+        lines.extend(listing::output(change));
+    }
+    (!lines.is_empty()).then(|| format!("Changes to Outputs:\n  {}", lines.join("\n  ")))
 }

@@ -20,6 +20,7 @@ pub(super) struct Sections<'a> {
 #[derive(Clone)]
 pub(super) struct Block<'a> {
     pub(super) address: &'a str,
+    pub(super) deposed: Option<&'a str>,
     pub(super) lines: Vec<Cow<'a, str>>,
 }
 
@@ -114,7 +115,8 @@ fn add_line<'a>(blocks: &mut Vec<Block<'a>>, line: &'a str) {
     if let Some((first, rest)) = comment(line).and_then(scan) {
         let moved_to = rest.strip_prefix(" has moved to ").and_then(scan);
         let address = moved_to.map_or(first, |(address, _)| address);
-        blocks.push(Block { address, lines: Vec::new() });
+        let deposed = rest.strip_prefix(" (deposed object ").and_then(|key| key.split(')').next());
+        blocks.push(Block { address, deposed, lines: Vec::new() });
     }
     if let Some(block) = blocks.last_mut() {
         block.lines.push(line.into());

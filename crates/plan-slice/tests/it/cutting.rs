@@ -169,12 +169,14 @@ fn deferred_changes_go_to_their_owners() {
 #[test]
 fn work_is_more_than_what_is_counted() {
     let of = |entry: Json| slice(json!({ "resource_changes": [entry] }));
-    let unheard_of = of(entry("x.y", &["create", "forget"]));
-    assert_eq!(unheard_of.changes()[0].action, Action::Other("create, forget".into()));
+    let unheard_of = of(entry("x.y", &["create", "archive"]));
+    assert_eq!(unheard_of.changes()[0].action, Action::Other("create, archive".into()));
     assert_eq!((unheard_of.has_work(), unheard_of.counts()), (true, Counts::default()));
 
-    let forgets = of(entry("x.y", &["forget", "create"]));
-    assert_eq!(forgets.counts(), Counts { add: 1, forget: 1, ..Counts::default() });
+    for order in [["forget", "create"], ["create", "forget"]] {
+        let forgets = of(entry("x.y", &order));
+        assert_eq!(forgets.counts(), Counts { add: 1, forget: 1, ..Counts::default() });
+    }
 
     let ephemeral = json!({ "address": "ephemeral.x.y", "mode": "ephemeral", "change": { "actions": ["open"] } });
     for idle in [entry("data.x.y", &["read"]), entry("data.x.y", &["delete"]), ephemeral] {
@@ -182,6 +184,43 @@ fn work_is_more_than_what_is_counted() {
         assert_eq!((idle.has_work(), idle.counts()), (false, Counts::default()));
     }
     assert!(!Slice::empty().has_work());
+}
+
+#[test]
+fn a_field_that_is_not_known_is_work_unless_the_engine_says_that_there_is_none() {
+    let mut novel = entry("x.y", &["no-op"]);
+    novel["change"]["adopting"] = true.into();
+    for (plan, place) in [
+        (json!({ "purges": ["x.y"] }), "purges"),
+        (json!({ "resource_changes": [novel] }), "adopting of x.y"),
+        (json!({ "output_changes": { "o": { "actions": ["no-op"], "a": 1 } } }), "a of output.o"),
+    ] {
+        let mut slice = slice(plan);
+        assert_eq!(Vec::from_iter(slice.unknown_fields().into_keys()), [place]);
+        assert!(slice.has_work());
+        slice.note_no_changes();
+        assert!(!slice.has_work() && slice.unknown_fields().len() == 1);
+    }
+    assert!(!slice(json!({ "purges": [] })).has_work());
+}
+
+#[test]
+fn every_field_of_the_recorded_plans_is_known() {
+    for engine in ENGINES {
+        for (scenario, name) in [("changes", "plan"), ("failures", "resume"), ("secrets", "plan")] {
+            assert!(plan(scenario, engine, name).into_whole().unknown_fields().is_empty());
+        }
+    }
+}
+
+#[test]
+fn drift_is_an_object_or_an_output_that_differs_and_no_move() {
+    let mut moved = entry("x.new", &["no-op"]);
+    moved["previous_address"] = "x.old".into();
+    let only_moved = slice(json!({ "resource_drift": [moved] }));
+    assert!(!only_moved.has_drift() && only_moved.drift().is_empty());
+    assert!(slice(json!({ "resource_drift": [entry("x.y", &["delete"])] })).has_drift());
+    assert!(slice(json!({ "output_changes": { "o": { "actions": ["update"] } } })).has_drift());
 }
 
 #[test]

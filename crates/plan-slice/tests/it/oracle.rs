@@ -83,7 +83,7 @@ fn a_members_text_is_the_text_of_its_own_plan() {
             let alone = plan("changes", engine, &format!("alone/{name}")).into_whole();
             let printed = read("changes", engine, &format!("alone/{name}.txt"));
             assert_eq!(text, whole_text(&printed, &alone), "{engine} {name}");
-            assert!(!text.contains("does not match"), "{engine} {name}:\n{text}");
+            assert!(!crate::text::is_listed(&text), "{engine} {name}:\n{text}");
         }
     }
 }

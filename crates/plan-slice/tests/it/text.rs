@@ -9,6 +9,14 @@ fn all(scenario: &str, engine: &str, plan: &str) -> String {
     texts.iter().map(|(name, text)| format!("==== {name}\n{text}")).collect()
 }
 
+/// Whether some object's block was made from the JSON, and not printed by the engine.
+pub(crate) fn is_listed(text: &str) -> bool {
+    let actions =
+        [": create", ": read", ": update", ": destroy", ": replace", ": forget", ": no change"];
+    let mut headers = text.lines().filter(|line| line.starts_with("  # "));
+    headers.any(|header| actions.iter().any(|action| header.contains(action)))
+}
+
 #[test]
 fn each_member_gets_its_own_blocks() {
     for engine in ENGINES {
@@ -33,7 +41,7 @@ fn every_recorded_text_agrees_with_its_plan() {
             ("secrets", "plan"),
         ] {
             let text = all(scenario, engine, plan);
-            assert!(text.contains("Plan: ") && !text.contains("does not match"), "{text}");
+            assert!(text.contains("Plan: ") && !is_listed(&text), "{text}");
         }
         let resume = all("failures", engine, "resume");
         assert!(resume.contains("  # terraform_data.r (deposed object "), "{resume}");
@@ -59,7 +67,7 @@ fn a_refresh_only_plan_shows_drift_under_its_owner_alone() {
             if name == "drifted" {
                 assert!(text.starts_with("Note: Objects have changed outside of "), "{text}");
                 assert!(text.contains("\n  # local_file.lost has been deleted\n"), "{text}");
-                assert!(!text.contains("Plan: ") && !text.contains("does not match"), "{text}");
+                assert!(!text.contains("Plan: ") && !is_listed(&text), "{text}");
             } else {
                 assert_eq!(text, "", "{engine} {name}");
             }
@@ -76,13 +84,66 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
 }
 
 #[test]
-fn text_that_does_not_match_the_plan_gives_a_listing_and_says_so() {
+fn a_change_that_the_text_lacks_is_listed_and_the_others_keep_their_blocks() {
     let slices = slices("changes", "tofu", "plan");
     let text = read("changes", "tofu", "plan.txt");
     let damaged = text.replace("  # module.net.terraform_data.gone will", "  gone will");
     let (whole, damaged) = (texts(&text, &slices), texts(&damaged, &slices));
-    insta::assert_snapshot!(damaged["net"]);
+    let net = &damaged["net"];
+    assert!(is_listed(net) && net.contains("  # terraform_data.gone: destroy\n      - id = \""));
+    assert!(net.contains("~ big  = 9007199254740992 -> 9007199254740993"), "{net}");
     assert_eq!(damaged["fresh"], whole["fresh"]);
+}
+
+#[test]
+fn with_no_text_everything_is_listed_with_its_values_and_without_its_secrets() {
+    let change = json!({
+        "actions": ["update"],
+        "before": { "id": "i", "size": 1, "tags": { "a.b": "x" }, "key": "old", "ports": [1, 2], "s": "p" },
+        "after": { "id": "i", "size": 2, "tags": {}, "key": "new", "ports": [1, 3], "s": { "t": "q" } },
+        "after_unknown": { "arn": true },
+        "before_sensitive": { "key": true },
+        "after_sensitive": { "key": true, "s": { "t": true } },
+    });
+    let same = |value, sensitive| json!({ "actions": ["update"], "before": value, "after": value, "after_sensitive": sensitive });
+    let later =
+        json!({ "address": "x.z", "change": { "actions": ["create"], "after": { "n": 1 } } });
+    let slice = slice(json!({
+        "resource_changes": [{ "address": "x.y", "change": change }],
+        "output_changes": { "zones": same(json!(["a"]), false), "token": same(json!("t"), true) },
+        "action_invocations": [{
+            "address": "action.a.b",
+            "config_values": { "command": "wipe", "token": "t" },
+            "config_sensitive": { "token": true },
+        }],
+        "deferred_changes": [{ "reason": "absent_prereq", "resource_change": later }],
+        "purges": ["x.y"],
+    }));
+    insta::assert_snapshot!(whole_text("", &slice), @r#"
+      # x.y: update
+          + arn = (known after apply)
+          ~ key = (sensitive value) -> (sensitive value)
+          ~ ports[1] = 2 -> 3
+          ~ s = (sensitive value) -> (sensitive value)
+          ~ size = 1 -> 2
+          - tags["a.b"] = "x" -> null
+
+      # action.a.b will be invoked
+          + command = "wipe"
+          + token = (sensitive value)
+
+      # x.z: create, left to a later plan (absent_prereq)
+          + n = 1
+
+      # a field that terrace does not know
+          purges = ["x.y"]
+
+    Plan: 0 to add, 1 to change, 0 to destroy. Actions: 1 to invoke.
+
+    Changes to Outputs:
+      ~ zones = ["a"] # only its type or its sensitivity changes
+      ~ token = (sensitive value) # only its type or its sensitivity changes
+    "#);
 }
 
 #[test]

@@ -75,6 +75,12 @@ struct PlannedRoot<'a> {
     /// What changed outside the engine.
     drift: Vec<ObjectChange<'a>>,
     changed_outputs: BTreeSet<String>,
+    /// The address of the action, for each time that one is invoked.
+    invocations: Vec<&'a str>,
+    /// The addresses of the `check` blocks that fail.
+    failed_checks: Vec<&'a str>,
+    /// The fields of the engine's plan that terrace does not know.
+    unknown_fields: Vec<String>,
     diagnostics: &'a [Diagnostic],
     offers: &'a OfferReview,
 }
@@ -90,6 +96,8 @@ impl<'a> From<&'a RootReview> for PlannedRoot<'a> {
             };
             changes.into_iter().flatten().map(entry).collect()
         };
+        let invocations = slice.map(Slice::invocations).unwrap_or_default();
+        let unknown_fields = slice.map(Slice::unknown_fields).unwrap_or_default();
         Self {
             name: Name { id: &root.id, path: &root.path },
             status: root.status,
@@ -104,6 +112,9 @@ impl<'a> From<&'a RootReview> for PlannedRoot<'a> {
             changes: listed(slice.map(Slice::changes)),
             drift: listed(slice.map(Slice::drift)),
             changed_outputs: slice.map(Slice::changed_outputs).unwrap_or_default(),
+            invocations: invocations.iter().filter_map(|it| it["address"].as_str()).collect(),
+            failed_checks: crate::view::failed_checks(root),
+            unknown_fields: unknown_fields.into_keys().collect(),
             diagnostics: &root.diagnostics,
             offers: &root.offers,
         }

@@ -41,7 +41,8 @@ pub fn plan(review: &Review, only: Option<&RootReview>) -> String {
 
     // Where there is no room for all, the gravest are kept.
     let mut listed: Vec<_> = (0..view.roots.len()).collect();
-    listed.sort_by_cached_key(|&at| view::effect(&view.roots[at]));
+    listed
+        .sort_by_cached_key(|&at| (view::effect(&view.roots[at]), view::is_quiet(&view.roots[at])));
     let orphans = orphans(&view, &mut room);
     let table = table(&view, &listed, &mut room);
     let blocks = blocks(&view, &listed, &mut room);
@@ -110,8 +111,7 @@ fn table(view: &View<'_>, gravest: &[usize], room: &mut Room) -> String {
             text::few(&causes),
             view.tags(root),
         ];
-        (root.status != PlanStatus::NoChanges || root.offers.has_changes())
-            .then(|| (at, format!("| {} |\n", cells.join(" | "))))
+        (!view::is_quiet(root)).then(|| (at, format!("| {} |\n", cells.join(" | "))))
     };
     let rows: Vec<_> = gravest.iter().filter_map(row).collect();
     let changed = rows.len();
@@ -147,10 +147,7 @@ const BLOCK_END: &str = "```\n\n</details>\n";
 
 impl Block {
     fn of(at: usize, root: &RootReview) -> Option<Self> {
-        if root.status == PlanStatus::NoChanges
-            && root.diagnostics.is_empty()
-            && !root.offers.has_changes()
-        {
+        if view::is_quiet(root) && root.diagnostics.is_empty() {
             return None;
         }
         let notes = text::notes(root).into_iter().map(|note| ('#', note));
@@ -176,6 +173,7 @@ impl Block {
             counts if counts == Default::default() => root.status.to_string(),
             counts => format!("{}, {counts}", root.status),
         };
+        let what = what + &view::to_invoke(std::slice::from_ref(root));
         let open = if root.status == PlanStatus::Error { " open" } else { "" };
         let name = html_code(&one_line(&root.id));
         let start = format!("\n<details{open}><summary>{name}: {what}</summary>\n\n```diff\n");

@@ -45,7 +45,12 @@ pub fn warning(message: impl Display) -> String {
 
 /// `1 root`, `2 roots`.
 pub fn roots(count: usize) -> String {
-    format!("{count} root{}", if count == 1 { "" } else { "s" })
+    counted(count, "root")
+}
+
+/// A count and a noun whose plural ends in `s`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The first few of some names.

@@ -3,14 +3,15 @@
 use std::fmt::Write as _;
 
 use anstyle::Style;
+use terrace_plan_slice::Slice;
 use terrace_review::{Mode, PlanStatus, Review, RootReview};
 
 use super::{
-    BOLD, DIM, GREEN, PLAIN, RED, YELLOW, clean, count_cells, details, few, indented, rare_counts,
-    roots, table,
+    BOLD, DIM, GREEN, PLAIN, RED, YELLOW, clean, count_cells, counted, details, few, indented,
+    rare_counts, roots, table,
 };
 use crate::diff::{self, Kind};
-use crate::view::{UNBOUND, causes};
+use crate::view::{UNBOUND, causes, failed_checks, is_quiet, to_invoke};
 
 /// With more roots than this, those with no changes are counted and not listed.
 const LISTED: usize = 30;
@@ -35,8 +36,7 @@ pub fn plan_summary(review: &Review) -> String {
 }
 
 fn overview(review: &Review) -> String {
-    let listed =
-        |root: &&RootReview| review.roots.len() <= LISTED || root.status != PlanStatus::NoChanges;
+    let listed = |root: &&RootReview| review.roots.len() <= LISTED || !is_quiet(root);
     let row = |root: &RootReview| {
         let notes = tags(review.mode, root);
         let mut cells = vec![
@@ -79,20 +79,35 @@ pub fn plan_root(root: &RootReview) -> String {
 /// The words beside a root's counts.
 pub(crate) fn tags(mode: Mode, root: &RootReview) -> Vec<String> {
     let mut notes: Vec<_> = rare_counts(root.counts()).collect();
-    let slice = root.slice.as_ref().filter(|_| root.status != PlanStatus::NoChanges);
-    match (mode, slice) {
-        (Mode::RefreshOnly, Some(slice)) => {
-            notes.push(format!("{} changed outside", slice.drift().len()))
+    if let Some(slice) = &root.slice {
+        if root.status != PlanStatus::NoChanges {
+            notes.extend(uncounted_work(mode, slice));
         }
-        (_, Some(_)) if root.counts() == Default::default() => {
-            notes.push("outputs only".to_owned())
-        }
-        _ => {}
+        let failed = slice.failed_checks().len();
+        notes.extend((failed > 0).then(|| format!("{} failed", counted(failed, "check"))));
     }
     notes.extend((root.new && mode == Mode::Normal).then(|| "new".to_owned()));
     notes.extend(root.alone_because.as_ref().map(|_| "alone".to_owned()));
     notes.extend(root.offers.has_changes().then(|| "offers".to_owned()));
     notes
+}
+
+/// Words for the work that a plan's counts leave out.
+fn uncounted_work(mode: Mode, slice: &Slice) -> Vec<String> {
+    let mut words = Vec::new();
+    if mode == Mode::RefreshOnly {
+        let (objects, outputs) = (slice.drift().len(), slice.output_changes().len());
+        words.extend((objects > 0).then(|| format!("{objects} changed outside")));
+        words.extend((outputs > 0).then(|| format!("{} changed", counted(outputs, "output"))));
+    }
+    let (invoked, deferred) = (slice.invocations().len(), slice.deferred_count());
+    words.extend((invoked > 0).then(|| format!("invoke {invoked}")));
+    words.extend((deferred > 0).then(|| format!("{deferred} left to a later plan")));
+    words.extend((!slice.unknown_fields().is_empty()).then(|| "unknown fields".to_owned()));
+    if words.is_empty() && !slice.changes().iter().any(|change| change.managed) {
+        words.push("outputs only".to_owned());
+    }
+    words
 }
 
 /// What is said about a root above its changes.
@@ -110,6 +125,10 @@ pub(crate) fn notes(root: &RootReview) -> Vec<String> {
         root.diagnostics.iter().filter(|found| found.error && root.status == PlanStatus::Deferred)
     {
         notes.push(format!("{}\n{}", error.summary, indented(&details(error), "  ")));
+    }
+    let failed = failed_checks(root);
+    if !failed.is_empty() {
+        notes.push(format!("Failed: {}.", failed.join(", ")));
     }
     if !root.causes.is_empty() && !root.new {
         notes.push(format!("Follows from a change of {}.", causes(root).join(", ")));
@@ -134,7 +153,9 @@ fn closing(review: &Review) -> String {
     let all = roots(review.roots.len());
     let headline = match review.mode {
         Mode::RefreshOnly => format!("Changed outside: {changed} of {all}."),
-        _ if changed > 0 => format!("Plan: {}, in {changed} of {all}.", review.counts()),
+        _ if changed > 0 => {
+            format!("Plan: {}{}, in {changed} of {all}.", review.counts(), to_invoke(&review.roots))
+        }
         _ if review.roots.iter().any(|root| root.offers.has_changes()) => {
             "Plan: no object changes, but offers or relations do.".to_owned()
         }
@@ -143,6 +164,11 @@ fn closing(review: &Review) -> String {
     let mut text = if review.roots.is_empty() { "No root is selected.\n" } else { "\n" }.to_owned();
     if changed > 0 || !with(PlanStatus::NoChanges).is_empty() {
         let _ = writeln!(text, "{BOLD}{headline}{BOLD:#}");
+    }
+    let failing = review.roots.iter().filter(|root| !failed_checks(root).is_empty());
+    let failing: Vec<_> = failing.map(|root| &root.id).collect();
+    if !failing.is_empty() {
+        let _ = writeln!(text, "{YELLOW}A check failed in:{YELLOW:#} {}.", few(&failing));
     }
     if !deferred.is_empty() {
         let _ = writeln!(

@@ -1,6 +1,7 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use serde_json::json;
 use terrace_report::markdown::{self, LIMIT};
-use terrace_review::{Mode, Review, RootReview};
+use terrace_review::{Mode, PlanStatus, Review, RootReview};
 
 use crate::plans::{self, HOSTILE, doing, failing, recorded, review, visible};
 
@@ -179,4 +180,24 @@ fn drift_and_empty_plans_say_what_they_are() {
     assert!(text.contains("Changed outside: 1 of 1 root") && !text.contains("Digest"), "{text}");
     assert!(comment(&review(Vec::new())).contains("No root is selected"));
     assert!(comment(&review(vec![failing("a", "Oh no")])).contains("Nothing could be planned"));
+}
+
+#[test]
+fn a_failed_check_and_an_invoked_action_are_in_the_heading() {
+    let with = |id: &str, status, plan| RootReview {
+        status,
+        slice: Some(serde_json::from_value(plan).unwrap()),
+        ..doing(id, "create", [])
+    };
+    let failed = json!({ "address": { "to_display": "check.alive" }, "status": "fail" });
+    let passed = json!({ "address": { "to_display": "check.other" }, "status": "pass" });
+    let checked = with("a", PlanStatus::NoChanges, json!({ "checks": [failed, passed] }));
+    let text = comment(&review(vec![checked]));
+    assert!(text.contains("### No changes in 1 root; 1 check failed\n"), "{text}");
+    assert!(text.contains("| 1 check failed |") && text.contains("# Failed: check.alive."));
+
+    let invocations = json!({ "action_invocations": [{ "address": "action.a.b" }] });
+    let text = comment(&review(vec![with("a", PlanStatus::Changes, invocations)]));
+    assert!(text.contains("0 to destroy, 1 action to invoke, in 1 of 1 root\n"), "{text}");
+    assert!(text.contains("| invoke 1 |") && !text.contains("outputs only"), "{text}");
 }
