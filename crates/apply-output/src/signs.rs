@@ -53,15 +53,72 @@ impl Diagnostic {
 
     /// Whether it is an error in the configuration's text, which no value could put right.
     pub fn is_a_lasting_mistake(&self) -> bool {
-        const MISTAKES: [&str; 6] = [
+        const MISTAKES: [&str; 17] = [
             "Call to unknown function",
+            "Cycle:",
+            "Duplicate ",
             "Invalid data source",
+            "Invalid reference",
             "Invalid resource type",
+            "Missing required argument",
+            "Missing resource instance key",
+            "Not enough function arguments",
+            "Reference to \"count\" in non-counted context",
+            "Reference to \"each\" in context without for_each",
             "Reference to undeclared",
+            "Self-referential block",
+            "Too many function arguments",
+            "Unexpected resource instance key",
             "Unsupported argument",
             "Unsupported block type",
         ];
-        self.error && MISTAKES.iter().any(|start| self.summary.starts_with(start))
+        // Of a value, the engines say "does not have an attribute", and of a schema this.
+        let is_not_in_schema = self.summary == "Unsupported attribute"
+            && self.detail_says("has no argument, nested block, or exported attribute");
+        self.error
+            && (is_not_in_schema || MISTAKES.iter().any(|start| self.summary.starts_with(start)))
+    }
+
+    /// Whether it is an error that an expression gives whenever it has the same values, as opposed
+    /// to one of a provider, or one about a value that is not known yet.
+    pub fn is_about_known_values(&self) -> bool {
+        const FAILURES: [&str; 19] = [
+            "Attempt to get attribute from null value",
+            "Attempt to index null value",
+            "Duplicate object key",
+            "Error in function call",
+            "Inconsistent conditional result types",
+            "Incorrect attribute value type",
+            "Invalid count argument",
+            "Invalid for_each ",
+            "Invalid function argument",
+            "Invalid index",
+            "Invalid operand",
+            "Invalid template interpolation value",
+            "Invalid value for input variable",
+            "Invalid value for variable",
+            "Iteration over ",
+            "Module output value precondition failed",
+            "Operation failed",
+            "Resource precondition failed",
+            "Unsupported attribute",
+        ];
+        self.error
+            && FAILURES.iter().any(|start| self.summary.starts_with(start))
+            && !self.detail_says("until apply")
+            && !self.detail_says("after apply")
+    }
+
+    /// Whether it says that a file or a directory does not exist.
+    pub fn is_about_a_missing_file(&self) -> bool {
+        ["no file exists", "no such file", "does not exist", "not found"]
+            .iter()
+            .any(|words| self.summary.contains(words) || self.detail_says(words))
+    }
+
+    /// The engines wrap a detail at any space.
+    fn detail_says(&self, words: &str) -> bool {
+        self.detail.replace('\n', " ").contains(words)
     }
 
     /// Whether it only says why and where the engine printed the state that [`dumped_state`] finds.

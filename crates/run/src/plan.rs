@@ -13,7 +13,7 @@ use crate::reviewing::{self, Finding};
 use crate::schedule::planning::{Report, Task, Unplanned};
 use crate::schedule::{Graph, Planning, RootIndex, Verdict};
 use crate::states::StateKey;
-use crate::{Error, Planned, Run, graph, readers};
+use crate::{Error, Planned, Run, graph, mistakes, readers};
 
 /// The engine plans that can be applied, each by its first member.
 pub(crate) type HeldPlans<'r> = BTreeMap<RootIndex, HeldPlan<'r>>;
@@ -86,6 +86,7 @@ pub(crate) fn find_verdicts<'r>(
             Report { members, result }
         }
     });
+    mistakes::expose(run, graph, planning);
     run.tools.go_on()?;
     Ok(std::mem::take(&mut acquire(&held)))
 }

@@ -8,6 +8,7 @@ use terrace_review::{Cause, Mode, PlanStatus, RootReview};
 
 use crate::masks::{Mask, Plans};
 use crate::schedule::{Deferral, Graph, PerRoot, Planning, RootIndex, Verdict};
+use crate::states::StateKey;
 use crate::{Run, basis, graph, hazards, readers, status};
 
 /// What planning found for one root. It holds secrets in clear.
@@ -39,7 +40,7 @@ impl<'a> Finding<'a> {
         planning: &Planning<'_>,
     ) -> PerRoot<Self> {
         let waves = planning.waves();
-        let deleted = run.roots.map(|root, _| hazards::deleted_ids(run, planning.plan_of(root)));
+        let deleted = run.roots.map(|root, _| hazards::deleted_ids(run, planning, root));
         run.roots.map(|root, selected| {
             let unplanned = || Verdict::Failed(crate::workdir::errors_of("it was not planned"));
             let verdict = planning.verdict(root).cloned().unwrap_or_else(unplanned);
@@ -155,7 +156,7 @@ pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> 
         wave: finding.wave,
         new: match (&instance.estate, plan) {
             (Some(_), plan) => plan.is_some_and(|plan| only_creates(&plan.slice)),
-            (None, _) => status != PlanStatus::Error && run.states.stored(&instance.id).is_none(),
+            (None, _) => is_new(run, instance, status),
         },
         depends_on: run.project.depends_on(&instance.id).into_iter().collect(),
         alone_because: alone_because.map(|why| mask.secrets.mask(&why)),
@@ -169,6 +170,16 @@ pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> 
         offers: offers.unwrap_or_default(),
     };
     Reviewed { review, mask }
+}
+
+/// Whether nothing was ever applied to a root's state. A root with nothing in it keeps a blank state.
+fn is_new(run: &Run<'_>, instance: &Instance, status: PlanStatus) -> bool {
+    let is_blank = run.states.seen(&StateKey::Own(instance.id.clone())).is_blank();
+    match status {
+        PlanStatus::Error => false,
+        PlanStatus::NoChanges => run.states.stored(&instance.id).is_none(),
+        _ => is_blank || run.states.stored(&instance.id).is_none(),
+    }
 }
 
 /// An estate has no state, so it is new if its plan finds nothing there.

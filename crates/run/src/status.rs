@@ -1,5 +1,7 @@
 //! Decides a root's status from what planning found, and the diagnostics that explain it.
 
+use std::collections::BTreeSet;
+
 use terrace_apply_output::Diagnostic;
 use terrace_review::{Mode, PlanStatus};
 
@@ -8,7 +10,7 @@ use crate::reviewing::Finding;
 use crate::schedule::{RootIndex, Verdict};
 use crate::states::StateKey;
 use crate::workdir::warning_of;
-use crate::{Run, guards};
+use crate::{MemberPlan, Run, guards};
 
 pub(crate) fn judge(
     run: &Run<'_>,
@@ -18,32 +20,21 @@ pub(crate) fn judge(
     match &finding.verdict {
         Verdict::Planned { plan, .. } => {
             let has_changes = match run.options.mode {
-                Mode::RefreshOnly => !plan.slice.drift().is_empty(),
+                Mode::RefreshOnly => plan.slice.has_drift(),
                 _ => plan.slice.has_work(),
             };
             let status = match (has_changes, finding.is_preview) {
-                (false, _) => return (PlanStatus::NoChanges, plan.warnings.clone()),
+                (false, _) => return (PlanStatus::NoChanges, warnings(plan)),
                 (true, true) => PlanStatus::Preview,
                 (true, false) => PlanStatus::Changes,
             };
             let refusal = guards::after_plan(run, finding.instance, &plan.slice, status, mask);
             let status = if refusal.is_empty() { status } else { PlanStatus::Error };
-            (status, [refusal, plan.warnings.clone()].concat())
+            (status, [refusal, warnings(plan)].concat())
         }
-        Verdict::Deferred(_, errors) => {
-            (PlanStatus::Deferred, errors.iter().cloned().chain(lasting_mistake(errors)).collect())
-        }
+        Verdict::Deferred(_, errors) => (PlanStatus::Deferred, errors.clone()),
         Verdict::Failed(errors) => {
             (PlanStatus::Error, with_missing_states(run, finding.root, errors))
-        }
-        Verdict::ReadsRemovedOutput { upstream, output, error } => {
-            let (upstream, id) = (run.id(*upstream), &finding.instance.id);
-            let error = Diagnostic {
-                summary: format!("{upstream} removes the output {output}, which {id} still reads"),
-                detail: "Keep the output, or stop reading it in the same change.".to_owned(),
-                ..error.clone()
-            };
-            (PlanStatus::Error, vec![error])
         }
     }
 }
@@ -69,13 +60,19 @@ fn with_missing_states(run: &Run<'_>, root: RootIndex, errors: &[Diagnostic]) ->
     errors
 }
 
-/// A root with a changed ancestor is deferred whatever its error, though no value cures these.
-fn lasting_mistake(errors: &[Diagnostic]) -> Option<Diagnostic> {
-    let mistake = errors.iter().find(|error| error.is_a_lasting_mistake())?;
-    let message = format!(
-        "it is deferred, but no apply upstream will put this right: {}\n\
-         Fix it first, or the apply will stop at this root.",
-        mistake.summary
-    );
-    Some(Diagnostic { file: mistake.file.clone(), line: mistake.line, ..warning_of(message) })
+/// The engine's warnings, and one if its plan has more than terrace can read.
+fn warnings(plan: &MemberPlan) -> Vec<Diagnostic> {
+    let mut warnings = plan.warnings.clone();
+    let places = plan.slice.unknown_fields().into_keys();
+    let names: BTreeSet<_> =
+        places.filter_map(|place| Some(place.split(" of ").next()?.to_owned())).collect();
+    if !names.is_empty() {
+        warnings.push(warning_of(format!(
+            "its plan has fields that this version of terrace does not know: {}\n\
+             They are shown with its changes, and neither counted nor checked against `protect`. \
+             Read them before you approve, or upgrade terrace.",
+            Vec::from_iter(names).join(", ")
+        )));
+    }
+    warnings
 }

@@ -49,9 +49,6 @@ fn compare<'r>(
         Verdict::Deferred(..) => {
             return Comparison::Skipped(found.reason.clone().unwrap_or_default());
         }
-        Verdict::ReadsRemovedOutput { error, .. } => {
-            return Comparison::Failed(error.summary.clone());
-        }
         Verdict::Failed(errors) => {
             return Comparison::Failed(
                 errors.first().map(|it| it.summary.clone()).unwrap_or_default(),

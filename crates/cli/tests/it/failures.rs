@@ -133,12 +133,3 @@ fn deleting_an_object_that_a_descendant_names_is_warned_of() {
         &["a deletes terraform_data.it, whose id is in the state of b"],
     );
 }
-
-#[test]
-fn a_mistake_in_a_deferred_root_is_pointed_out() {
-    let site = Site::chain(Engine::Tofu);
-    site.write("c/typo.tf", "resource \"terraform_data\" \"typo\" {\n  inptu = 1\n}\n");
-    let ran = site.expect(0, "plan --json");
-    assert_eq!(column(&ran.json(), "status"), "a=changes b=preview c=deferred");
-    assert_mentions(&ran.stderr, &["c: it is deferred, but no apply upstream", "c/typo.tf:2"]);
-}

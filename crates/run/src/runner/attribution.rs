@@ -1,12 +1,13 @@
 //! Which member each of the engine's errors and warnings is about.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use terrace_apply_output::Diagnostic;
 use terrace_compose::Composition;
-use terrace_config::InstanceId;
+use terrace_config::{Instance, InstanceId};
 
-use crate::PlanFailure;
+use crate::{PlanFailure, workdir};
 
 /// Gives each diagnostic to the members that it is about, in their own addresses and files.
 pub(super) fn attribute(composition: &Composition, diagnostics: Vec<Diagnostic>) -> PlanFailure {
@@ -52,4 +53,20 @@ pub(super) fn attribute(composition: &Composition, diagnostics: Vec<Diagnostic>)
         }
     }
     PlanFailure { blamed, general }
+}
+
+/// Names each diagnostic's file from the top, as all others are.
+pub(super) fn placed(instance: &Instance, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let root = Path::new(&instance.path);
+    for file in diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.file.as_mut()) {
+        // A downloaded module may lie in the cache, where its path would tell nothing.
+        let real = workdir::file_from(&instance.dir, file);
+        let mut nodes = instance.tree.nodes.iter().filter(|node| node.remote);
+        let downloaded = nodes.find_map(|node| {
+            let source = node.module.as_ref()?.files.iter().find(|it| it.path() == real)?;
+            Some(node.name_of(source))
+        });
+        *file = downloaded.unwrap_or_else(|| workdir::file_from(root, file).display().to_string());
+    }
+    diagnostics
 }

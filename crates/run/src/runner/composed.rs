@@ -27,6 +27,8 @@ struct Generated<'a> {
     composition: Composition,
     /// Each member's state, by position.
     states: &'a [Option<Arc<State>>],
+    /// The outputs of the state that joins them.
+    stored_outputs: BTreeMap<String, terrace_statefile::Output>,
 }
 
 pub(super) fn plan(
@@ -37,8 +39,8 @@ pub(super) fn plan(
     let ids: Vec<_> = job.members.iter().map(|member| member.id.clone()).collect();
     let mut generated =
         job.tools.events().step(Step::Compose, &ids, || Generated::write(job, specs, states))?;
-    let plans = generated.plan().and_then(|output| generated.read(&output));
-    plans.map_err(|errors| attribute(&generated.composition, errors))
+    let output = generated.plan().map_err(|errors| attribute(&generated.composition, errors))?;
+    generated.read(&output)
 }
 
 impl<'a> Generated<'a> {
@@ -70,7 +72,7 @@ impl<'a> Generated<'a> {
         merged.set_serial(1);
         merged.set_terraform_version(&job.engine.version.to_string());
         write_private(&workdir.dir().join("terraform.tfstate"), &merged.to_bytes())?;
-        Ok(Self { job, workdir, composition, states })
+        Ok(Self { job, workdir, composition, states, stored_outputs: merged.outputs() })
     }
 
     /// The providers that the configuration or the state of the member at a position needs.
@@ -95,7 +97,7 @@ impl<'a> Generated<'a> {
         self.workdir.plan(PLAN)
     }
 
-    fn read(&mut self, output: &Output) -> Result<Vec<MemberPlan>, Vec<Diagnostic>> {
+    fn read(&mut self, output: &Output) -> Result<Vec<MemberPlan>, PlanFailure> {
         let mut slices = self.slices(output)?;
         let named: Vec<_> = slices.iter().map(|(name, slice)| (name.as_str(), slice)).collect();
         let mut texts = terrace_plan_slice::split_text(&output.stdout, &named);
@@ -124,27 +126,40 @@ impl<'a> Generated<'a> {
         self.composition.members.iter().enumerate().map(plan).collect()
     }
 
-    /// Cuts the plan per member. `show` loads every provider again, so it is spared where the
-    /// engine's text says that the plan is empty, and nothing else of it is needed.
-    fn slices(&mut self, output: &Output) -> Result<BTreeMap<String, Slice>, Vec<Diagnostic>> {
+    /// Whether the plan has nothing that a slice would tell, so that `show` can be spared. That
+    /// loads every provider again.
+    fn is_known_to_be_empty(&self, output: &Output) -> bool {
         let options = self.job.options;
-        let needs_checks = |member: &&Instance| options.will_apply && member.has_conditions();
-        if terrace_apply_output::says_no_changes(&output.stdout)
-            && self.workdir.file(PLAN).exists()
+        // A check that fails gives a warning, and only the slice says which it is.
+        let needs_checks = (options.will_apply || !engine_warnings(output).is_empty())
+            && self.job.members.iter().any(|member| member.has_conditions());
+        // The engines also say "No changes" if only an output's type or sensitivity changes.
+        let keeps_outputs = |state: State| state.outputs() == self.stored_outputs;
+        terrace_apply_output::says_no_changes(&output.stdout)
             && !options.whole_slices
-            && !self.job.members.iter().any(needs_checks)
-        {
+            && !needs_checks
+            && upkeep::refreshed_state(&self.workdir.file(PLAN)).is_some_and(keeps_outputs)
+    }
+
+    /// Cuts the plan per member.
+    fn slices(&mut self, output: &Output) -> Result<BTreeMap<String, Slice>, PlanFailure> {
+        if self.is_known_to_be_empty(output) {
             let members = self.composition.members.iter();
             return Ok(members.map(|member| (member.name.clone(), Slice::empty())).collect());
         }
-        let plan = self.workdir.show(PLAN)?;
+        let plan =
+            self.workdir.show(PLAN).map_err(|errors| attribute(&self.composition, errors))?;
         if !plan.complete() {
-            return Err(errors_of("the engine deferred part of its plan"));
+            return Err(errors_of("the engine deferred part of its plan").into());
         }
         let members = self.composition.members.iter().zip(&self.job.members);
         let members: Vec<_> = members.map(|(member, it)| slice_member(member, it)).collect();
         let sliced = plan.into_slices(&members).map_err(errors_of)?;
-        sliced.warnings.into_iter().for_each(|warning| self.job.tools.warn(warning));
+        // What was left out may be anybody's work, so only a root's own plan can show it.
+        if let Some(left_out) = sliced.warnings.first() {
+            let blamed = (0..members.len()).map(|member| (member, errors_of(left_out))).collect();
+            return Err(PlanFailure { blamed, general: Vec::new() });
+        }
         Ok(sliced.slices)
     }
 

@@ -6,6 +6,7 @@ mod evidence;
 mod inits;
 mod own;
 pub(crate) mod upkeep;
+mod validation;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -42,6 +43,12 @@ pub trait Runners: Send + Sync {
         specs: &[MemberSpec<'_>],
         states: &[Option<Arc<State>>],
     ) -> Result<Vec<MemberPlan>, PlanFailure>;
+
+    /// The errors that the engine finds in the configuration of a job's one root, whatever values
+    /// it is given. `Err` if that could not be checked, with any errors that stood in the way.
+    fn validate(&self, _job: &Job<'_>) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
+        Err(Vec::new())
+    }
 }
 
 /// Plans a job with one engine, and applies that very plan at most once. Dropping it releases it.
@@ -170,5 +177,9 @@ impl Runners for StockEngines {
         states: &[Option<Arc<State>>],
     ) -> Result<Vec<MemberPlan>, PlanFailure> {
         composed::plan(job, specs, states)
+    }
+
+    fn validate(&self, job: &Job<'_>) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
+        validation::validate(job)
     }
 }

@@ -12,6 +12,7 @@ use terrace_review::{Created, Mode, Upkeep};
 use terrace_statefile::State;
 use terrace_statemgr::LockId;
 
+use super::attribution::placed;
 use super::evidence::Evidence;
 use super::{Job, Listener, MemberOutcome, Runner, upkeep};
 use crate::states::record::Record;
@@ -41,7 +42,10 @@ impl<'r> Own<'r> {
         workdir.init()?;
         let providers = workdir.selected_providers()?;
         let output = workdir.plan(PLAN)?;
-        let slice = workdir::without_credentials(instance, workdir.show(PLAN)?.into_whole());
+        let mut slice = workdir::without_credentials(instance, workdir.show(PLAN)?.into_whole());
+        if terrace_apply_output::says_no_changes(&output.stdout) {
+            slice.note_no_changes();
+        }
         if let Some(dir) = edited(instance) {
             return Err(errors_of(format!(
                 "{dir} was edited while terrace ran\nRun the command again."
@@ -58,25 +62,8 @@ impl<'r> Own<'r> {
                 upkeep::needed(&slice, stored.as_deref(), refreshed.as_ref(), State::same_content);
         }
         let text = terrace_plan_slice::whole_text(&output.stdout, &slice);
-        let warnings = self.placed(engine_warnings(&output));
+        let warnings = placed(instance, engine_warnings(&output));
         Ok(MemberPlan { slice, text, warnings, providers, upkeep })
-    }
-
-    /// Names each diagnostic's file from the top, as all others are.
-    fn placed(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-        let root = Path::new(&self.instance().path);
-        for file in diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.file.as_mut()) {
-            // A downloaded module may lie in the cache, where its path would tell nothing.
-            let real = workdir::file_from(&self.instance().dir, file);
-            let mut nodes = self.instance().tree.nodes.iter().filter(|node| node.remote);
-            let downloaded = nodes.find_map(|node| {
-                let source = node.module.as_ref()?.files.iter().find(|it| it.path() == real)?;
-                Some(node.name_of(source))
-            });
-            *file =
-                downloaded.unwrap_or_else(|| workdir::file_from(root, file).display().to_string());
-        }
-        diagnostics
     }
 
     fn apply_in(
@@ -116,7 +103,8 @@ impl<'r> Own<'r> {
             Event::Diagnostic(diagnostic) => Some(diagnostic),
             _ => None,
         });
-        let mut applied = MemberOutcome::saved(outcome, self.placed(diagnostics.collect()));
+        let mut applied =
+            MemberOutcome::saved(outcome, placed(self.instance(), diagnostics.collect()));
         if exit != Exit::Success {
             note_unsaved(&mut applied, &record, &output, exit, &state.unwrap_or_default());
         }
@@ -228,7 +216,7 @@ fn edited(instance: &Instance) -> Option<&str> {
 impl Runner for Own<'_> {
     fn plan(&mut self) -> Result<Vec<MemberPlan>, PlanFailure> {
         let mut workdir = self.job.workdir()?;
-        let plan = self.plan_in(&mut workdir).map_err(|errors| self.placed(errors))?;
+        let plan = self.plan_in(&mut workdir).map_err(|errors| placed(self.instance(), errors))?;
         workdir.leave();
         self.planned = Some(workdir);
         Ok(vec![plan])

@@ -27,12 +27,6 @@ pub(crate) enum Verdict {
     /// It can be planned only after an ancestor is applied or put right.
     Deferred(Deferral, Vec<Diagnostic>),
     Failed(Vec<Diagnostic>),
-    /// Its preview failed with this error, for want of an output that the upstream removes.
-    ReadsRemovedOutput {
-        upstream: RootIndex,
-        output: String,
-        error: Diagnostic,
-    },
 }
 
 /// Why a root is deferred.
@@ -221,7 +215,7 @@ impl<'g> Planning<'g> {
         let changes = match self.graph.mode {
             Mode::Normal => plan.slice.has_work() || self.graph.nodes[root].lacks_state,
             Mode::Destroy => plan.slice.has_work(),
-            Mode::RefreshOnly => !plan.slice.drift().is_empty(),
+            Mode::RefreshOnly => plan.slice.has_drift(),
         };
         // Only a wholly known value has a type, and then the value says as much.
         let untyped = |(name, output)| (name, PlannedOutput { ty: None, ..output });
@@ -330,28 +324,10 @@ impl<'g> Planning<'g> {
     /// Gives a root whose plan failed its verdict: deferred if an ancestor's apply could help.
     fn fail(&mut self, root: RootIndex, errors: Vec<Diagnostic>) {
         let verdict = match self.changed_ancestor(root) {
-            Some(nearest) => self
-                .removed_output(root, &errors)
-                .unwrap_or(Verdict::Deferred(Deferral::FailsBefore(nearest), errors)),
+            Some(nearest) => Verdict::Deferred(Deferral::FailsBefore(nearest), errors),
             None => Verdict::Failed(errors),
         };
         self.decide(root, verdict);
-    }
-
-    fn removed_output(&self, root: RootIndex, errors: &[Diagnostic]) -> Option<Verdict> {
-        self.pending_reads(root).find_map(|(read, plan)| {
-            let kept = plan.slice.planned_outputs();
-            let mut removed =
-                self.changed_outputs(read.from).iter().filter(|name| !kept.contains_key(*name));
-            removed.find_map(|name| {
-                let error = errors.iter().find(|error| error.names_attribute(name))?.clone();
-                Some(Verdict::ReadsRemovedOutput {
-                    upstream: read.from,
-                    output: name.clone(),
-                    error,
-                })
-            })
-        })
     }
 
     fn start_own(&mut self, members: Vec<RootIndex>, alone: bool) -> Option<Task> {

@@ -88,11 +88,15 @@ impl Seen {
         Self { mark: state.map(Mark::of), state: state.cloned().map(Arc::new) }
     }
 
-    /// Whether this is the state that had `mark`. On some backends an engine stores an empty state
-    /// as soon as it looks, which is no change.
+    /// Whether this is the state that had `mark`.
     pub(crate) fn is(&self, mark: Option<&Mark>) -> bool {
-        let blank = |state: &Arc<State>| state.is_empty() && state.serial() <= 1;
-        self.mark.as_ref() == mark || mark.is_none() && self.state.as_ref().is_some_and(blank)
+        self.mark.as_ref() == mark || mark.is_none() && self.is_blank()
+    }
+
+    /// Whether this is the empty state that an engine stores on some backends as soon as it looks,
+    /// and for a new workspace.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.state.as_ref().is_some_and(|state| state.is_empty() && state.serial() <= 1)
     }
 
     /// Whether a reader gets the same from this as from an `earlier` one.
