@@ -1,5 +1,7 @@
 //! What a provisioner or an `external` program finds when it runs.
 
+use std::collections::BTreeSet;
+
 use terrace_testkit::Engine;
 
 use super::{KILL_TERRACE, assert_tree_is, attributes, run_until_killed, running, tree};
@@ -44,6 +46,37 @@ fn programs_see_their_workspace_and_nothing_that_was_set_for_the_engine() {
         {
             assert_eq!(seen(&site, root, name), [""; 0], "{name} in {root}");
         }
+    }
+}
+
+#[test]
+fn programs_have_the_environment_of_a_stock_run() {
+    let noted = |site: &Site, root: &str| -> BTreeSet<String> {
+        let text = site.read(format!("{root}/seen"));
+        std::fs::remove_file(site.path().join(root).join("seen")).unwrap();
+        // The engine makes these anew for each provider that it starts.
+        let is_random = |line: &&str| {
+            line.starts_with("PLUGIN_") || line.starts_with("-----") || !line.contains('_')
+        };
+        let is_variable = |line: &&str| line.split_once('=').is_some_and(|it| !it.1.is_empty());
+        let lines = text.lines().filter(|line| is_variable(line) && !is_random(line));
+        lines.map(str::to_owned).collect()
+    };
+    let mut site = programs_that_note_their_environment();
+    let given = [
+        ("TF_CLI_ARGS", "-no-color"),
+        ("TF_CLI_ARGS_apply", "-parallelism=3"),
+        ("TF_CLI_ARGS_init", "-lock-timeout=1m"),
+        ("TF_CLI_ARGS_plan", "-parallelism=2 -refresh=true"),
+    ];
+    site.env.extend(given.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    site.apply();
+    for root in ["provisioner", "external"] {
+        let ours = noted(&site, root);
+        assert!(ours.contains("TF_CLI_ARGS_plan=-parallelism=2 -refresh=true"), "{ours:?}");
+        std::fs::remove_file(site.path().join(root).join("terraform.tfstate")).unwrap();
+        site.stock_apply(Engine::Tofu, root);
+        assert_eq!(ours, noted(&site, root), "{root}");
     }
 }
 
