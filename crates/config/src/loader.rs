@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use crate::Diagnostic;
 use crate::module::Module;
 use crate::read::{self, Declared};
-use crate::syntax::{self, Body, Dialect, File};
+use crate::syntax::{self, Body, Dialect, File, Tolerance};
 
 /// A module, and what follows from its files alone.
 pub(crate) struct Loaded {
@@ -78,8 +78,10 @@ impl Loader {
 
     /// A variable, backend or lock file.
     pub(crate) fn body(&self, path: &Path) -> Result<Arc<Body>, Diagnostic> {
-        self.bodies
-            .get(path.to_owned(), || syntax::parse_body(&File::read_source(path)?).map(Arc::new))
+        self.bodies.get(path.to_owned(), || {
+            let file = File::read_source(path)?;
+            syntax::parse_body_with(&file, Tolerance::of(&file, &self.accepted)).map(Arc::new)
+        })
     }
 
     pub(crate) fn is_file(&self, path: &Path) -> bool {

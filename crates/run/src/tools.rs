@@ -15,7 +15,7 @@ use crate::pool::acquire;
 use crate::workdir::logs::Logs;
 use crate::workdir::packages::{Fetcher, Packages};
 use crate::workdir::scratch::Scratch;
-use crate::workdir::{FileError, LogReader};
+use crate::workdir::{FileError, LogReader, neutral_environment};
 use crate::{Error, Observer};
 
 /// Engines, backend connections and a temporary directory, which is removed on drop.
@@ -65,7 +65,11 @@ impl Tools {
             let selected = project.select(selection)?;
             let fresh: Vec<_> =
                 selected.keys().filter(|id| seen.insert((*id).clone())).cloned().collect();
-            if !self.fetch(project, &fresh)? {
+            let has_fetched = self.fetch(project, &fresh)?;
+            if self.ask_about_syntax(project)? {
+                return self.select(project, selection);
+            }
+            if !has_fetched {
                 return Ok(selected);
             }
         }
@@ -101,7 +105,31 @@ impl Tools {
         let ids = saved.roots.iter().map(|root| root.id.clone());
         let ids: Vec<_> = ids.filter(|id| project.instances.contains_key(id)).collect();
         self.fetch(project, &ids)?;
+        if self.ask_about_syntax(project)? {
+            return self.select_saved(project, saved);
+        }
         Ok(ids.into_iter().collect())
+    }
+
+    /// Has the engine judge the files that terrace cannot parse. If it accepts any, the project is
+    /// loaded again with their values left to the engine, and this returns true.
+    pub fn ask_about_syntax(&self, project: &mut Project) -> Result<bool, Error> {
+        let mut accepted = BTreeSet::new();
+        for (instance, file) in project.unparsed_files() {
+            // The root reports an engine that cannot be found or started.
+            let Ok(engine) = self.engine_of(project, instance) else { continue };
+            let env = neutral_environment(&project.environment(instance));
+            let mut format = engine.command(&instance.dir, &env, ["fmt", "-"]);
+            format.input = file.bytes().to_vec();
+            if format.run(&self.interrupt).is_ok_and(|output| output.success()) {
+                accepted.insert(file.sha256());
+            }
+        }
+        if accepted.is_empty() {
+            return Ok(false);
+        }
+        project.accept_syntax(accepted)?;
+        Ok(true)
     }
 
     /// Fetches some instances' modules, and pins their providers. Returns whether any had to be fetched.

@@ -13,9 +13,10 @@ use crate::{Exit, console, setup, signals};
 
 pub(super) fn run(global: &Global, args: &Exec) -> anyhow::Result<Exit> {
     let mut project = setup::project(global)?;
-    let id = setup::one(&project, global, &args.root)?;
     let mut tools = Tools::new(&project.top, Interrupt::default(), Box::new(drop))?;
     tools.set_log_reader(Box::new(console::raw_err));
+    tools.ask_about_syntax(&mut project)?;
+    let id = setup::one(&project, global, &args.root)?;
     crate::offers::feed_exec(global, &mut tools, &mut project, &id, &args.args)?;
     let options = Options { will_apply: true, ..setup::options(global) };
     if !args.print {

@@ -53,7 +53,7 @@ pub use self::references::{Call, Reference, Step, StepKind, calls, references};
 pub use self::types::Type;
 pub use self::value::{Value, quote};
 use crate::syntax::Expr;
-use crate::syntax::ast::Node;
+use crate::syntax::ast::{Form, Node, Operator};
 
 const NO_REFERENCES: &str = "references are not allowed here; put text in quotes";
 
@@ -89,13 +89,34 @@ pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Value {
 ///
 /// The error is one that the engine certainly gives. What is only beyond us, such as `1 / 3`, is unknown.
 pub(crate) fn constant(expr: &Expr) -> Result<Value, String> {
-    if !calls(expr).is_empty() {
-        return Err("functions are not allowed here".to_owned());
-    }
-    if !references(expr).is_empty() {
-        return Err(NO_REFERENCES.to_owned());
+    let mistake = match (calls(expr).is_empty(), references(expr).is_empty()) {
+        (false, _) => Some("functions are not allowed here"),
+        (true, false) => Some(NO_REFERENCES),
+        (true, true) => None,
+    };
+    if let Some(mistake) = mistake {
+        let is_certain = reaches_a_name(expr.ast());
+        return if is_certain { Err(mistake.to_owned()) } else { Ok(Value::unknown(mistake)) };
     }
     evaluator::Evaluator::new(&Constants).eval(expr.ast()).or_else(fault::Fault::into_answer)
+}
+
+/// Whether evaluating this is sure to meet a reference or a call. The engine overlooks one in a
+/// branch that is not taken, in a loop over nothing, and in an operand that is not needed.
+fn reaches_a_name(ast: &Node) -> bool {
+    match &ast.form {
+        Form::Variable(_) | Form::Call(_) => true,
+        Form::Unparsed(_) => false,
+        Form::Conditional(parts) => reaches_a_name(&parts[0]),
+        Form::For(each) => reaches_a_name(&each.head.collection),
+        Form::Binary(_, rest) if matches!(rest[..], [(Operator::And | Operator::Or, _), ..]) => {
+            false
+        }
+        Form::Template(elements) => {
+            elements.iter().filter_map(|it| it.children().into_iter().next()).any(reaches_a_name)
+        }
+        _ => ast.children().into_iter().any(reaches_a_name),
+    }
 }
 
 /// The value of a part of an expression. The loop variables around that part are not bound.

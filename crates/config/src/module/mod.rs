@@ -56,10 +56,7 @@ impl Module {
         for path in paths {
             let blocks = File::read_source(&path).and_then(|file| {
                 module.files.push(file.clone());
-                let is_accepted = !accepted.is_empty() && accepted.contains(&file.sha256());
-                let tolerance =
-                    if is_accepted { Tolerance::AnyExpression } else { Tolerance::Depth };
-                syntax::parse_blocks_with(&file, dialect, tolerance)
+                syntax::parse_blocks_with(&file, dialect, Tolerance::of(&file, accepted))
                     .inspect_err(|_| salvaged.extend(salvage::backend(&file)))
             });
             match blocks {

@@ -9,6 +9,7 @@ mod offers;
 mod passed_over;
 mod select;
 mod strays;
+mod unparsed;
 mod workspaces;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -81,7 +82,15 @@ impl Project {
         options: Options,
         settings: &Settings,
     ) -> Result<Self, Error> {
-        let loader = Loader::default();
+        Self::with_loader(top, options, settings, Loader::default())
+    }
+
+    fn with_loader(
+        top: PathBuf,
+        options: Options,
+        settings: &Settings,
+        loader: Loader,
+    ) -> Result<Self, Error> {
         let found =
             discover::discover(&top, &options.cwd, settings, &loader).map_err(Error::Settings)?;
 

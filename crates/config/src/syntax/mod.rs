@@ -53,9 +53,13 @@ pub(crate) fn parse_blocks_with(
 
 /// The attributes and blocks of a file that is not configuration, such as a lock file.
 pub(crate) fn parse_body(file: &Arc<File>) -> Result<Body, Diagnostic> {
+    parse_body_with(file, Tolerance::Depth)
+}
+
+pub(crate) fn parse_body_with(file: &Arc<File>, tolerance: Tolerance) -> Result<Body, Diagnostic> {
     if file.is_json() {
         Ok(Body { attributes: json_body::attributes(file)?, blocks: Vec::new() })
     } else {
-        native::parse(file, Tolerance::Depth)
+        native::parse(file, tolerance)
     }
 }

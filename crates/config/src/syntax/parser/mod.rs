@@ -11,11 +11,13 @@ mod template;
 mod text;
 mod token;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub(super) use self::body::Item;
 pub(super) use self::skipping::unparsed;
 use self::token::{Kind, Token};
+use super::File;
 use super::ast::Node;
 
 /// How deep brackets, blocks, directives and conditionals are followed. A value that goes deeper
@@ -37,6 +39,17 @@ pub(crate) enum Tolerance {
     Depth,
     /// Any whose brackets and quotes match. This is for a file that the engine has accepted.
     AnyExpression,
+}
+
+impl Tolerance {
+    /// `accepted` has the SHA-256 of each file in which the engine has found no syntax error.
+    pub(crate) fn of(file: &File, accepted: &BTreeSet<String>) -> Self {
+        if !accepted.is_empty() && accepted.contains(&file.sha256()) {
+            Self::AnyExpression
+        } else {
+            Self::Depth
+        }
+    }
 }
 
 type Parsed<T> = Result<T, Refusal>;
