@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use terrace_config::{Instance, InstanceId, Project};
+use terrace_config::{Instance, InstanceId, LockedProvider, Project};
 
 use crate::Assessment;
 use crate::providers::type_of;
@@ -79,6 +79,8 @@ struct Draft<'a> {
     group: Group,
     first: &'a Candidate<'a>,
     picks: BTreeMap<&'a str, &'a Pick>,
+    /// What the lock files of all members accept.
+    locked: BTreeMap<&'a str, LockedProvider>,
     configurations: HashSet<&'a str>,
     upstream: BTreeSet<usize>,
 }
@@ -90,6 +92,7 @@ impl<'a> Draft<'a> {
             group: Group { members: Vec::new(), alone, why, provider_configurations: 0 },
             first,
             picks: BTreeMap::new(),
+            locked: BTreeMap::new(),
             configurations: HashSet::new(),
             upstream: BTreeSet::new(),
         }
@@ -99,6 +102,10 @@ impl<'a> Draft<'a> {
         let assessment = candidate.assessment;
         self.picks.extend(assessment.picks.iter().map(|(source, pick)| (source.as_str(), pick)));
         self.configurations.extend(assessment.configurations.iter().map(String::as_str));
+        for (source, theirs) in &candidate.instance.locked_providers {
+            let narrowed = self.locked.get(source.as_str()).and_then(|ours| ours.narrowed(theirs));
+            self.locked.insert(source, narrowed.unwrap_or_else(|| theirs.clone()));
+        }
         self.upstream.extend(upstream);
         self.group.members.push(candidate.instance.id.clone());
         self.group.provider_configurations = self.configurations.len();
@@ -117,6 +124,12 @@ impl<'a> Draft<'a> {
                 return Some(Refusal::Version { source, needed, taken });
             }
         }
+        for (source, locked) in &theirs.locked_providers {
+            if self.locked.get(source.as_str()).is_some_and(|ours| ours.narrowed(locked).is_none())
+            {
+                return Some(Refusal::Checksums { source });
+            }
+        }
         let configurations = candidate.assessment.configurations.iter();
         let new = configurations.filter(|c| !self.configurations.contains(c.as_str())).count();
         if new > 0 && self.configurations.len() + new > limits.provider_configurations {
@@ -131,6 +144,7 @@ enum Refusal<'a> {
     Engine,
     Environment,
     Version { source: &'a str, needed: &'a Pick, taken: &'a Pick },
+    Checksums { source: &'a str },
     Memory,
     Full,
     Cycle,
@@ -142,7 +156,7 @@ impl Refusal<'_> {
         match self {
             Self::Engine => 0,
             Self::Environment => 1,
-            Self::Version { .. } => 2,
+            Self::Version { .. } | Self::Checksums { .. } => 2,
             Self::Memory | Self::Full => 3,
             Self::Cycle => 4,
         }
@@ -156,6 +170,9 @@ impl Refusal<'_> {
             Self::Version { source, needed, taken } => {
                 let (name, taken) = (type_of(source), at(taken));
                 format!("it needs {name} {needed}, and the group of {other} has it {taken}")
+            }
+            Self::Checksums { source } => {
+                format!("it locks other checksums of {} than the group of {other}", type_of(source))
             }
             Self::Memory => {
                 format!("the group of {other} has as many provider configurations as fit in memory")

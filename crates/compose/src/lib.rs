@@ -58,7 +58,7 @@ mod versions;
 mod waves;
 mod wiring;
 
-pub use assess::{Assessment, Reason, assess, assess_in_place, assess_state};
+pub use assess::{Assessment, Reason, assess, assess_in_place, assess_state, assess_stored_paths};
 pub use composition::{ComposedMember, Composition, Feed, MemberSpec, PlannedValue, compose};
 pub use error::Error;
 pub use groups::{Arrangement, Candidate, Group, Limits, groups};

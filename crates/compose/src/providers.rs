@@ -189,7 +189,11 @@ pub(crate) fn serving(resource: &Block) -> (String, bool) {
     let Some(expr) = resource.expr("provider") else {
         return (resource.label(0).split('_').next().unwrap_or_default().to_owned(), false);
     };
-    let text = expr.as_str().unwrap_or(expr.text());
+    if let Some(reference) = references(expr).into_iter().next() {
+        return (reference.root, !reference.steps.is_empty());
+    }
+    // Before 0.12, the reference was in quotes.
+    let text = expr.as_str().unwrap_or_default();
     (text.split('.').next().unwrap_or_default().trim().to_owned(), text.contains('.'))
 }
 

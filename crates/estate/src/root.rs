@@ -30,12 +30,13 @@ pub(crate) fn main(dir: &Path, members: &[&Instance]) -> String {
     text
 }
 
-/// The union of the members' lock files, whose versions agree. Empty if none has one.
+/// A lock file that accepts only what each member's does. Empty if none has one. The members are of
+/// one group, so they agree on each version and on some checksum.
 pub(crate) fn lock_file(members: &[&Instance]) -> String {
-    let mut union: BTreeMap<&str, LockedProvider> = BTreeMap::new();
+    let mut entries: BTreeMap<&str, LockedProvider> = BTreeMap::new();
     for (source, locked) in members.iter().flat_map(|member| &member.locked_providers) {
-        let known = union.entry(source).or_insert_with(|| locked.clone());
-        known.hashes.extend(locked.hashes.iter().cloned());
+        let narrowed = entries.get(source.as_str()).and_then(|known| known.narrowed(locked));
+        entries.insert(source, narrowed.unwrap_or_else(|| locked.clone()));
     }
-    union.iter().map(|(source, locked)| locked.to_hcl(source) + "\n").collect()
+    entries.iter().map(|(source, locked)| locked.to_hcl(source) + "\n").collect()
 }

@@ -93,5 +93,7 @@ pub(crate) fn alone_because(run: &Run<'_>, root: RootIndex) -> Vec<String> {
 
 fn unfit_state(run: &Run<'_>, root: &Root<'_>) -> Option<String> {
     let state = run.states.stored(&root.instance.id)?;
-    terrace_compose::assess_state(&state).first().map(ToString::to_string)
+    let reason = terrace_compose::assess_state(&state).into_iter().next();
+    let reason = reason.or_else(|| terrace_compose::assess_stored_paths(root.instance, &state));
+    reason.as_ref().map(ToString::to_string)
 }

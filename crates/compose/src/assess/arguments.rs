@@ -67,7 +67,7 @@ impl Assessor<'_> {
             let template = template.map(|template| self.instance.evaluate(node, template));
             let bound = path_arguments::is_directory_bound(provider, kind)
                 || template
-                    .is_some_and(|text| text.as_str().is_some_and(templates::calls_path_function));
+                    .is_some_and(|text| text.as_str().is_none_or(templates::calls_path_function));
             let found = self.relative_path(node, block, &meaning);
             let has_path = bound || found.is_some();
             if respelled.is_none() && catalog::may_write_files(provider, kind, has_path) {

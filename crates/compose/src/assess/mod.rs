@@ -2,6 +2,7 @@
 
 mod arguments;
 mod catalog;
+mod directory;
 mod reads;
 mod spelling;
 mod templates;
@@ -16,6 +17,8 @@ use terrace_config::syntax::{Block, File};
 use terrace_config::{Instance, Project, SETTINGS_FILE};
 
 pub use arguments::assess_state;
+pub use directory::assess_stored_paths;
+pub(crate) use templates::template_obstacle;
 
 use crate::names::RESERVED;
 use crate::providers::{self, Sharing};
@@ -57,6 +60,10 @@ const ROOT_FLAGS: [&str; 10] = [
 /// The arguments that say where a file is written.
 const WRITTEN_PATHS: [&str; 3] = ["destination_dir", "filename", "output_path"];
 
+/// The engine's work on a module's outputs grows with the square of their number. Past this many,
+/// a root's own plan is the cheaper way to learn that it has nothing to do.
+const MANY_OUTPUTS: usize = 200;
+
 /// What composing must know about an instance.
 #[derive(Clone, Debug)]
 pub struct Assessment {
@@ -64,7 +71,7 @@ pub struct Assessment {
     pub alone: Vec<Reason>,
     /// Whether a preview can put off its data sources until its ancestors' changes are made.
     pub gateable: bool,
-    /// Whether its copy may plan otherwise than it does, so that the copy serves only as a preview.
+    /// Whether its copy serves only as a preview, since it may plan otherwise or cost more.
     pub copy_only_previews: bool,
     /// The files that its plan or its apply may write, or their directory where the name is not
     /// known. `/` stands for a file that its plan may write anywhere.
@@ -129,7 +136,7 @@ pub fn assess(project: &Project, instance: &Instance) -> Assessment {
         alone: Vec::new(),
         // The gate defers data sources, and a provider must not be configured from unknown values.
         gateable: !Reach::of_providers(instance).data,
-        copy_only_previews: false,
+        copy_only_previews: instance.tree.root().blocks("output").count() > MANY_OUTPUTS,
         written_places: BTreeSet::new(),
         writes_when_planned: false,
         creates_first: false,
@@ -147,6 +154,7 @@ pub fn assess(project: &Project, instance: &Instance) -> Assessment {
         assessor.arguments(node, module);
     }
     assessor.downloaded_programs();
+    assessor.assessment.copy_only_previews |= assessor.has_files_for_unknown_provider();
     match versions::picks(instance) {
         Ok(picks) => assessor.assessment.picks = picks,
         Err(reason) => assessor.add(reason),
@@ -210,6 +218,7 @@ impl Assessor<'_> {
             let file = Some(SETTINGS_FILE.to_owned());
             self.add(Reason { file, ..plain("`alone` is set for it".to_owned()) });
         }
+        self.installation();
         if instance.encrypted {
             let text = "its state is encrypted";
             match &instance.tree.root().encryption {
@@ -303,6 +312,11 @@ impl Assessor<'_> {
     fn functions(&mut self, node: usize, module: &Module) {
         for attribute in module.written.iter().flat_map(Block::all_attributes) {
             let expr = &attribute.expr;
+            if expr.is_unparsed() {
+                let text = format!("only the engine can parse `{}`", attribute.name);
+                self.refuse(text, node, expr.file(), attribute.line);
+                continue;
+            }
             if !["file", "abspath", "template", "::"].iter().any(|word| expr.text().contains(word))
             {
                 continue;
@@ -314,7 +328,11 @@ impl Assessor<'_> {
                         Some(format!("the path of `{name}` is passed with `...`"))
                     } else if name.starts_with("provider::local::") {
                         Some(format!("`{name}` looks at the engine's working directory"))
+                    } else if name == "fileset" && self.lies_under_a_pattern() {
+                        Some("`fileset` would take the root's path for a pattern".to_owned())
                     } else {
+                        self.assessment.copy_only_previews |=
+                            templates::may_lie_anywhere(self.instance, node, expr, &call);
                         templates::problem(self.instance, node, expr, &call)
                     };
                 if let Some(problem) = problem {

@@ -5,14 +5,31 @@ use std::path::{Path, PathBuf};
 use terrace_config::Instance;
 use terrace_config::eval::{Call, calls};
 use terrace_config::module::is_configuration_file;
-use terrace_config::syntax::{Expr, File};
+use terrace_config::syntax::{Block, Expr, File};
 
+use super::Reason;
 use super::spelling::Spelling;
 use crate::hcl;
 use crate::uses::is_path_function;
 
 /// How many directory entries are searched for a template whose name is not known.
 const MAX_ENTRIES: usize = 5000;
+
+/// The first reason to run alone that an instance's templates give now. An ancestor's apply may
+/// have written one since the instance was assessed.
+pub(crate) fn template_obstacle(instance: &Instance) -> Option<Reason> {
+    instance.tree.modules().find_map(|(node, module)| {
+        let attributes = module.written.iter().flat_map(Block::all_attributes);
+        let exprs = attributes.map(|attribute| &attribute.expr);
+        exprs.filter(|expr| expr.text().contains("templatefile")).find_map(|expr| {
+            calls(expr).iter().find_map(|call| {
+                let problem = problem(instance, node, expr, call)?;
+                let line = expr.line_at(call.span.start);
+                Some(Reason::at(problem, instance, node, expr.file(), line))
+            })
+        })
+    })
+}
 
 /// Why the template that `call` renders cannot be rendered from another directory.
 pub(super) fn problem(
@@ -29,10 +46,11 @@ pub(super) fn problem(
     let value = instance.evaluate(node, &argument);
     let found = |name: &str| format!("the template {name} calls a file function");
     if name == "templatestring" {
-        return value
-            .as_str()
-            .is_some_and(calls_path_function)
-            .then(|| found("of `templatestring`"));
+        let Some(text) = value.as_str() else {
+            let why = "the template of `templatestring` is not known, and may call a file function";
+            return Some(why.to_owned());
+        };
+        return calls_path_function(text).then(|| found("of `templatestring`"));
     }
     let mut candidates = Vec::new();
     for spelling in Spelling::of(instance, node, &argument) {
@@ -56,6 +74,17 @@ pub(super) fn problem(
     candidates.sort();
     let file = candidates.iter().filter_map(|path| File::read(path).ok());
     file.into_iter().find(|file| calls_path_function(file.text())).map(|file| found(file.name()))
+}
+
+/// Whether `call` renders a file whose directory is not known, so that [`problem`] may not find it.
+pub(super) fn may_lie_anywhere(instance: &Instance, node: usize, expr: &Expr, call: &Call) -> bool {
+    if call.name != "templatefile" {
+        return false;
+    }
+    let Some(path) = call.args.first().and_then(|span| hcl::part(expr, span.clone())) else {
+        return true;
+    };
+    Spelling::of(instance, node, &path).contains(&Spelling::Unknown)
 }
 
 /// Where the file is that a stock engine would find under this path.
@@ -91,15 +120,23 @@ fn list_files(mut dirs: Vec<PathBuf>, files: &mut Vec<PathBuf>) -> Option<()> {
 }
 
 pub(super) fn calls_path_function(template: &str) -> bool {
-    // Every function that takes a path has one of these words in its name.
-    if !template.contains("file") && !template.contains("abspath") {
+    if !["file", "abspath", "templatestring", "direxists"]
+        .iter()
+        .any(|word| template.contains(word))
+    {
         return false;
     }
+    // The text that `templatestring` renders may call one in turn.
+    let may_open = |name: &str| {
+        is_path_function(name) || name == "templatestring" || name.ends_with("direxists")
+    };
     match Expr::parse_template(template, "template") {
-        Ok(parsed) => calls(&parsed).iter().any(|call| is_path_function(&call.name)),
+        Ok(parsed) => calls(&parsed).iter().any(|call| may_open(&call.name)),
         Err(_) => {
-            let mut words = template.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-            template.contains('(') && words.any(is_path_function)
+            let mut pieces = template.split('(');
+            pieces.next_back();
+            let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+            pieces.filter_map(|text| text.trim_end().rsplit(|c| !is_name(c)).next()).any(may_open)
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::lines::{Place, Text, Written};
 use crate::states::MemberMap;
 use crate::wiring::{self, Wired};
 use crate::{
-    ComposedMember, Composition, Error, Feed, MemberSpec, StateMap, hcl, names, providers,
+    ComposedMember, Composition, Error, Feed, MemberSpec, StateMap, assess, hcl, names, providers,
 };
 
 /// The generated root in the making.
@@ -64,6 +64,9 @@ impl<'a> Root<'a> {
     /// Adds the call of a member, and returns its copy.
     pub(crate) fn add(&mut self, member: &MemberSpec) -> Result<Copy, Error> {
         let instance = member.instance;
+        if let Some(reason) = assess::template_obstacle(instance) {
+            return Err(Error::of(&instance.id, reason));
+        }
         let name = names::member(&instance.id);
         let (wired, configurations) = (wiring::wired(member)?, providers::configurations(instance));
         let provider_sources = providers::sources(instance);

@@ -140,7 +140,8 @@ impl Providers {
                 );
                 return Err(Error::of(&instance.id, problem));
             }
-            ours.hashes.extend(theirs.hashes.iter().cloned());
+            let disjoint = || format!("it locks other checksums of {source} than its group");
+            *ours = ours.narrowed(theirs).ok_or_else(|| Error::of(&instance.id, disjoint()))?;
         }
         Ok(())
     }

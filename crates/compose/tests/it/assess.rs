@@ -1,10 +1,10 @@
 //! What runs alone, and what does not.
 
-use terrace_compose::{Assessment, assess, assess_state};
+use terrace_compose::{Assessment, assess, assess_state, assess_stored_paths, compose};
 use terrace_statefile::State;
 use terrace_testkit::Repo;
 
-use crate::setup::{load, read};
+use crate::setup::{GROUP, load, read, wired};
 
 fn assessed(main: &str, others: &[(&str, &str)]) -> Assessment {
     let repo = Repo::with(others);
@@ -210,4 +210,96 @@ fn a_file_that_only_the_state_holds_runs_alone() {
         reasons("./out")[0].text,
         "its state holds local_file.f, a file with a relative path"
     );
+}
+
+#[test]
+fn a_template_that_cannot_be_inspected_is_not_trusted() {
+    check(
+        "locals { page = templatestring(data.a_b.c.text, {}) }",
+        &[],
+        &[
+            "the template of `templatestring` is not known, and may call a file function (app/main.tf:1)",
+        ],
+    );
+    check("locals {\n  text = \"$${1}\"\n  page = templatestring(local.text, {})\n}", &[], &[]);
+    let rendering = |path: &str| format!("locals {{ page = templatefile({path}, {{}}) }}");
+    let reason = ["the template t calls a file function (app/main.tf:1)"];
+    for text in [
+        "${file /* c */ (\"x\")}",
+        "${templatestring(text, {})}",
+        "${provider::local::direxists(\"d\")}",
+    ] {
+        check(&rendering("\"t\""), &[("app/t", text)], &reason);
+    }
+    check(
+        "data \"template_file\" \"t\" { template = data.a_b.c.text }",
+        &[],
+        &["data.template_file.t works in the engine's directory (app/main.tf:1)"],
+    );
+    assert!(assessed(&rendering("data.a_b.c.path"), &[]).copy_only_previews);
+    assert!(!assessed(&rendering("\"t/${data.a_b.c.name}\""), &[]).copy_only_previews);
+}
+
+#[test]
+fn a_template_that_is_written_after_the_assessment_keeps_its_root_out() {
+    let repo = Repo::with(&[("app/main.tf", "locals { a = try(templatefile(\"t\", {}), 1) }")]);
+    let project = load(&repo);
+    assert_eq!(assess(&project, &project.instances["app"]).alone, []);
+    repo.write("app/t", "${fileexists(\"x\")}");
+    let error = compose(&repo.path().join(GROUP), &wired(&project)).unwrap_err();
+    assert_eq!(error.member(), Some(&"app".into()));
+}
+
+#[test]
+fn providers_that_only_its_own_init_finds_run_alone() {
+    let plugins = [("app/terraform.d/plugins/readme", "")];
+    let reason = "it has providers of its own in terraform.d/plugins";
+    check("resource \"random_id\" \"r\" {}", &plugins, &[reason]);
+    check("resource \"terraform_data\" \"d\" {}", &plugins, &[]);
+    let read_only = "[roots.app]\nenv = { TF_CLI_ARGS_init = \"-lockfile=readonly\" }";
+    check(
+        "resource \"random_id\" \"r\" {}",
+        &[("terrace.toml", read_only)],
+        &[
+            "its lock file is read-only, and has no checksum of registry.opentofu.org/hashicorp/random",
+        ],
+    );
+}
+
+#[test]
+fn an_unfamiliar_provider_may_open_any_file_of_its_root() {
+    let thing = "resource \"acme_thing\" \"t\" { spec = data.acme_name.n.id }";
+    let others = [("app/README.md", ""), ("app/prod.tfvars", "")];
+    assert!(!assessed(thing, &others).copy_only_previews);
+    assert!(assessed(thing, &[("app/spec.yaml", "")]).copy_only_previews);
+    assert!(
+        !assessed("resource \"aws_vpc\" \"v\" {}", &[("app/spec.yaml", "")]).copy_only_previews
+    );
+
+    let repo = Repo::with(&[("app/main.tf", thing), ("app/spec.yaml", "")]);
+    let project = load(&repo);
+    let runs_alone = |kind: &str, spec: &str| {
+        let state = serde_json::json!({ "version": 4, "resources": [{
+            "mode": "managed", "type": kind, "name": "t",
+            "provider": "provider[\"registry.opentofu.org/acme/acme\"]",
+            "instances": [{ "attributes": { "parts": [{ "spec": spec }] } }],
+        }]});
+        let state = State::parse(state.to_string().as_bytes()).unwrap();
+        assess_stored_paths(&project.instances["app"], &state).is_some()
+    };
+    assert!(runs_alone("acme_thing", "spec.yaml") && runs_alone("acme_thing", "../shared/spec"));
+    assert!(["", "/", "name"].iter().all(|spec| !runs_alone("acme_thing", spec)));
+    assert!(!runs_alone("aws_vpc", "spec.yaml"));
+}
+
+#[test]
+fn many_outputs_are_left_to_the_roots_own_plan() {
+    let outputs = |count| -> String {
+        (0..count)
+            .map(|at| format!("output \"o{at}\" {{ value = 1 }}\n"))
+            .collect::<Vec<_>>()
+            .concat()
+    };
+    assert!(!assessed(&outputs(200), &[]).copy_only_previews);
+    assert!(assessed(&outputs(201), &[]).copy_only_previews);
 }

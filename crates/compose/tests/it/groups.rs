@@ -3,7 +3,7 @@
 use terrace_compose::{Candidate, Limits, assess, groups};
 use terrace_testkit::Repo;
 
-use crate::setup::{load, order, read};
+use crate::setup::{GROUP, compose_all, load, order, read};
 
 const ROOMY: Limits = Limits { provider_configurations: 100, members: 100 };
 
@@ -99,4 +99,50 @@ fn environments_and_limits_part_members() {
         ]
     );
     assert_eq!(grouped(&files, Limits { members: 2, ..ROOMY })[1], "c: the group of a is full");
+}
+
+fn locking(host: &str, hashes: &[&str]) -> String {
+    format!(
+        "provider \"{host}/hashicorp/aws\" {{\n  version = \"5.2.0\"\n  hashes = {hashes:?}\n}}"
+    )
+}
+
+#[test]
+fn a_group_accepts_only_the_packages_that_every_member_does() {
+    let (main, lock) = (needs(">= 5"), |hashes| locking("registry.opentofu.org", hashes));
+    let files = [
+        ("a/main.tf", &*main),
+        ("a/.terraform.lock.hcl", &lock(&["h1:linux", "zh:all"])),
+        ("b/main.tf", &main),
+        ("b/.terraform.lock.hcl", &lock(&["h1:darwin", "zh:all"])),
+        ("c/main.tf", &main),
+        ("c/.terraform.lock.hcl", &lock(&["h1:linux"])),
+    ];
+    assert_eq!(
+        grouped(&files, ROOMY),
+        [
+            "a b: the first roots that can be composed",
+            "c: it locks other checksums of aws than the group of a",
+        ]
+    );
+    let repo = Repo::with(&files[..4]);
+    compose_all(&repo);
+    assert!(repo.read(format!("{GROUP}/.terraform.lock.hcl")).contains("hashes = [\"zh:all\"]"));
+}
+
+#[test]
+fn a_lock_file_of_terraforms_pins_its_own_root_under_opentofu() {
+    let files = [
+        ("a/main.tf", &*needs(">= 5")),
+        ("a/.terraform.lock.hcl", &locking("registry.terraform.io", &["h1:theirs"])),
+        ("b/main.tf", &needs(">= 5")),
+        ("c/main.tf", &needs("5.2.0")),
+    ];
+    assert_eq!(
+        grouped(&files, ROOMY),
+        [
+            "a c: the first roots that can be composed",
+            "b: it needs aws at its newest, and the group of a has it at 5.2.0",
+        ]
+    );
 }

@@ -50,8 +50,11 @@ impl Analyser<'_> {
             warnings: Vec::new(),
             watched: BTreeSet::new(),
         };
-        let locked_providers = lock::read(&mut subject);
+        let mut locked_providers = lock::read(&mut subject);
         let engine = engine::choose(&mut subject, &locked_providers);
+        if engine.dialect == Dialect::Tofu {
+            lock::adopt_for_tofu(&mut locked_providers);
+        }
         let root = loader.module(&dir, engine.dialect);
         let arguments = Arguments::read(&mut subject);
         let resolved = variables::resolve(&mut subject, &root.module, &arguments.variables);

@@ -34,6 +34,16 @@ impl LockedProvider {
         providers.map(|block| entry(&path, block)).collect()
     }
 
+    /// The entry that accepts only what both of two entries for one version do. `None` if they have
+    /// no checksum in common. An entry without checksums accepts any package.
+    pub fn narrowed(&self, other: &Self) -> Option<Self> {
+        if self.hashes.is_empty() || other.hashes.is_empty() {
+            return Some(Self { hashes: &self.hashes | &other.hashes, ..self.clone() });
+        }
+        let hashes = &self.hashes & &other.hashes;
+        (!hashes.is_empty()).then(|| Self { hashes, ..self.clone() })
+    }
+
     /// Its block in a lock file, without the constraints, which `init` works out again.
     pub fn to_hcl(&self, source: &str) -> String {
         let hashes: Vec<_> = self.hashes.iter().map(|hash| quote(hash)).collect();
@@ -61,6 +71,17 @@ pub(super) fn read(subject: &mut Subject) -> BTreeMap<String, LockedProvider> {
         }
     }
     providers
+}
+
+/// Adds what OpenTofu's `init` takes over from a lock file that Terraform wrote: the versions of
+/// HashiCorp's providers. Its builds of them have other checksums.
+pub(super) fn adopt_for_tofu(providers: &mut BTreeMap<String, LockedProvider>) {
+    for (source, locked) in providers.clone() {
+        if let Some(name) = source.strip_prefix("registry.terraform.io/hashicorp/") {
+            let adopted = LockedProvider { version: locked.version, hashes: BTreeSet::new() };
+            providers.entry(format!("registry.opentofu.org/hashicorp/{name}")).or_insert(adopted);
+        }
+    }
 }
 
 fn entry(path: &Path, block: &Block) -> Result<(String, LockedProvider), Diagnostic> {

@@ -207,12 +207,17 @@ impl<'a> Evaluator<'a> {
                 .map(|expr| self.in_frame(frame, &Repetition::default(), expr))
         };
         let value = given.filter(|value| !wants_default(value)).or_else(default)?;
-        Some(match declaration.expr("type").map(Type::parse) {
+        Some(self.as_declared(declaration, &format!("var.{name}"), value))
+    }
+
+    /// A value converted to the `type` of its variable or output, which `what` names.
+    fn as_declared(self, declaration: &Block, what: &str, value: Value) -> Value {
+        match declaration.expr("type").map(Type::parse) {
             Some(Ok(ty)) => {
-                ty.convert(value).unwrap_or_else(|why| self.fail(format!("var.{name}: {why}")))
+                ty.convert(value).unwrap_or_else(|why| self.fail(format!("{what}: {why}")))
             }
             _ => value,
-        })
+        }
     }
 
     fn outputs(self, frame: usize, name: &str) -> Option<Value> {
@@ -228,7 +233,8 @@ impl<'a> Evaluator<'a> {
             let inner = self.enter(frame, node, repetition.clone());
             let output = |block: &Block| {
                 let value = self.in_frame(inner, &Repetition::default(), block.expr("value")?);
-                Some((block.label(0).to_owned(), value))
+                let what = format!("module.{name}.{}", block.label(0));
+                Some((block.label(0).to_owned(), self.as_declared(block, &what, value)))
             };
             Value::Object(module.blocks("output").filter_map(output).collect())
         };

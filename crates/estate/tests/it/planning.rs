@@ -17,8 +17,11 @@ fn the_generated_root_has_only_calls_outputs_and_the_locks() {
             "provider \"registry.opentofu.org/hashicorp/{name}\" {{\n  version = \"3.2.1\"\n  hashes = [{hash}]\n}}\n"
         )
     };
-    repo.write("a/.terraform.lock.hcl", lock("null", "\"h1:a\""));
-    repo.write("b/.terraform.lock.hcl", lock("null", "\"h1:b\"") + &lock("time", "\"h1:c\""));
+    repo.write("a/.terraform.lock.hcl", lock("null", "\"h1:a\", \"h1:both\""));
+    repo.write(
+        "b/.terraform.lock.hcl",
+        lock("null", "\"h1:b\", \"h1:both\"") + &lock("time", "\"h1:c\""),
+    );
     repo.env.insert("TF_PLUGIN_CACHE_DIR".into(), repo.env["TMPDIR"].clone());
     let script = Script::default();
     let bench = Bench::new(&repo, script.clone());
@@ -33,7 +36,7 @@ fn the_generated_root_has_only_calls_outputs_and_the_locks() {
     assert_eq!(repo.read(init.dir.join("main.tf")), expected);
     assert_eq!(
         repo.read(init.dir.join(".terraform.lock.hcl")),
-        lock("null", "\"h1:a\", \"h1:b\"") + &lock("time", "\"h1:c\"")
+        lock("null", "\"h1:both\"") + &lock("time", "\"h1:c\"")
     );
     assert!(!init.env.contains_key("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE"));
 }
