@@ -40,6 +40,7 @@ mod paths;
 mod pattern;
 mod project;
 mod read;
+pub mod secrecy;
 mod settings;
 mod starter;
 pub mod syntax;

@@ -90,6 +90,15 @@ impl Instance {
         }
     }
 
+    /// The paths of the attributes that are marked sensitive. Each ends before any list index.
+    pub fn sensitive_paths(&self) -> Vec<Vec<String>> {
+        let paths: Vec<Vec<Json>> = self.fields.get("sensitive_attributes");
+        let name = |step: &Json| {
+            step["value"].as_str().or(step["value"]["value"].as_str()).map(str::to_owned)
+        };
+        paths.iter().map(|path| path.iter().map_while(name).collect()).collect()
+    }
+
     /// The addresses of the blocks that this instance depended on when it was last applied.
     pub fn dependencies(&self) -> Vec<String> {
         self.fields.get("dependencies")

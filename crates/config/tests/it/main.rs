@@ -11,6 +11,7 @@ mod graph;
 mod modules;
 mod reads;
 mod sample;
+mod secrecy;
 mod selection;
 mod settings;
 mod starter;
