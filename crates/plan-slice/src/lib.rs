@@ -78,7 +78,7 @@ pub use change::{Action, Change, OutputChange};
 pub use counts::Counts;
 pub use cut::{Member, SharedProvider, Sliced};
 pub use plan::{Error, MAX_PLAN_BYTES, Plan};
-pub use redact::{MASK, Secrets};
+pub use redact::{DeclaredBlock, MASK, References, SecretParts, Secrets, names_a_credential};
 pub use slice::{PlannedOutput, Slice};
 pub use text::{neutralise, split_text, whole_text};
 pub use within::{Difference, within};

@@ -59,21 +59,21 @@ impl Bound {
         if !plan.has_work() {
             return None;
         }
-        let (found, basis) = match (self, &root.slice) {
-            (Self::Exact(approved, basis), _) => (within(approved, plan), basis),
-            (Self::Redacted(approved, basis), Some(later)) => {
-                // More may be known to be secret now than when it was approved.
-                let approved = approved.redacted_further(mask, &|value| conceal(key, value));
-                (within(&approved, later), basis)
+        let (found, basis) = match self {
+            Self::Exact(approved, basis) => (within(approved, plan), basis),
+            Self::Redacted(approved, basis) => {
+                // More or less may be known to be secret now than when it was approved.
+                let later = plan.redacted_like(approved, mask, &|value| conceal(key, value));
+                (within(approved, &later), basis)
             }
-            (Self::Deferred, _) => {
+            Self::Deferred => {
                 let why = "it was deferred, so the approved plan could not show its changes";
                 return Some(Outside {
                     expected: true,
                     ..Outside::differing(root, vec![why.into()])
                 });
             }
-            _ => {
+            Self::Nothing => {
                 let why = "the approved plan did not show its changes";
                 return Some(Outside::differing(root, vec![why.into()]));
             }

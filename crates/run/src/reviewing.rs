@@ -149,6 +149,8 @@ pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> 
 
     let changed_outputs = plan.map(|plan| plan.slice.changed_outputs()).unwrap_or_default();
     let alone_because = Some(finding.alone_because.join("; ")).filter(|why| !why.is_empty());
+    let conceal = |value: &_| conceal(key, value);
+    let text = plan.map(|plan| plan.slice.redacted_text(&plan.text, &mask.secrets, &conceal));
     let review = RootReview {
         id: instance.id.clone(),
         path: instance.path.clone(),
@@ -164,8 +166,8 @@ pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> 
         causes: finding.causes.clone(),
         unselected_readers: readers::unselected(run, &instance.id, Some(&changed_outputs)),
         diagnostics: diagnostics.iter().map(|found| mask.diagnostic(found)).collect(),
-        text: plan.map(|plan| mask.secrets.mask(&plan.text)).unwrap_or_default(),
-        slice: plan.map(|plan| plan.slice.redacted(&mask.secrets, &|value| conceal(key, value))),
+        text: text.unwrap_or_default(),
+        slice: plan.map(|plan| plan.slice.redacted(&mask.secrets, &conceal)),
         basis,
         offers: offers.unwrap_or_default(),
     };

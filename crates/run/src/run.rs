@@ -22,7 +22,7 @@ pub struct Run<'a> {
     pub(crate) options: &'a Options,
     pub(crate) runners: &'a dyn Runners,
     pub(crate) states: States<'a>,
-    pub(crate) masks: Masks<'a>,
+    pub(crate) masks: Masks,
     /// In the order of applying: upstream first, or last when destroying.
     pub(crate) roots: PerRoot<Root<'a>>,
     pub(crate) groups: Vec<Group>,
@@ -120,7 +120,7 @@ impl<'a> Run<'a> {
                 engine: engine(instance),
             }
         });
-        let (roots, masks) = (roots.collect(), Masks::new(project, ids));
+        let (roots, masks) = (roots.collect(), Masks::default());
         warn_of_unmet_pins(tools, &roots);
         Ok(Self { tools, project, options, runners, states, masks, roots, groups, positions })
     }

@@ -1,24 +1,26 @@
-//! Walks a whole plan, and tells the values in it from the structure that tools rely on.
+//! Picks from a plan what a reviewer and an approval need, and conceals the secrets in that.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use terrace_address::{InstanceAddress, Key};
+use serde_json::json;
 
 use super::Secrets;
-use super::gather::{is_secret_variable, names_a_credential};
-use super::values::{Concealer, Masks, Standing, distinct, keep_change_visible};
-use crate::Slice;
-use crate::json::{Json, Map, entries, entries_mut, items, items_mut, set, take};
+use super::addresses::{Addresses, without_keys};
+use super::values::Concealer;
+use crate::json::{
+    Json, Map, drop_if_empty, entries, entries_mut, items, items_mut, set, take, text,
+};
+use crate::{Action, Change, OutputChange, Slice};
 
 /// Fields that hold only the engine's own words and the names of blocks.
-const STRUCTURE: [&str; 18] = [
+const STRUCTURE: [&str; 15] = [
     "format_version",
     "terraform_version",
     "timestamp",
     "mode",
     "type",
     "name",
-    "alias",
     "kind",
     "status",
     "actions",
@@ -27,11 +29,9 @@ const STRUCTURE: [&str; 18] = [
     "deposed",
     "deposed_key",
     "provider_name",
-    "provider_config_key",
-    "full_name",
-    "version_constraint",
+    "schema_version",
 ];
-const ADDRESSES: [&str; 9] = [
+const ADDRESSES: [&str; 7] = [
     "address",
     "previous_address",
     "module_address",
@@ -39,278 +39,231 @@ const ADDRESSES: [&str; 9] = [
     "to_display",
     "resource",
     "triggering_resource_address",
-    "depends_on",
-    "references",
 ];
-/// Fields that hold entries or lists of the above.
-const CONTAINERS: [&str; 19] = [
-    "planned_values",
-    "prior_state",
-    "values",
-    "root_module",
-    "child_modules",
-    "resources",
-    "resource_changes",
-    "resource_drift",
-    "relevant_attributes",
-    "checks",
+/// Fields that hold entries, or lists of them.
+const CONTAINERS: [&str; 8] = [
     "address",
     "instances",
     "problems",
-    "action_invocations",
     "lifecycle_action_trigger",
     "deferred_changes",
     "resource_change",
     "deferred_action_invocations",
     "action_invocation",
 ];
-/// Arguments of providers that are never secret, and that policy and cost tools read.
-const PUBLIC_ARGUMENTS: [&str; 5] = ["region", "zone", "location", "project", "default_tags"];
 
 impl Slice {
-    /// The plan with `conceal(value)` for each secret, still in the engine's format.
+    /// The plan's changes with `conceal(value)` for each secret, still in the engine's format.
     ///
-    /// Concealed are what the plan marks as sensitive, `secrets` and the plan's own wherever they
-    /// land (in longer strings, map keys and instance keys too), the constants of provider blocks
-    /// other than their place and default tags, and the outputs that a remote state lists.
+    /// Variables, the configuration, the prior state, passed checks and all that does not change
+    /// are left out. In the rest, what the plan marks as sensitive is concealed, and so is what
+    /// `secrets` leads to, in longer strings, map keys and instance keys too.
     ///
     /// Changes stay apart even if `conceal` gives one marker for all: keys that would collide are
     /// numbered, and a secret's old value is told from a new one. The result depends on nothing
     /// but the arguments, so [`within`](crate::within()) can compare two slices redacted alike.
     pub fn redacted(&self, secrets: &Secrets, conceal: &dyn Fn(&Json) -> String) -> Slice {
-        let mut own = Secrets::default();
-        own.add_from(self);
-        redact(self, Concealer { secrets: [secrets, &own], conceal, marks: true })
+        self.redact(None, secrets, conceal)
     }
 
-    /// A redacted slice with further secrets concealed, such as those that an apply made known.
-    /// That lets it be compared with a later slice, redacted with all of them.
-    pub fn redacted_further(&self, secrets: &Secrets, conceal: &dyn Fn(&Json) -> String) -> Slice {
-        redact(self, Concealer { secrets: [secrets, &Secrets::default()], conceal, marks: false })
+    /// The same, with each value that `approved` has too in the spelling that it has there.
+    ///
+    /// [`within`](crate::within()) can then compare the two, even if more or less was known to be
+    /// secret when `approved` was redacted. `conceal` must be the same, and give texts of the form
+    /// `(sensitive…)`. The result is not for showing: it has in clear what `approved` has.
+    pub fn redacted_like(
+        &self,
+        approved: &Slice,
+        secrets: &Secrets,
+        conceal: &dyn Fn(&Json) -> String,
+    ) -> Slice {
+        self.redact(Some(approved), secrets, conceal)
     }
-}
 
-fn redact(slice: &Slice, concealer: Concealer<'_>) -> Slice {
-    let mut keys = BTreeSet::new();
-    instance_keys(slice.json(), &mut keys);
-    let redactor = Redactor { keys: distinct(keys, |key| concealer.text(key)), concealer };
-    let mut plan = slice.json().clone();
-    let declared = &slice.json()["configuration"]["root_module"]["variables"];
-    for (field, value) in entries_mut(Some(&mut plan)) {
-        match field.as_str() {
-            "variables" => {
-                for (name, variable) in entries_mut(Some(value)) {
-                    redactor.plain(variable.get_mut("value"), is_secret_variable(&declared[name]));
-                }
-            }
-            "output_changes" => entries_mut(Some(value)).for_each(|(_, entry)| {
-                redactor.change(entry, Standing::Plain);
-            }),
-            "configuration" => {
-                for (_, provider) in entries_mut(value.get_mut("provider_config")) {
-                    for (name, argument) in entries_mut(provider.get_mut("expressions")) {
-                        redactor.expression(argument, !PUBLIC_ARGUMENTS.contains(&name.as_str()));
-                    }
-                }
-                redactor.module(value.get_mut("root_module"));
-            }
-            _ => redactor.field(field, value),
+    fn redact(
+        &self,
+        approved: Option<&Slice>,
+        secrets: &Secrets,
+        conceal: &dyn Fn(&Json) -> String,
+    ) -> Slice {
+        let secrets = self.with_own(secrets);
+        let concealer = Concealer::new(&secrets, conceal);
+        let addresses = Addresses::of(self.json(), &concealer, approved);
+        let approved = approved.map_or(&Json::Null, Slice::json);
+        Slice::new(Redactor { concealer: &concealer, addresses, approved }.plan(self.json()))
+    }
+
+    /// `secrets`, and those that this plan gives away.
+    pub(super) fn with_own<'a>(&self, secrets: &'a Secrets) -> Cow<'a, Secrets> {
+        if secrets.references().is_some() {
+            return Cow::Borrowed(secrets);
         }
+        let mut all = Secrets::default();
+        all.include(secrets);
+        all.add_from(self);
+        Cow::Owned(all)
     }
-    Slice::new(plan)
 }
 
 struct Redactor<'a> {
-    concealer: Concealer<'a>,
-    /// The new name of each instance key that holds a secret.
-    keys: BTreeMap<String, String>,
+    concealer: &'a Concealer<'a>,
+    addresses: Addresses<'a>,
+    /// The plan whose spellings are taken over, or null.
+    approved: &'a Json,
 }
 
 impl Redactor<'_> {
-    fn plain(&self, value: Option<&mut Json>, secret: bool) {
-        if let Some(value) = value {
-            let standing = if secret { Standing::Secret } else { Standing::Plain };
-            self.concealer.value(value, Masks::default(), standing);
+    fn plan(&self, plan: &Json) -> Json {
+        let mut kept = json!({});
+        for (field, value) in entries(plan) {
+            let value = match field.as_str() {
+                "variables" | "configuration" | "prior_state" | "planned_values" => continue,
+                "resource_changes" | "resource_drift" => self.changes(field, value),
+                "output_changes" => self.outputs(value),
+                "action_invocations" => items(value).iter().map(|it| self.invocation(it)).collect(),
+                "checks" => items(value).iter().filter_map(|check| self.check(check)).collect(),
+                "relevant_attributes" => self.relevant(value, &plan["resource_drift"]),
+                _ => self.field(field, value),
+            };
+            set(&mut kept, field, value);
+            drop_if_empty(&mut kept, field);
         }
+        let planned = planned_values(&kept);
+        set(&mut kept, "planned_values", planned);
+        kept
     }
 
-    /// Any field of an entry. One that is not known is taken for a value.
-    fn field(&self, name: &str, value: &mut Json) {
-        match (name, &mut *value) {
-            (_, Json::String(_)) if STRUCTURE.contains(&name) => {}
-            (_, Json::String(address)) if ADDRESSES.contains(&name) => {
-                *address = map_keys(address, &mut |key| self.key(key));
-            }
-            ("index", Json::String(key)) => *key = self.key(key),
-            ("index" | "schema_version", _) => {}
-            ("change", _) => self.change(value, Standing::Attributes),
-            ("outputs", Json::Object(outputs)) => outputs.values_mut().for_each(|o| self.output(o)),
-            (_, Json::Array(items))
-                if [&STRUCTURE[..], &ADDRESSES, &CONTAINERS]
-                    .iter()
-                    .any(|names| names.contains(&name)) =>
-            {
-                items.iter_mut().for_each(|item| self.field(name, item));
-            }
-            (_, Json::Object(entry)) if CONTAINERS.contains(&name) => self.entry(entry),
-            _ => self.concealer.value(value, Masks::default(), Standing::Attributes),
-        }
-    }
-
-    fn entry(&self, entry: &mut Map) {
-        // A remote state lists every output of the other root, used or not, and marks none.
-        if entry.get("type").is_some_and(|ty| ty == "terraform_remote_state")
-            && let Some(Json::Object(outputs)) = entry.get("values").map(|v| &v["outputs"])
-            && !outputs.is_empty()
-        {
-            let marks: Map = outputs.keys().map(|name| (name.clone(), true.into())).collect();
-            set(entry.entry("sensitive_values").or_insert(Map::new().into()), "outputs", marks);
-        }
-        let mut done = Vec::new();
-        for fields in [
-            ["values", "sensitive_values", ""],
-            ["config_values", "config_sensitive", "config_unknown"],
-        ] {
-            if entry.contains_key("address") {
-                self.masked(entry, fields, Standing::Attributes);
-                done.extend(fields);
-            }
-        }
-        for (name, value) in entry.iter_mut().filter(|(name, _)| !done.contains(&name.as_str())) {
-            self.field(name, value);
-        }
-    }
-
-    /// The value in the first of `fields`, with its sensitive and unknown masks in the others.
-    fn masked(&self, entry: &mut Map, fields: [&str; 3], standing: Standing) {
-        let mut parts = [None, None, None];
-        for (name, part) in entry.iter_mut() {
-            if let Some(index) = fields.iter().position(|field| field == name) {
-                parts[index] = Some(part);
-            }
-        }
-        if let [Some(value), sensitive, unknown] = parts {
-            self.concealer.value(value, Masks { sensitive, unknown }, standing);
-        }
-    }
-
-    fn change(&self, change: &mut Json, standing: Standing) {
-        const BEFORE: [&str; 3] = ["before", "before_sensitive", "before_unknown"];
-        const AFTER: [&str; 3] = ["after", "after_sensitive", "after_unknown"];
-        let clear = (change["before"].clone(), change["after"].clone());
-        let Json::Object(entry) = change else { return self.plain(Some(change), false) };
-        self.masked(entry, BEFORE, standing);
-        self.masked(entry, AFTER, standing);
-        let after = entry.get("after").cloned().unwrap_or_default();
-        for (name, value) in entry {
-            if name == "before" {
-                keep_change_visible((&clear.0, &clear.1), value, &after);
-            } else if !BEFORE.contains(&name.as_str()) && !AFTER.contains(&name.as_str()) {
-                self.field(name, value);
-            }
-        }
-    }
-
-    fn output(&self, output: &mut Json) {
-        let (clear, secret) = (output["value"].clone(), output["sensitive"] == true);
-        self.plain(output.get_mut("value"), secret);
-        // The type no longer fits, and an object's type repeats its keys.
-        if output["value"] != clear && output["type"] != "string" {
-            take(output, "type");
-        }
-    }
-
-    fn module(&self, module: Option<&mut Json>) {
-        let Some(module) = module else { return };
-        for (_, variable) in entries_mut(module.get_mut("variables")) {
-            let secret = is_secret_variable(variable);
-            self.plain(variable.get_mut("default"), secret);
-            self.plain(variable.get_mut("description"), false);
-        }
-        for (_, output) in entries_mut(module.get_mut("outputs")) {
-            let secret = output["sensitive"] == true;
-            self.expression(output, secret);
-        }
-        for field in ["resources", "actions"] {
-            items_mut(module.get_mut(field)).for_each(|block| self.expression(block, false));
-        }
-        for (_, call) in entries_mut(module.get_mut("module_calls")) {
-            let secret: BTreeSet<_> = entries(&call["module"]["variables"])
-                .filter(|(_, variable)| is_secret_variable(variable))
-                .map(|(name, _)| name.clone())
-                .collect();
-            for (field, value) in entries_mut(Some(call)) {
-                match field.as_str() {
-                    "module" => self.module(Some(value)),
-                    "expressions" => entries_mut(Some(value)).for_each(|(name, argument)| {
-                        self.expression(
-                            argument,
-                            secret.contains(name) || names_a_credential(name),
-                        );
-                    }),
-                    _ if value.is_string() => self.field(field, value),
-                    _ => self.expression(value, false),
-                }
-            }
-        }
-    }
-
-    /// An expression, or a block that holds expressions.
-    fn expression(&self, expression: &mut Json, secret: bool) {
-        items_mut(Some(expression)).for_each(|item| self.expression(item, secret));
-        for (name, value) in entries_mut(Some(expression)) {
-            let nested = value.is_object() || items(value).iter().any(Json::is_object);
-            match name.as_str() {
-                // A flag is no credential, and policies do look at `insecure = true`.
-                "constant_value" if value.is_boolean() => {}
-                "constant_value" => self.plain(Some(value), secret),
-                _ if nested => self.expression(value, secret || names_a_credential(name)),
-                _ => self.field(name, value),
-            }
-        }
-    }
-
-    fn key(&self, key: &str) -> String {
-        self.keys.get(key).cloned().unwrap_or_else(|| self.concealer.text(key))
-    }
-}
-
-/// The string keys in the addresses of the plan's objects.
-fn instance_keys(plan: &Json, keys: &mut BTreeSet<String>) {
-    for entry in items(&plan["resource_changes"]).iter().chain(items(&plan["resource_drift"])) {
-        for address in ["address", "previous_address"].iter().filter_map(|f| entry[f].as_str()) {
-            map_keys(address, &mut |key| {
-                keys.insert(key.to_owned());
-                key.to_owned()
-            });
-        }
-    }
-}
-
-/// `address` with each quoted key decoded, passed through `rename` and quoted again.
-fn map_keys(address: &str, rename: &mut dyn FnMut(&str) -> String) -> String {
-    let mut result = String::new();
-    let mut rest = address;
-    while let Some(start) = rest.find("[\"") {
-        let mut escaped = false;
-        let end = rest[start + 2..].find(|c| {
-            let closes = c == '"' && !escaped;
-            escaped = c == '\\' && !escaped;
-            closes
-        });
-        let end = end.map(|end| start + 2 + end + 1).filter(|end| rest[*end..].starts_with(']'));
-        let (literal, after) =
-            rest[start..].split_at(end.map_or(rest.len(), |end| end + 1) - start);
-        let key = match format!("a.b{literal}").parse() {
-            Ok(InstanceAddress { key: Some(Key::String(key)), .. }) => key,
-            _ => literal.to_owned(),
+    fn changes(&self, field: &str, list: &Json) -> Json {
+        let approved = items(&self.approved[field]).iter();
+        let approved: BTreeMap<_, _> = approved
+            .map(|it| ((text(it, "address"), text(it, "deposed")), &it["change"]))
+            .collect();
+        let redact = |entry: &Json| {
+            let address = self.addresses.address(text(entry, "address"));
+            // The old half of a replacement may have been deposed since.
+            let shown = [text(entry, "deposed"), ""].map(|key| approved.get(&(&*address, key)));
+            let shown = shown.into_iter().flatten().next().map_or(&Json::Null, |change| *change);
+            let field = |(name, value): (&String, &Json)| match name.as_str() {
+                "change" => (name.clone(), self.concealer.resource_change(entry, shown)),
+                _ => (name.clone(), self.field_of(entry, name, value)),
+            };
+            Json::Object(entries(entry).map(field).collect())
         };
-        result.push_str(&rest[..start]);
-        match rename(&key) {
-            same if same == key => result.push_str(literal),
-            new => result.push_str(&Key::String(new).to_string()),
-        }
-        rest = after;
+        items(list).iter().filter(|entry| Change::read(entry).is_shown()).map(redact).collect()
     }
-    result + rest
+
+    fn outputs(&self, outputs: &Json) -> Json {
+        let mut kept = Map::new();
+        for (name, change) in entries(outputs) {
+            if OutputChange::read(name, change).action != Action::NoOp {
+                let approved = &self.approved["output_changes"][name];
+                kept.insert(name.clone(), self.concealer.output_change(name, change, approved));
+            }
+        }
+        kept.into()
+    }
+
+    fn invocation(&self, clear: &Json) -> Json {
+        let mut invocation = clear.clone();
+        self.concealer.settings(&mut invocation, items(&self.approved["action_invocations"]));
+        for (name, value) in entries_mut(Some(&mut invocation)) {
+            if !name.starts_with("config_") {
+                *value = self.field_of(clear, name, value);
+            }
+        }
+        invocation
+    }
+
+    /// A check that has not passed. The plan's warnings have its messages, which can quote anything.
+    fn check(&self, check: &Json) -> Option<Json> {
+        if check["status"] == "pass" {
+            return None;
+        }
+        let mut check = self.entry(check);
+        if let Some(Json::Array(instances)) = check.get_mut("instances") {
+            instances.retain(|instance| instance["status"] != "pass");
+        }
+        for instance in items_mut(check.get_mut("instances")) {
+            take(instance, "problems");
+        }
+        Some(check)
+    }
+
+    /// The attributes that make drift matter. Their paths stop before any key, which may be secret.
+    fn relevant(&self, attributes: &Json, drift: &Json) -> Json {
+        let drifted: BTreeSet<_> =
+            items(drift).iter().map(|entry| without_keys(text(entry, "address"))).collect();
+        let mut kept = Vec::new();
+        for relevant in items(attributes) {
+            let resource = text(relevant, "resource");
+            if drifted.contains(&without_keys(resource)) {
+                let path = Vec::from_iter(items(&relevant["attribute"]).first());
+                kept.push(
+                    json!({ "resource": self.addresses.address(resource), "attribute": path }),
+                );
+            }
+        }
+        kept.into()
+    }
+
+    fn entry(&self, entry: &Json) -> Json {
+        let field =
+            |(name, value): (&String, &Json)| (name.clone(), self.field_of(entry, name, value));
+        Json::Object(entries(entry).map(field).collect())
+    }
+
+    fn field_of(&self, entry: &Json, name: &str, value: &Json) -> Json {
+        let address = entry["address"].as_str().unwrap_or(text(entry, "to_display"));
+        match (name, value) {
+            ("index" | "instance_key", Json::String(key)) => {
+                self.addresses.key(&without_keys(address), key).into()
+            }
+            ("index" | "instance_key", Json::Number(_)) => value.clone(),
+            ("change", Json::Object(_)) => self.concealer.resource_change(entry, &Json::Null),
+            _ => self.field(name, value),
+        }
+    }
+
+    /// Any field. One that is not known is taken for a value.
+    fn field(&self, name: &str, value: &Json) -> Json {
+        match value {
+            Json::String(_) | Json::Number(_) if STRUCTURE.contains(&name) => value.clone(),
+            Json::String(address) if ADDRESSES.contains(&name) => {
+                self.addresses.address(address).into()
+            }
+            Json::Array(items) if CONTAINERS.contains(&name) => {
+                items.iter().map(|item| self.field(name, item)).collect()
+            }
+            Json::Object(_) if name == "action_invocation" => self.invocation(value),
+            Json::Object(_) if CONTAINERS.contains(&name) => self.entry(value),
+            _ => {
+                let mut value = value.clone();
+                self.concealer.untraced(&mut value, &Json::Null);
+                value
+            }
+        }
+    }
+}
+
+/// The `planned_values` of the objects that change, which policies and cost tools read.
+/// Every module is listed directly under the root.
+fn planned_values(plan: &Json) -> Json {
+    let mut modules: BTreeMap<&str, Vec<Json>> = BTreeMap::new();
+    for entry in items(&plan["resource_changes"]) {
+        let change = &entry["change"];
+        if !change["after"].is_null() {
+            let fields = ["address", "mode", "type", "name", "index", "provider_name"].into_iter();
+            let mut resource: Map =
+                fields.filter_map(|it| Some((it.to_owned(), entry.get(it)?.clone()))).collect();
+            resource.insert("values".to_owned(), change["after"].clone());
+            resource.insert("sensitive_values".to_owned(), change["after_sensitive"].clone());
+            modules.entry(text(entry, "module_address")).or_default().push(resource.into());
+        }
+    }
+    let mut root = json!({ "resources": modules.remove("") });
+    let children = modules.into_iter();
+    let children = children.map(|(address, all)| json!({ "address": address, "resources": all }));
+    set(&mut root, "child_modules", Json::from_iter(children));
+    ["resources", "child_modules"].iter().for_each(|field| drop_if_empty(&mut root, field));
+    json!({ "root_module": root })
 }

@@ -3,6 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use percent_encoding::percent_decode_str;
 use terrace_address::Key;
 
 use crate::json::Json;
@@ -12,7 +15,7 @@ use crate::neutralise;
 pub(super) fn spellings(secret: &str) -> BTreeSet<String> {
     let json = json_escaped(secret);
     let html = html_escaped(&json);
-    let mut forms = vec![
+    let forms = [
         secret.to_owned(),
         neutralise(secret),
         go_escaped(secret),
@@ -23,9 +26,37 @@ pub(super) fn spellings(secret: &str) -> BTreeSet<String> {
         json,
         html,
     ];
-    // A heredoc's lines each get an indentation and a `+` or `-`.
-    forms.extend(secret.lines().flat_map(|line| [line.to_owned(), neutralise(line)]));
     forms.iter().map(|form| Collapsed::new(form.trim()).text).collect()
+}
+
+/// What `text` would be if it came from `urlencode` or `base64encode`, or from two such calls.
+pub(super) fn decodings(text: &str) -> Vec<String> {
+    let mut forms = decoded_once(text);
+    let twice: Vec<_> = forms.iter().flat_map(|form| decoded_once(form)).collect();
+    forms.extend(twice);
+    forms
+}
+
+fn decoded_once(text: &str) -> Vec<String> {
+    let mut forms = Vec::new();
+    if text.contains(['%', '+']) {
+        forms.push(percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned());
+    }
+    let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/');
+    for run in runs.filter(|run| run.len() >= 6) {
+        // Other text may come before the encoding, and a cut may have left it a broken end.
+        for start in 0..4 {
+            let digits = &run[start..];
+            let whole = &digits[..digits.len() / 4 * 4];
+            let bytes = STANDARD_NO_PAD.decode(digits).or_else(|_| STANDARD_NO_PAD.decode(whole));
+            let bytes = bytes.unwrap_or_default();
+            let readable = bytes.iter().filter(|byte| byte.is_ascii()).count();
+            if bytes.len() >= 4 && readable * 4 >= bytes.len() * 3 {
+                forms.push(String::from_utf8_lossy(&bytes).into_owned());
+            }
+        }
+    }
+    forms
 }
 
 fn unquote(quoted: &str, quotes: usize) -> String {

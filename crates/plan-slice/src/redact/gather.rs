@@ -1,8 +1,10 @@
 //! Finds the secrets that a plan itself gives away.
 
+use super::names_a_credential;
 use crate::json::{Json, entries, items, text};
 
-type Found<'a> = &'a mut dyn FnMut(&Json);
+/// Takes a secret, with the name of its attribute if it is only marked and not declared sensitive.
+type Found<'a> = &'a mut dyn FnMut(Option<&str>, &Json);
 
 /// The fields that hold a value, each with the field that marks its sensitive parts.
 const MARKED: [(&str, &str); 5] = [
@@ -23,46 +25,24 @@ pub(super) fn secrets(plan: &Json, found: Found<'_>) {
     in_module(root, found);
     for (name, variable) in entries(&plan["variables"]) {
         if is_secret_variable(&root["variables"][name]) {
-            found(&variable["value"]);
+            found(None, &variable["value"]);
         }
     }
     for (_, provider) in entries(&plan["configuration"]["provider_config"]) {
         let top = provider.get("module_address").is_none();
-        credentials(&provider["expressions"], &mut |expression| {
+        credentials(&provider["expressions"], &mut |_, expression| {
             constants(expression, found);
             let references = items(&expression["references"]).iter().filter(|_| top);
             for name in references.filter_map(|r| r.as_str()?.strip_prefix("var.")) {
-                found(&plan["variables"][name]["value"]);
-                found(&root["variables"][name]["default"]);
+                found(None, &plan["variables"][name]["value"]);
+                found(None, &root["variables"][name]["default"]);
             }
         });
     }
 }
 
-pub(super) fn is_secret_variable(declaration: &Json) -> bool {
+fn is_secret_variable(declaration: &Json) -> bool {
     declaration["sensitive"] == true || declaration["ephemeral"] == true
-}
-
-/// Plan JSON has no schemas, so a name is all there is to tell that an argument is a credential.
-pub(super) fn names_a_credential(name: &str) -> bool {
-    const ENDINGS: [&str; 14] = [
-        "password",
-        "passphrase",
-        "secret",
-        "token",
-        "credentials",
-        "access_key",
-        "api_key",
-        "app_key",
-        "client_key",
-        "customer_key",
-        "encryption_key",
-        "private_key",
-        "secret_key",
-        "conn_str",
-    ];
-    // A write-only argument is in no plan's values, so nothing else would mark it.
-    name.ends_with("_wo") || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 fn in_entries(value: &Json, found: Found<'_>) {
@@ -74,23 +54,26 @@ fn in_entries(value: &Json, found: Found<'_>) {
     items(value).iter().for_each(|item| in_entries(item, found));
     for (field, inner) in entries(value) {
         match MARKED.iter().find(|(name, mask)| name == field && value.get(mask).is_some()) {
-            Some((_, mask)) => marked(inner, &value[mask], found),
+            Some((_, mask)) => marked(inner, &value[mask], None, found),
             None => in_entries(inner, found),
         }
     }
 }
 
-fn marked(value: &Json, mask: &Json, found: Found<'_>) {
+/// Finds the parts of `value` that `mask` marks. `name` is that of the attribute that it is in.
+pub(super) fn marked(value: &Json, mask: &Json, name: Option<&str>, found: Found<'_>) {
     if *mask == true {
-        found(value);
+        found(name, value);
     }
-    items(mask).iter().enumerate().for_each(|(index, mask)| marked(&value[index], mask, found));
-    entries(mask).for_each(|(key, mask)| marked(&value[key], mask, found));
+    for (index, mask) in items(mask).iter().enumerate() {
+        marked(&value[index], mask, name, found);
+    }
+    entries(mask).for_each(|(key, mask)| marked(&value[key], mask, Some(key), found));
 }
 
 fn in_module(module: &Json, found: Found<'_>) {
     for (_, variable) in entries(&module["variables"]).filter(|(_, v)| is_secret_variable(v)) {
-        found(&variable["default"]);
+        found(None, &variable["default"]);
     }
     for (_, output) in entries(&module["outputs"]).filter(|(_, o)| o["sensitive"] == true) {
         constants(&output["expression"], found);
@@ -113,11 +96,11 @@ fn in_module(module: &Json, found: Found<'_>) {
 fn credentials(value: &Json, found: Found<'_>) {
     items(value).iter().for_each(|item| credentials(item, found));
     for (name, inner) in entries(value) {
-        if names_a_credential(name) { found(inner) } else { credentials(inner, found) }
+        if names_a_credential(name) { found(None, inner) } else { credentials(inner, found) }
     }
 }
 
 /// The constant of an expression, or `expression` itself if it is part of a constant.
 fn constants(expression: &Json, found: Found<'_>) {
-    found(if expression.is_string() { expression } else { &expression["constant_value"] });
+    found(None, if expression.is_string() { expression } else { &expression["constant_value"] });
 }

@@ -16,7 +16,12 @@ pub(super) fn object(change: &Change<'_>, remark: &str) -> String {
     if change.importing {
         header += ", imported";
     }
-    block(header, Pair::of(&change.entry["change"]))
+    header + &values(&change.entry["change"])
+}
+
+/// What follows the header of an object with this `change`. Each line starts with its line break.
+pub(crate) fn values(change: &Json) -> String {
+    block(String::new(), Pair::of(change))
 }
 
 /// A block for an entry of `action_invocations`. `what` follows its address.

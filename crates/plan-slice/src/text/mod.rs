@@ -1,6 +1,6 @@
 //! The plan that people read, per member.
 
-mod listing;
+pub(crate) mod listing;
 mod sections;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,7 +20,7 @@ use crate::{Change, Counts, Slice};
 /// addresses, or is empty. Progress, the legend, warnings and hints are left out. What the slice
 /// has and the text lacks is listed from the slice, with its values.
 ///
-/// Values that the engine printed in clear stay so: pass the result to [`crate::Secrets::mask`].
+/// Values that the engine printed in clear stay so: pass the result to [`Slice::redacted_text`].
 pub fn split_text(text: &str, members: &[(&str, &Slice)]) -> BTreeMap<String, String> {
     let all = Sections::read(text);
     let blank = all.headings_only();

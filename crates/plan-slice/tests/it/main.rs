@@ -5,6 +5,7 @@ mod generated;
 mod oracle;
 mod recorded;
 mod redaction;
+mod references;
 mod robustness;
 mod text;
 mod within_laws;

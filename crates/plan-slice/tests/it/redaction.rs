@@ -12,17 +12,17 @@ use crate::within_rules::{self, entry};
 
 type Conceal = fn(&Json) -> String;
 
-fn marker(_: &Json) -> String {
+pub(crate) fn marker(_: &Json) -> String {
     MASK.to_owned()
 }
 
-fn keyed(value: &Json) -> String {
+pub(crate) fn keyed(value: &Json) -> String {
     let mut hasher = DefaultHasher::new();
     value.to_string().hash(&mut hasher);
-    format!("(hidden:{:016x})", hasher.finish())
+    format!("(sensitive:{:016x})", hasher.finish())
 }
 
-fn known(values: Json) -> Secrets {
+pub(crate) fn known(values: Json) -> Secrets {
     let mut secrets = Secrets::default();
     secrets.add(&values);
     secrets
@@ -36,7 +36,7 @@ fn recorded(engine: &str) -> (BTreeMap<String, Slice>, Secrets) {
 }
 
 #[track_caller]
-fn assert_clean(text: &str) {
+pub(crate) fn assert_clean(text: &str) {
     for secret in ["canary", "73914862", "<pass>", "u003cpass"] {
         let at =
             text.find(secret).map(|at| &text[text.floor_char_boundary(at.saturating_sub(200))..]);
@@ -81,8 +81,9 @@ fn no_canary_survives_in_masked_text() {
         let (slices, secrets) = recorded(engine);
         let printed = read("secrets", engine, "plan.txt");
         assert_clean(&secrets.mask(&printed));
-        let masked: String =
-            texts(&printed, &slices).values().map(|text| secrets.mask(text)).collect();
+        let mask =
+            |(name, text): (String, String)| slices[&name].redacted_text(&text, &secrets, &marker);
+        let masked: String = texts(&printed, &slices).into_iter().map(mask).collect();
         assert_clean(&masked);
         filtered(|| insta::assert_snapshot!(format!("masked-{engine}"), masked));
     }
@@ -116,11 +117,27 @@ fn a_redacted_slice_is_still_a_plan_with_the_same_changes() {
     }
 }
 
+/// The entries that a reviewer is shown.
+fn shown(slice: &Slice) -> Vec<&Json> {
+    let changes = slice.changes().into_iter().chain(slice.drift()).map(|change| change.entry);
+    changes.chain(slice.output_changes().into_iter().map(|output| output.entry)).collect()
+}
+
 #[test]
-fn a_plan_without_secrets_is_left_as_it_is() {
+fn a_plan_without_secrets_keeps_its_changes_and_its_text_and_loses_the_rest() {
     for engine in ENGINES {
-        for (name, slice) in slices("changes", engine, "plan") {
-            assert_eq!(slice.redacted(&Secrets::default(), &marker).json(), slice.json(), "{name}");
+        let (slices, none) = (slices("changes", engine, "plan"), Secrets::default());
+        for (name, text) in texts(&read("changes", engine, "plan.txt"), &slices) {
+            let (slice, redacted) = (&slices[&name], slices[&name].redacted(&none, &marker));
+            assert_eq!(shown(&redacted), shown(slice), "{name}");
+            let kept = redacted.json()["resource_changes"].as_array().map_or(0, Vec::len);
+            assert_eq!(kept, slice.changes().len());
+            for field in ["variables", "configuration", "prior_state"] {
+                assert!(redacted.json().get(field).is_none(), "{name}: {field}");
+            }
+            assert_eq!(slice.redacted_text(&text, &none, &marker), text);
+            let unrelated = known(json!("canary-unrelated"));
+            assert_eq!(slice.redacted_text(&text, &unrelated, &marker), text);
         }
     }
 }
@@ -130,7 +147,7 @@ fn secrets_that_are_also_the_formats_words_leave_its_structure_alone() {
     let secrets =
         known(json!(["create", "managed", "terraform_data", "counted", "input", "1.2", "address"]));
     let fresh = &slices("changes", "tofu", "plan")["fresh"];
-    assert_eq!(fresh.redacted(&secrets, &marker).json(), fresh.json());
+    assert_eq!(shown(&fresh.redacted(&secrets, &marker)), shown(fresh));
 }
 
 #[test]
@@ -160,7 +177,7 @@ fn an_argument_is_concealed_whatever_it_is_called() {
 }
 
 #[test]
-fn a_provider_keeps_its_region_and_loses_its_other_arguments() {
+fn the_credentials_of_a_provider_are_secrets() {
     let plan = slice(json!({
         "variables": { "key": { "value": "canary-key" }, "stage": { "value": "prod" } },
         "configuration": {
@@ -176,9 +193,10 @@ fn a_provider_keeps_its_region_and_loses_its_other_arguments() {
             },
         },
     }));
-    let redacted = plan.redacted(&Secrets::default(), &marker).json().to_string();
-    assert_clean(&redacted);
-    assert!(redacted.contains("eu-west-1") && redacted.contains("prod"));
+    assert_clean(&plan.redacted(&Secrets::default(), &marker).json().to_string());
+    let mut secrets = Secrets::default();
+    secrets.add_from(&plan);
+    assert_eq!(secrets.mask("eu-west-1 prod canary-key"), "eu-west-1 prod (sensitive)");
 }
 
 #[test]
@@ -228,7 +246,7 @@ fn a_partly_unknown_secret_is_compared_by_its_known_part() {
 }
 
 #[test]
-fn a_secret_learnt_after_the_approval_makes_no_difference() {
+fn a_secret_learnt_or_forgotten_after_the_approval_makes_no_difference() {
     let (first, both) = (
         known(json!("canary-first")),
         known(json!(["canary-first", "eu-west-1", "sensitive", "hidden"])),
@@ -237,8 +255,15 @@ fn a_secret_learnt_after_the_approval_makes_no_difference() {
     for conceal in [marker as Conceal, keyed] {
         let (approved, later) = (plan.redacted(&first, &conceal), plan.redacted(&both, &conceal));
         assert_ne!(within(&approved, &later), []);
-        assert_eq!(within(&approved.redacted_further(&both, &conceal), &later), []);
+        assert_eq!(within(&approved, &plan.redacted_like(&approved, &both, &conceal)), []);
+        assert_eq!(within(&later, &plan.redacted_like(&later, &first, &conceal)).len(), {
+            // A marker binds nothing, so it stands only for what is still known to be secret.
+            usize::from(conceal(&Json::Null) == MASK)
+        });
     }
+    let approved = plan.redacted(&both, &keyed);
+    let other = create(json!({ "url": "canary-first@eu-west-2", "region": "eu-west-2" }));
+    assert_eq!(within(&approved, &other.redacted_like(&approved, &first, &keyed)).len(), 2);
 }
 
 #[test]

@@ -22,8 +22,9 @@ fn use_in_every_way(slice: &Slice, other: &Slice) {
     assert_eq!(redacted.counts(), slice.counts());
     assert_eq!(redacted.has_work(), slice.has_work());
     assert_eq!(redacted.drift().len(), slice.drift().len());
-    assert!(redacted.planned_outputs().keys().eq(slice.planned_outputs().keys()));
-    drop((within(slice, other), within(other, slice), secrets.mask(&whole_text("", slice))));
+    assert_eq!(redacted.changed_outputs(), slice.changed_outputs());
+    let text = slice.redacted_text(&whole_text("", slice), &secrets, &|_| "*".to_owned());
+    drop((within(slice, other), within(other, slice), text));
 }
 
 #[test]

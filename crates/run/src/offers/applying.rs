@@ -12,6 +12,7 @@ use terrace_statefile::State;
 
 use super::code::{self, instance_name};
 use super::{Party, trust};
+use crate::outputs::secret_test;
 use crate::states::require_location;
 use crate::workdir::error_of;
 use crate::{Error, MemberPlan, States};
@@ -60,7 +61,9 @@ impl Started<'_> {
             _ if !outcome.is_ok() => Applied::Failed,
             _ if states.options.mode == Mode::Destroy => Applied::Destroyed,
             _ => Applied::Succeeded {
-                outputs: state.as_deref().map(outputs).unwrap_or_default(),
+                outputs: (state.as_deref())
+                    .map(|state| outputs(states, &states.project.instances[id], state))
+                    .unwrap_or_default(),
                 state: state.as_deref().map(version),
             },
         };
@@ -98,7 +101,13 @@ pub fn publish(
     };
     let root = RootCode { source: code::source(states.project, instance), ..root.clone() };
     let published = instance_name(instance).and_then(|name| {
-        participant.publish(&root, &name, outputs(&state), Some(version(&state)), overrides)
+        participant.publish(
+            &root,
+            &name,
+            outputs(states, instance, &state),
+            Some(version(&state)),
+            overrides,
+        )
     });
     let (impacts, outcome) = published.map_err(|cause| Error::Offer { root: id.clone(), cause })?;
     trust::remember(states, participant);
@@ -106,14 +115,14 @@ pub fn publish(
     Ok(impacts)
 }
 
-fn outputs(state: &State) -> BTreeMap<Key, Value> {
+/// An output that is computed from a secret is published as one.
+fn outputs(states: &States<'_>, instance: &Instance, state: &State) -> BTreeMap<Key, Value> {
+    let is_secret = secret_test(states, instance);
     let outputs = state.outputs().into_iter();
     outputs
         .filter_map(|(name, it)| {
-            Some((
-                name.parse().ok()?,
-                Value { value: it.value, ty: it.ty, sensitive: it.sensitive },
-            ))
+            let sensitive = it.sensitive || is_secret(&name, &it.value);
+            Some((name.parse().ok()?, Value { value: it.value, ty: it.ty, sensitive }))
         })
         .collect()
 }

@@ -9,6 +9,7 @@ use terrace_plan_slice::PlannedOutput;
 use terrace_review::{Mode, OfferReview};
 
 use super::Party;
+use crate::outputs::secret_test;
 use crate::workdir::warning_of;
 use crate::{MemberPlan, States};
 
@@ -83,8 +84,10 @@ impl Party<'_> {
             // A slice with no work need not list the outputs.
             _ => stored.iter().map(kept).collect(),
         };
+        let is_secret = secret_test(states, &states.project.instances[*id]);
         let mut outputs = BTreeMap::new();
-        for (name, output) in after {
+        for (name, mut output) in after {
+            output.sensitive |= is_secret(&name, &output.value);
             let value = match (output.unknown == false, output.sensitive) {
                 (false, _) => PlannedValue::Unknown,
                 (true, false) => PlannedValue::Known(output.value),

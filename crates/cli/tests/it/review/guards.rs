@@ -158,9 +158,12 @@ fn conftest_judges_a_slice_as_it_does_the_stock_plan() {
         let stock =
             verdict(site.stock(site.engine, id, &["show", "-json", "stock.plan"]).success().stdout);
         assert_eq!(stock.1.len(), failures, "{stock:?}");
+        // A saved plan has the changes, and neither the variables nor the configuration.
+        let mut of_changes = stock.clone();
+        of_changes.1.retain(|it| !it.ends_with("has a literal") && !it.starts_with("the size"));
         assert_eq!(
             verdict(site.expect(0, &format!("show .saved --root {id} --format json")).stdout),
-            stock
+            of_changes
         );
         let by_guard = root(&plan, id)["diagnostics"][0]["detail"].as_str().unwrap_or_default();
         assert_eq!(by_guard.matches("FAIL").count(), failures);

@@ -1,1 +1,0 @@
-//! No secret reaches a saved plan, a report, a log or a plain offer.
