@@ -13,7 +13,8 @@ use serde_json::Value;
 use terrace_testkit::{Engine, Ran};
 
 use crate::harness::{Site, root};
-use model::{Model, Random};
+use model::Model;
+pub(crate) use model::Random;
 
 #[test]
 fn create_before_destroy_spreads_from_a_block_with_no_instances() {

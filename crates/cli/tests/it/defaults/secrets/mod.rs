@@ -1,5 +1,7 @@
 //! No secret reaches a saved plan, a report, a log or a plain offer.
 
+mod planted;
+
 use terrace_testkit::Engine;
 
 use crate::harness::{Site, assert_mentions, column, read};
