@@ -57,7 +57,9 @@ pub use instance::{
 pub use location::Location;
 pub use options::{Env, Options, VarArg};
 pub use paths::{clean, relative};
-pub use project::{Cycle, Edge, EdgeKind, Project, Selection};
+pub use project::{
+    Certainty, Cycle, Edge, EdgeKind, LeftOut, Project, Reading, RecordedRead, Selection,
+};
 pub use read::{InstanceKey, Read, ReadInstance, Target};
 pub use settings::{SETTINGS_FILE, offers_around, offers_in, settings_schema};
 pub use starter::{Starter, starter};

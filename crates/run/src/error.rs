@@ -44,14 +44,24 @@ pub enum Error {
     },
     /// A root to be destroyed has readers that stay.
     #[error(
-        "{root} is still read by {}; destroy them too with --include-dependents, or remove their reads first",
-        names(readers)
+        "{root} is still read by {details}\nDestroy those first, or with --include-dependents, or remove their reads. \
+         If none of them reads it, `terrace exec {root} -- destroy` makes no such check."
     )]
     StillRead {
         /// The root to be destroyed.
         root: InstanceId,
-        /// Its readers that have a state and are not selected.
+        /// What has objects, is not selected, and reads it or may.
         readers: Vec<InstanceId>,
+        /// The same as text, with each doubt.
+        details: String,
+    },
+    /// A root is to be destroyed, and a directory that may hold its readers could not be searched.
+    #[error("{root} is not destroyed, since its readers are not all known\n{cause}")]
+    ReadersUnknown {
+        /// The root to be destroyed.
+        root: InstanceId,
+        /// Which directory it is, and what to do.
+        cause: Box<terrace_config::Diagnostic>,
     },
     /// These states changed between the plan and the apply.
     #[error("the state of {} changed after it was planned; run the command again", .0.join(", "))]

@@ -46,6 +46,13 @@ impl StockCall {
     ) -> Result<Self, Error> {
         let States { tools, project, options, .. } = states;
         let engine = engine(states, instance)?;
+        let command = command_of(args);
+        let makes_objects = ["apply", "import"].contains(&&*command);
+        if instance.estate.is_none()
+            && (makes_objects || ["plan", "destroy", "refresh"].contains(&&*command))
+        {
+            states.refuse_moved_unread(instance, makes_objects)?;
+        }
         let fed = fed(states, instance)?.into_iter().map(|(name, it)| (name, it.value)).collect();
         let mut workdir = Workdir::in_root(tools, project, options, &engine, instance, &fed)?;
         workdir.lose_patience();

@@ -1,10 +1,15 @@
 //! Who reads whom, beyond the roots that are selected.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 
+use terrace_apply_output::Diagnostic;
 use terrace_config::{Edge, EdgeKind, Instance, InstanceId, Project, Target};
+use terrace_plan_slice::{Action, Slice};
+use terrace_review::Mode;
 
-use crate::states::{StateError, StateProblem};
+use crate::guards::readers::{Candidate, LiveReader};
+use crate::workdir::error_of;
 use crate::{Error, Run};
 
 /// All the instances that come before one, selected or not.
@@ -47,35 +52,69 @@ pub(crate) fn unselected(
     readers.filter(|reader| run.position(reader).is_none() && reads(reader)).collect()
 }
 
-/// Refuses to destroy a root while a reader that is not selected still has objects.
+/// Refuses to destroy what may be in use: a root that something outside the run may read, or a
+/// workspace that the user has not chosen.
 pub(crate) fn refuse_live(run: &Run<'_>) -> Result<(), Error> {
+    let ids = run.roots.values().iter().map(|root| root.instance.id.clone()).collect();
+    run.project.check_destroyed_workspaces(&ids)?;
+    let candidates = LazyCell::new(|| Candidate::all(run.project));
     for doomed in run.roots.values().iter().map(|root| root.instance) {
         let is_empty = run.states.stored(&doomed.id).is_none_or(|state| state.is_empty());
         if doomed.estate.is_none() && is_empty {
             continue;
         }
-        let lagging = run.project.instances.values().filter(|other| {
-            run.position(&other.id).is_none() && last_applied(other).contains(&doomed.id)
-        });
-        let mut readers = Vec::new();
-        for id in
-            unselected(run, &doomed.id, None).into_iter().chain(lagging.map(|it| it.id.clone()))
-        {
-            let reader = &run.project.instances[&id];
-            let unknown = |error: StateError| {
-                let (upstream, cause) = (doomed.id.clone(), error.problem);
-                StateError::new(&id, StateProblem::UnknownReader { upstream, cause })
-            };
-            // Only a plan could tell whether an estate still has objects.
-            if reader.estate.is_some()
-                || run.states.read(reader).map_err(unknown)?.is_some_and(|state| !state.is_empty())
-            {
-                readers.push(id);
-            }
-        }
+        let (root, readers) = (doomed.id.clone(), live(run, &candidates, doomed, None));
         if !readers.is_empty() {
-            return Err(Error::StillRead { root: doomed.id.clone(), readers });
+            let details = described(&readers);
+            let readers = readers.into_iter().map(|reader| reader.id).collect();
+            return Err(Error::StillRead { root, readers, details });
+        }
+        if let Some(cause) = run.project.unsearched().next() {
+            return Err(Error::ReadersUnknown { root, cause: Box::new(cause.clone()) });
         }
     }
     Ok(())
+}
+
+/// The error for a plan that removes outputs which something outside the run may use. It is only
+/// a warning if the plan is not to be applied, or if that is allowed.
+pub(crate) fn refuse_removed_outputs(
+    run: &Run<'_>,
+    instance: &Instance,
+    slice: &Slice,
+) -> Option<Diagnostic> {
+    let removed = slice.output_changes().into_iter().filter(|it| it.action == Action::Delete);
+    let removed: BTreeSet<_> = removed.map(|output| output.name.to_owned()).collect();
+    if run.options.mode != Mode::Normal || removed.is_empty() {
+        return None;
+    }
+    let readers = live(run, &Candidate::all(run.project), instance, Some(&removed));
+    if readers.is_empty() {
+        return None;
+    }
+    let message = format!(
+        "{} removes an output ({}) that is still read by {}\n\
+         Keep the output, or stop reading it first. To remove it all the same, apply with --allow-breaking.",
+        instance.id,
+        Vec::from_iter(removed).join(", "),
+        described(&readers)
+    );
+    if run.options.will_apply && !run.options.allow_breaking {
+        return Some(error_of(message));
+    }
+    run.tools.warn(message);
+    None
+}
+
+fn live(
+    run: &Run<'_>,
+    candidates: &[Candidate],
+    upstream: &Instance,
+    outputs: Option<&BTreeSet<String>>,
+) -> Vec<LiveReader> {
+    run.states.live_readers(candidates, upstream, outputs, &|it| run.position(&it.id).is_some())
+}
+
+fn described(readers: &[LiveReader]) -> String {
+    readers.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
 }

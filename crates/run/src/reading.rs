@@ -50,10 +50,9 @@ fn read_own(run: &Run<'_>, root: RootIndex, locking: bool) -> Result<(), Vec<Dia
     }
     let state =
         if locking { run.states.read_for_plan(instance) } else { run.states.read(instance) };
-    let doubt = match state.map_err(|error| errors_of(error.problem))? {
-        Some(state) => other_engine(instance, engine.kind, &state),
-        None => unmigrated(instance),
-    };
+    let state = state.map_err(|error| errors_of(error.problem))?;
+    run.states.refuse_moved(instance, state.as_deref()).map_err(|it| errors_of(it.problem))?;
+    let doubt = state.and_then(|state| other_engine(instance, engine.kind, &state));
     doubt.map_or(Ok(()), |doubt| Err(errors_of(doubt)))
 }
 
@@ -77,16 +76,5 @@ fn other_engine(instance: &Instance, engine: Kind, state: &State) -> Option<Stri
             "its state belongs to {owner} ({source}), and applying with {engine} would migrate it\n\
              Name the engine that you mean, with --engine or in terrace.toml."
         )
-    })
-}
-
-/// A stock `init` would offer to move such a state. Ignoring it would create everything again.
-fn unmigrated(instance: &Instance) -> Option<String> {
-    let remote = instance.backend.kind != "local";
-    let left = || State::parse(&std::fs::read(instance.dir.join("terraform.tfstate")).ok()?).ok();
-    (remote && left().is_some_and(|state| state.has_managed_objects())).then(|| {
-        "its backend has no state, but terraform.tfstate in its directory holds objects\n\
-         Move that state with the engine's `init -migrate-state`, or remove the file."
-            .to_owned()
     })
 }

@@ -10,6 +10,7 @@ use terrace_engine::{Engine, Engines, Interrupt};
 use terrace_review::Review;
 
 use crate::events::Events;
+use crate::guards::places::Place;
 use crate::offers::Offers;
 use crate::pool::acquire;
 use crate::workdir::logs::Logs;
@@ -30,6 +31,8 @@ pub struct Tools {
     scratch: Mutex<Option<Arc<Scratch>>>,
     packages: OnceLock<Arc<Packages>>,
     pub(crate) offers: Option<Offers>,
+    /// Where this checkout has seen states, read at first use.
+    pub(crate) places: Mutex<Vec<Place>>,
 }
 
 impl Tools {
@@ -45,6 +48,7 @@ impl Tools {
             scratch: Mutex::default(),
             packages: OnceLock::new(),
             offers: None,
+            places: Mutex::default(),
         })
     }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use terrace_config::InstanceId;
 use terrace_report::{stored, text};
 use terrace_review::Move;
-use terrace_run::{Destination, Force, States};
+use terrace_run::{Destination, Force, Options, States};
 use terrace_statefile::MAX_BYTES as MAX_STATE_BYTES;
 
 use crate::args::{Global, Picks};
@@ -45,6 +45,11 @@ pub(crate) enum State {
     Mv(Mv),
     /// Copy states to another backend
     Migrate(Migrate),
+    /// Accept that a root's backend leads to another state, and leave the earlier one behind
+    Reconfigure {
+        /// The root, or path@instance
+        root: String,
+    },
     /// Show who holds a root's lock, or release it
     ForceUnlock {
         /// The root, or path@instance
@@ -67,6 +72,9 @@ pub(crate) struct Mv {
     to_root: String,
     /// Its address there [default: the same]
     new_address: Option<String>,
+    /// Move it although `protect` would no longer cover it
+    #[arg(long)]
+    allow_protected: bool,
     /// Do not ask
     #[arg(long)]
     auto_approve: bool,
@@ -103,7 +111,9 @@ pub(super) fn run(global: &Global, command: &State) -> anyhow::Result<Exit> {
         State::Push { file, .. } => read(global, file)?,
         _ => Vec::new(),
     };
-    let (opened, options) = (&OpenProject::open(global)?, setup::options(global));
+    let allow_protected = matches!(command, State::Mv(args) if args.allow_protected);
+    let options = Options { allow_protected, ..setup::options(global) };
+    let opened = &OpenProject::open(global)?;
     let states = States::new(&opened.tools, &opened.project, &options);
     let commands = StateCommands { global, opened, states };
     match command {
@@ -112,6 +122,7 @@ pub(super) fn run(global: &Global, command: &State) -> anyhow::Result<Exit> {
         State::Push { root, force, .. } => commands.push(&commands.one(root)?, &pushed, *force),
         State::Mv(args) => commands.mv(args),
         State::Migrate(args) => commands.migrate(args),
+        State::Reconfigure { root } => commands.reconfigure(&commands.one(root)?),
         State::ForceUnlock { root, lock_id, auto_approve } => {
             commands.force_unlock(&commands.one(root)?, lock_id.as_deref(), *auto_approve)
         }
@@ -196,6 +207,14 @@ impl StateCommands<'_> {
             say_kept(done.kept.as_deref());
         }
         say("The originals are still in use. Change each backend block before the next apply.");
+        Ok(Exit::Done)
+    }
+
+    fn reconfigure(&self, id: &InstanceId) -> anyhow::Result<Exit> {
+        for earlier in self.states.reconfigure(id)? {
+            say(format!("The earlier state, {earlier}, stays as it is."));
+        }
+        say(format!("{id} uses the state that its backend leads to."));
         Ok(Exit::Done)
     }
 

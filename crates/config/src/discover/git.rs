@@ -21,7 +21,7 @@ impl Checkout {
         dir.ancestors().find_map(Self::at)
     }
 
-    pub(super) fn at(dir: &Path) -> Option<Self> {
+    pub(crate) fn at(dir: &Path) -> Option<Self> {
         let mut git_dir = dir.join(".git");
         if git_dir.is_file() {
             let text = std::fs::read_to_string(&git_dir).ok()?;
@@ -36,7 +36,7 @@ impl Checkout {
     }
 
     /// Whether it is a worktree or a clone of the repository of `outer`, and so repeats its roots.
-    pub(super) fn repeats(&self, outer: &Self) -> bool {
+    pub(crate) fn repeats(&self, outer: &Self) -> bool {
         if self.common_dir == outer.common_dir {
             return true;
         }

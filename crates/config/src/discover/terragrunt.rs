@@ -8,13 +8,13 @@ use crate::syntax::Body;
 use crate::{parallel, paths};
 
 #[derive(Default)]
-pub(super) struct Units {
+pub(crate) struct Units {
     /// Each directory whose backend or inputs Terragrunt supplies, and the file that says so.
-    pub(super) driven: BTreeMap<PathBuf, PathBuf>,
+    pub(crate) driven: BTreeMap<PathBuf, PathBuf>,
     pub(super) has_backends: bool,
 }
 
-pub(super) fn survey(top: &Path, files: &[PathBuf], loader: &Loader) -> Units {
+pub(crate) fn survey(top: &Path, files: &[PathBuf], loader: &Loader) -> Units {
     let mut units = Units::default();
     for (file, (dirs, has_backend)) in
         files.iter().zip(parallel::map(files, |file| unit(top, file, loader)))

@@ -9,6 +9,7 @@ use super::analyse::Subject;
 use super::record::Record;
 use crate::eval::{Value, constant};
 use crate::location::{Fields, Place, fields};
+use crate::module::Module;
 use crate::settings::BackendSource;
 use crate::syntax::{Expr, File};
 use crate::tree::{Evaluator, Tree};
@@ -72,12 +73,9 @@ pub(super) fn resolve(
         .err()
         .cloned()
         .or(unknown.map(|(key, why)| format!("`{key}` is not known: {why}")));
-    // Settings that could not be read may hold the location, and so may a broken JSON file.
+    // Settings that could not be read may hold the location, and so may a broken file.
     let unread = &tree.root().diagnostics;
-    let is_json = |problem: &Diagnostic| {
-        problem.file.as_ref().is_some_and(|file| file.extension() == Some("json".as_ref()))
-    };
-    if subject.problems.len() > before || (block.is_none() && unread.iter().any(is_json)) {
+    if subject.problems.len() > before || may_hide_a_backend(tree.root()) {
         location = Err(String::new());
     } else if let Some(why) = why.filter(|_| unread.is_empty()) {
         let problem = Diagnostic::new(
@@ -99,6 +97,22 @@ pub(super) fn resolve(
         initialised,
         init_args,
     }
+}
+
+/// Whether a module's `backend` or `cloud` block may be in a file that cannot be read or parsed.
+pub(crate) fn may_hide_a_backend(module: &Module) -> bool {
+    let may_hide = |problem: &Diagnostic| {
+        let Some(path) = &problem.file else { return false };
+        let has_sign =
+            |file: &File| ["backend \"", "cloud {"].iter().any(|sign| file.text().contains(sign));
+        path.extension() == Some("json".as_ref())
+            || module
+                .files
+                .iter()
+                .find(|file| file.path() == path)
+                .is_none_or(|file| has_sign(file))
+    };
+    module.backend.is_none() && module.diagnostics.iter().any(may_hide)
 }
 
 fn recorded(record: &Record) -> Fields {
@@ -162,7 +176,7 @@ impl Merged<'_, '_> {
         }
         // Going on would plan against an empty state, and create everything a second time.
         if let (Ok(now), Some(then)) = (self.locate(self.kind, &self.fields), initialised)
-            && now.without_server() != then.without_server()
+            && !now.is_named_like(then)
         {
             let problem = Diagnostic::new(
                 format!("the backend now points at {now}, but the last `init` used {then}"),

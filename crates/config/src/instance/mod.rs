@@ -21,6 +21,7 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use analyse::Analyser;
+pub(crate) use backend::may_hide_a_backend;
 pub use estate::{Estate, EstateRead};
 pub use lock::{LOCK_FILE, LockedProvider};
 pub(crate) use opened::PathPattern;

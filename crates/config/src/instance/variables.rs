@@ -48,6 +48,9 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
     for (&name, &declaration) in &declared {
         let variable = Variable::new(declaration);
         let value = match given.remove(name) {
+            _ if recipe.is_run_by_others => {
+                Value::unknown(format!("var.{name} is set by whoever runs it"))
+            }
             _ if recipe.related.iter().any(|related| related == name) => {
                 Value::unknown(format!("var.{name} comes from an offer"))
             }

@@ -62,8 +62,13 @@ impl Location {
     /// Whether the two have one name, and nothing shows that their servers differ.
     pub fn may_be_same_state(&self, other: &Self) -> bool {
         let servers = self.resolved.as_ref().zip(other.resolved.as_ref());
-        self.without_server() == other.without_server()
+        self.is_named_like(other)
             && !servers.is_some_and(|(ours, theirs)| ours.server.differs_from(&theirs.server))
+    }
+
+    /// Whether the two have one name, on whatever servers.
+    pub fn is_named_like(&self, other: &Self) -> bool {
+        self.without_server() == other.without_server()
     }
 
     /// The location with only what `Display` shows.

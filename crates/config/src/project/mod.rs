@@ -3,12 +3,14 @@
 mod changed;
 mod flags;
 mod graph;
+mod left_out;
 mod link;
 mod names;
 mod offers;
 mod passed_over;
 mod select;
 mod strays;
+mod units;
 mod unparsed;
 mod workspaces;
 
@@ -19,6 +21,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value as Json;
 
 pub use graph::{Cycle, Edge, EdgeKind};
+pub use left_out::LeftOut;
+pub use link::{Certainty, Reading, RecordedRead};
 pub use select::Selection;
 
 use crate::discover::{self, Skipped};
@@ -203,10 +207,21 @@ impl Project {
 
     /// Where an instance's state would live in a backend of this type, with these options.
     pub fn locate(&self, instance: &Instance, kind: &str, options: &Json) -> Option<Location> {
+        self.locate_in(instance, &instance.workspace, kind, options)
+    }
+
+    /// The same for any workspace.
+    pub fn locate_in(
+        &self,
+        instance: &Instance,
+        workspace: &str,
+        kind: &str,
+        options: &Json,
+    ) -> Option<Location> {
         let place = Place {
             kind,
             config: &Value::from_json(options),
-            workspace: &instance.workspace,
+            workspace,
             env: Layers { caller: &self.options.env, own: &instance.env },
             top: &self.top,
             dir: &instance.dir,

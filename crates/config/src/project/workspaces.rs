@@ -1,10 +1,32 @@
 //! A workspace that the user has chosen outside `terrace.toml` is used, or the command is refused.
 
+use std::collections::BTreeSet;
+
 use super::select::Picked;
 use super::{Project, Selection};
-use crate::Error;
+use crate::{Error, Instance, InstanceId};
 
 impl Project {
+    /// Fails if destroying these instances would take a root's other workspaces along with the one
+    /// that is selected in it, which is all that a stock `destroy` would touch.
+    pub fn check_destroyed_workspaces(&self, ids: &BTreeSet<InstanceId>) -> Result<(), Error> {
+        for instance in ids.iter().filter_map(|id| self.instances.get(id)) {
+            let (path, workspace) = (&instance.path, &instance.workspace);
+            let goes_too = |it: &&Instance| it.workspace != *workspace && ids.contains(&it.id);
+            if instance.selected_workspace.as_ref() == Some(workspace)
+                && let Some(other) = self.instances_of(path).into_iter().find(goes_too)
+            {
+                return Err(Error::Argument(format!(
+                    "the workspace `{workspace}` is selected in {path}, but this would destroy {} \
+                     too: name one instance at a time, or run the engine's `workspace select \
+                     default` there",
+                    other.id
+                )));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn check_workspaces(
         &self,
         selection: &Selection,

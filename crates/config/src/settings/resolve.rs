@@ -32,6 +32,8 @@ pub(crate) struct Recipe {
     /// The variables that relations feed, until their values are in `supplied`.
     pub(crate) related: Vec<String>,
     pub(crate) supplied: BTreeMap<String, Json>,
+    /// Whether something other than terrace runs it, with values that terrace is not told.
+    pub(crate) is_run_by_others: bool,
     pub(crate) last_applied: Vec<Written>,
     pub(crate) alone: bool,
     pub(crate) manual: bool,

@@ -1,6 +1,8 @@
-//! The guards of `terrace.toml`: `protect`, and the commands that follow a plan or an apply.
+//! The guards: moved states, live readers, `protect`, and the commands that follow a plan or an apply.
 
+pub(crate) mod places;
 pub(crate) mod protect;
+pub(crate) mod readers;
 mod renames;
 
 use terrace_apply_output::Diagnostic;
@@ -32,6 +34,7 @@ pub(crate) fn after_plan(
     if !run.options.allow_protected {
         refusals.extend(protect::violation(run.project, instance, slice));
     }
+    refusals.extend(crate::readers::refuse_removed_outputs(run, instance, slice));
     refusals.extend(instance.lost_guards.iter().map(|lost| from_config(run.project, lost)));
     if let Some(party) = run.tools.party(&instance.id) {
         refusals.extend(party.refuse_unknown_consumers(&run.states, slice).err().map(error_of));

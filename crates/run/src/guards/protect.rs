@@ -9,7 +9,7 @@ use super::renames::{self, Moved};
 use crate::workdir::error_of;
 
 /// What `protect` covers in one instance.
-pub(crate) struct Protection {
+struct Protection {
     /// Each glob, and how a message names it.
     globs: Vec<(String, String)>,
     moves: Vec<Moved>,
@@ -17,7 +17,7 @@ pub(crate) struct Protection {
 
 impl Protection {
     /// `present` has addresses in the instance's state, whose blocks may be gone.
-    pub(crate) fn of(project: &Project, instance: &Instance, present: &[&str]) -> Self {
+    fn of(project: &Project, instance: &Instance, present: &[&str]) -> Self {
         let mut globs: Vec<_> =
             instance.protect.iter().map(|glob| (glob.clone(), format!("`{glob}`"))).collect();
         for glob in &instance.protect {
@@ -35,7 +35,7 @@ impl Protection {
     }
 
     /// The glob that covers an object with these addresses, or with any that it had before.
-    pub(crate) fn covering(&self, addresses: &[&str]) -> Option<&str> {
+    fn covering(&self, addresses: &[&str]) -> Option<&str> {
         let addresses = renames::history(addresses.iter().map(ToString::to_string), &self.moves);
         let names: Vec<_> = addresses.iter().flat_map(|address| names(address)).collect();
         let fits = |(glob, _): &&(String, String)| names.iter().any(|name| matches(glob, name));
@@ -76,6 +76,11 @@ pub(super) fn violation(
     }
     let present: Vec<_> = changes.iter().map(|it| it.moved_from.unwrap_or(it.address)).collect();
     Protection::of(project, instance, &present).violation(slice)
+}
+
+/// How a message names the glob that protects an object of an instance, if one does.
+pub(crate) fn glob_over(project: &Project, instance: &Instance, address: &str) -> Option<String> {
+    Protection::of(project, instance, &[address]).covering(&[address]).map(String::from)
 }
 
 /// Every way to name an object or what holds it: any run of its address's steps, with their keys

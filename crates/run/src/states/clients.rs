@@ -13,7 +13,7 @@ use crate::workdir::{Workdir, as_lines, logs};
 
 impl<'a> States<'a> {
     /// The instance with this id, if it is known where its state lives.
-    pub(super) fn located(&self, id: &InstanceId) -> Result<&'a Instance, StateError> {
+    pub(crate) fn located(&self, id: &InstanceId) -> Result<&'a Instance, StateError> {
         let instance = self.project.instances.get(id);
         let instance = instance.ok_or_else(|| StateError::new(id, StateProblem::NoSuchRoot))?;
         if instance.estate.is_some() {
@@ -23,7 +23,7 @@ impl<'a> States<'a> {
     }
 
     /// A manager that can at least read an instance's state.
-    pub(super) fn open_to_read(&self, instance: &Instance) -> Result<Manager, StateError> {
+    pub(crate) fn open_to_read(&self, instance: &Instance) -> Result<Manager, StateError> {
         if instance.estate.is_some() {
             return Err(StateError::new(&instance.id, StateProblem::Estate));
         }
@@ -51,7 +51,7 @@ impl<'a> States<'a> {
     }
 
     /// The same for a state in another place, which is encrypted as the instance's is.
-    pub(super) fn open_at(
+    pub(crate) fn open_at(
         &self,
         instance: &Instance,
         mut spec: Spec,

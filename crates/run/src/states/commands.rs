@@ -61,6 +61,7 @@ impl States<'_> {
                 .map_err(|why| fail(StateProblem::NotASuccessor(why)))?,
         };
         locked.manager.push(&state).map_err(StateError::of(id))?;
+        self.note_place(instance, Some(&state));
         Ok(Pushed { serial: Some(locked.manager.snapshot_meta().serial), kept })
     }
 

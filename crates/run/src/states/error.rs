@@ -91,13 +91,33 @@ pub enum StateProblem {
     /// The lock cannot be released by its id.
     #[error("{0}; that lock ends when its holder does")]
     LockOfAProcess(BackendError),
-    /// The state cannot be read, and its root reads one that is to be destroyed.
-    #[error("it reads {upstream}, and its state cannot be read: {cause}")]
-    UnknownReader {
-        /// The root to be destroyed.
-        upstream: InstanceId,
-        /// Why the reader's state cannot be read.
-        cause: Box<StateProblem>,
+    /// The backend has come to lead to another state than the one with the root's objects.
+    #[error(
+        "its backend now leads to {to}, which has {}, but its state was {from}\n\
+         Move that state first, with `terrace state migrate` or the engine's `init -migrate-state`. \
+         To leave it behind, run `terrace state reconfigure {root}`.",
+        if *is_empty { "no objects" } else { "another state" }
+    )]
+    Moved {
+        /// The root.
+        root: InstanceId,
+        /// Where the state was.
+        from: Box<Location>,
+        /// Where the backend leads now.
+        to: Box<Location>,
+        /// Whether nothing is there.
+        is_empty: bool,
+    },
+    /// A move would take this object out of what `protect` covers.
+    #[error(
+        "{address} is protected by {glob}, and would not be after the move; add a `protect` for its \
+         new place to terrace.toml, or give --allow-protected"
+    )]
+    LosesProtection {
+        /// The object's address before the move.
+        address: String,
+        /// The glob that covers it.
+        glob: String,
     },
 }
 

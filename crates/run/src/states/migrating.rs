@@ -69,6 +69,7 @@ impl States<'_> {
             let replaced = target.manager.stored().map(State::to_bytes);
             migration.kept = self.keep_replaced(instance, replaced.as_deref())?;
         }
+        self.note_place(instance, source.manager.stored());
         if migration.writes() {
             target.manager.copy_in(&source.state()).map_err(|why| at_destination(id, why))?;
         }

@@ -19,6 +19,7 @@ use terrace_statefile::{MoveError, Moved, State};
 use super::locked::Locked;
 use super::{StateError, StateProblem, States};
 use crate::Error;
+use crate::guards::protect;
 use crate::workdir::FileError;
 use crate::workdir::files::{entries, write_whole};
 use crate::workdir::scratch;
@@ -59,6 +60,7 @@ impl<'a> States<'a> {
             let added = original.move_resources(&what.from, &mut joined, &what.to);
             added.map_err(StateError::of(&what.destination))?;
             self.check_engine(destination, &moving)?;
+            self.check_protection(&moved, source, destination)?;
         }
         if !approve(&review(&moved, arrived, source, destination)) {
             return Ok(false);
@@ -124,6 +126,7 @@ impl<'a> States<'a> {
             let mut held =
                 self.locked(instance, self.open_to_write(instance)?, "state mv", "state-mv")?;
             held.manager.refresh().map_err(StateError::of(&instance.id))?;
+            self.refuse_moved(instance, held.manager.stored())?;
             Ok::<_, Error>(held)
         };
         let held = match source.backend.location.cmp(&destination.backend.location) {
@@ -137,6 +140,27 @@ impl<'a> States<'a> {
             }
         };
         Ok(([source, destination], held))
+    }
+
+    fn check_protection(
+        &self,
+        moved: &[Moved],
+        source: &Instance,
+        destination: &Instance,
+    ) -> Result<(), StateError> {
+        if self.options.allow_protected {
+            return Ok(());
+        }
+        for object in moved.iter().filter(|it| it.from.resource.mode == Mode::Managed) {
+            let (address, to) = (object.from.to_string(), object.to.to_string());
+            if let Some(glob) = protect::glob_over(self.project, source, &address)
+                && protect::glob_over(self.project, destination, &to).is_none()
+            {
+                let problem = StateProblem::LosesProtection { address, glob };
+                return Err(StateError::new(&source.id, problem));
+            }
+        }
+        Ok(())
     }
 
     fn check_engine(&self, destination: &Instance, moving: &State) -> Result<(), Error> {

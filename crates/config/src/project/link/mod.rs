@@ -1,11 +1,13 @@
 //! Matches reads to instances by location, and makes the edges.
 
+mod readers;
 mod settings;
 mod targets;
 mod weak;
 
 use std::collections::{BTreeMap, HashSet};
 
+pub use self::readers::{Certainty, Reading, RecordedRead};
 use self::settings::Stated;
 use self::targets::Index;
 use super::graph::Graph;

@@ -157,12 +157,12 @@ fn published(instance: &Instance) -> Option<&Location> {
 }
 
 /// Where readers find an instance's outputs.
-fn read_at(instance: &Instance) -> Option<&Location> {
+pub(super) fn read_at(instance: &Instance) -> Option<&Location> {
     published(instance).or(instance.backend.location.as_ref())
 }
 
 /// Whether nothing that is known of a read rules an instance's state out.
-fn could_read(read: &ReadInstance, other: &Instance) -> bool {
+pub(super) fn could_read(read: &ReadInstance, other: &Instance) -> bool {
     let agrees = |key: &str| {
         let wanted = read.config.get(key).and_then(|value| value.as_str());
         let actual = other.backend.config.get(key).and_then(|value| value.as_str());
