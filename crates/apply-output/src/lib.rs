@@ -41,7 +41,10 @@ pub use diagnostic::{Diagnostic, diagnostics};
 pub use event::{Event, Operation};
 pub use json::parse_json_line;
 pub use outcome::{Exit, Outcome, StateView, Status, outcome};
-pub use signs::{dumped_state, says_apply_complete, says_no_changes};
+pub use signs::{
+    blames_a_plugin, dumped_state, says_apply_complete, says_no_changes,
+    says_providers_are_overridden,
+};
 pub use text::TextReader;
 
 type Json = serde_json::Value;

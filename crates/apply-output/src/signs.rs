@@ -13,6 +13,16 @@ pub fn says_no_changes(plan: &str) -> bool {
     has("No changes. ") && !has("Plan: ") && !has("Changes to Outputs:")
 }
 
+/// Whether the output of `init` or `plan` warns that `dev_overrides` replace some provider.
+pub fn says_providers_are_overridden(output: &str) -> bool {
+    output.contains("Provider development overrides are in effect")
+}
+
+/// Whether an engine's errors may be about a provider that it could not start or reach.
+pub fn blames_a_plugin(errors: &str) -> bool {
+    ["plugin", "Plugin", "reattach"].iter().any(|word| errors.contains(word))
+}
+
 /// Whether the output of `apply -json` has the summary that ends a successful apply.
 pub fn says_apply_complete(output: &str) -> bool {
     messages_with(output, "change_summary").any(|message| {

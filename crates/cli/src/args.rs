@@ -76,6 +76,9 @@ pub(crate) enum Command {
     /// Write the man pages, completions, command reference and JSON Schemas
     #[command(hide = true)]
     Reference(crate::commands::reference::Reference),
+    /// Run providers for the engines of the terrace that started this
+    #[command(hide = true)]
+    ProviderHost,
 }
 
 fn roots_help(help: &'static str) -> impl FnMut(Arg) -> Arg {
@@ -135,6 +138,9 @@ pub(crate) struct Global {
     /// The memory that engines may use [default: 3/4 of what is free]
     #[arg(long, global = true, value_name = "MIB", env = "TERRACE_MEMORY")]
     pub(crate) memory: Option<u32>,
+    /// Have each engine start its own providers, which is slower
+    #[arg(long, global = true, env = "TERRACE_NO_PROVIDER_HOST", value_parser = BoolishValueParser::new())]
+    pub(crate) no_provider_host: bool,
     /// Set a variable in every root that declares it
     #[arg(
         long,

@@ -141,6 +141,11 @@ impl OpenProject {
             Tools::new(&project.top, interrupt.clone(), Box::new(move |event| shown.show(&event)))?;
         let shown = progress.clone();
         tools.set_log_reader(Box::new(move |lines| shown.log(lines)));
+        if cfg!(target_os = "linux") && !global.no_provider_host {
+            // This name still leads to the same program when an upgrade has replaced its file.
+            let (path, args) = ("/proc/self/exe".into(), vec!["provider-host".to_owned()]);
+            tools.set_provider_host(terrace_run::HostProgram { path, args });
+        }
         Ok(Self {
             project,
             tools,

@@ -56,9 +56,10 @@ pub use find::Engines;
 pub use git::without_git_repository;
 pub use interrupt::Interrupt;
 pub use launcher::{Launcher, Processes};
-pub use memory::available_memory;
+pub use memory::{available_memory, memory_of_descendants};
 pub use paths::{
-    anchor_paths, cli_configuration_has_relative_paths, named_cli_configuration, relative_paths,
+    anchor_paths, cli_configuration_files, cli_configuration_has_relative_paths,
+    named_cli_configuration, relative_paths,
 };
 pub use pipe::MAX_OUTPUT_BYTES;
 

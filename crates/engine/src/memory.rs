@@ -1,5 +1,6 @@
-//! How much memory new engines can have.
+//! How much memory new engines can have, and how much those at work use.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
@@ -7,6 +8,28 @@ use std::path::Path;
 /// and those above it. `None` where the system does not say, which is everywhere but on Linux.
 pub fn available_memory() -> Option<u64> {
     available(&|path| fs::read_to_string(path).ok())
+}
+
+/// The bytes that all processes below this one hold now, such as engines and providers. Pages of
+/// files are left out, since the system can take them back. It is 0 everywhere but on Linux.
+pub fn memory_of_descendants() -> u64 {
+    let mut children = BTreeMap::<String, Vec<String>>::new();
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    for id in entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok()) {
+        // The parent is the second word after the program's name, which may hold anything.
+        let stat = fs::read_to_string(format!("/proc/{id}/stat")).unwrap_or_default();
+        if let Some(parent) = stat.rsplit_once(") ").and_then(|(_, rest)| rest.split(' ').nth(1)) {
+            children.entry(parent.to_owned()).or_default().push(id.to_string());
+        }
+    }
+    let mut pending = children.remove(&std::process::id().to_string()).unwrap_or_default();
+    let mut bytes = 0;
+    while let Some(id) = pending.pop() {
+        let status = fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default();
+        bytes += field(&status, "RssAnon:").unwrap_or(0) * 1024;
+        pending.extend(children.remove(&id).unwrap_or_default());
+    }
+    bytes
 }
 
 /// The names that one version of control groups uses.
@@ -77,6 +100,21 @@ mod tests {
 
     fn with(files: &[(&str, &str)]) -> Option<u64> {
         available(&|path| files.iter().find(|it| path == it.0).map(|it| it.1.to_owned()))
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn what_a_grandchild_holds_is_counted() {
+        use std::io::Read;
+        use std::process::{Command, Stdio};
+
+        let script = r"(held=$(head -c 30000000 /dev/zero | tr '\0' x); echo; read -r _); true";
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut shell = shell.spawn().unwrap();
+        shell.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        assert!(memory_of_descendants() >= 30_000_000);
+        shell.wait().unwrap();
     }
 
     #[test]

@@ -59,7 +59,7 @@ pub fn cli_configuration_has_relative_paths(env: &Env, root: &Path) -> bool {
 }
 
 /// Every file that either engine may read its CLI configuration from.
-fn cli_configuration_files(env: &Env, root: &Path) -> Vec<PathBuf> {
+pub fn cli_configuration_files(env: &Env, root: &Path) -> Vec<PathBuf> {
     if let Some(file) = named_cli_configuration(env) {
         return vec![root.join(file)];
     }

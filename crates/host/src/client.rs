@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -54,7 +55,7 @@ impl Host {
     pub fn start(program: &Program, cache: &Path, temporary: &Path) -> Result<Self, Error> {
         let not_started = |cause: io::Error| Error::Start(cause.to_string());
         let mut command = Command::new(&program.path);
-        command.args(&program.args).env_clear().current_dir("/");
+        command.arg0("terrace").args(&program.args).env_clear().current_dir("/");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let process = command.spawn().map_err(not_started)?;
         let mut host = Self { process, socket: PathBuf::new() };

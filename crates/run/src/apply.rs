@@ -427,6 +427,8 @@ impl<'r> Applier<'r> {
         outcome
             .diagnostics
             .extend(started.and_then(|started| started.finish(&run.states, &outcome)));
+        let later = self.first.graph.nodes.iter().filter(|(_, it)| it.ancestors.contains(&root));
+        run.tools.hosting().note_ancestor_of(later.map(|(other, _)| run.id(other)));
         let is_ok = outcome.is_ok();
         self.outcomes.set(root, outcome);
         is_ok

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use terrace_backends::Support;
-use terrace_compose::{Arrangement, Candidate, Limits, Reason};
+use terrace_compose::{Arrangement, Assessment, Candidate, Limits, Reason};
 use terrace_config::{EngineFlag, Instance, InstanceId, Project};
 
 use crate::states::spec_of;
@@ -99,13 +99,19 @@ pub(crate) fn with_engines(
     Arrangement { order, assessments, groups, cycle }
 }
 
-/// The memory that an engine with this many provider configurations is expected to need.
-pub(crate) fn expected_bytes(configurations: usize, has_large_provider: bool) -> u64 {
-    if has_large_provider {
-        ENGINE_BYTES + PROVIDER_BYTES * configurations as u64
-    } else {
-        SMALL_ENGINE_BYTES + SMALL_PROVIDER_BYTES * configurations as u64
-    }
+/// The memory that the engine of a group with this many provider configurations is expected to need.
+pub(crate) fn group_bytes(configurations: usize) -> u64 {
+    ENGINE_BYTES + PROVIDER_BYTES * configurations as u64
+}
+
+/// The same for a root's own engine. The host spares it a large provider's schema.
+pub(crate) fn own_bytes(assessment: &Assessment, is_hosted: bool) -> u64 {
+    let (engine, provider) = match (assessment.has_large_provider, is_hosted) {
+        (true, false) => (ENGINE_BYTES, PROVIDER_BYTES),
+        (true, true) => (SMALL_ENGINE_BYTES, PROVIDER_BYTES),
+        (false, _) => (SMALL_ENGINE_BYTES, SMALL_PROVIDER_BYTES),
+    };
+    engine + provider * assessment.provider_configurations() as u64
 }
 
 /// Reasons to run alone that lie outside the configuration.

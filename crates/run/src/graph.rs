@@ -6,7 +6,7 @@ use terrace_config::EdgeKind;
 use terrace_review::Mode;
 
 use crate::Run;
-use crate::arrange::expected_bytes;
+use crate::arrange::{group_bytes, own_bytes};
 use crate::run::Root;
 use crate::schedule::{Graph, Method, Node, PerRoot, Read, RootIndex};
 use crate::workdir::needs_own_data_dir;
@@ -31,6 +31,7 @@ pub(crate) fn build(run: &Run<'_>) -> Graph {
         let lacks_state = instance.estate.is_none() && state.is_none();
         let shared_dirs: Vec<_> =
             (0..shared.len()).filter(|&it| shared[it].contains(&index)).collect();
+        let is_hosted = run.tools.hosting().is_on() && !needs_own_data_dir(instance, run.options);
         Node {
             id: instance.id.to_string(),
             ancestors: Vec::new(),
@@ -44,11 +45,8 @@ pub(crate) fn build(run: &Run<'_>) -> Graph {
             creates_first: assessment.creates_first,
             plan_is_overwritten: assessment.writes_when_planned && !shared_dirs.is_empty(),
             shared_dirs,
-            own_bytes: expected_bytes(
-                assessment.provider_configurations(),
-                assessment.has_large_provider,
-            ),
-            group_bytes: expected_bytes(run.groups[root.group].provider_configurations, true),
+            own_bytes: own_bytes(assessment, is_hosted),
+            group_bytes: group_bytes(run.groups[root.group].provider_configurations),
         }
     });
     link(run, &mut nodes);

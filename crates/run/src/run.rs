@@ -149,7 +149,8 @@ impl<'a> Run<'a> {
 
     pub(crate) fn limits(&self) -> Limits {
         let engines = self.options.jobs.unwrap_or(usize::MAX);
-        Limits { busy: self.options.busy_jobs(), engines, bytes: self.options.memory }
+        let gauge = terrace_engine::memory_of_descendants;
+        Limits { busy: self.options.busy_jobs(), engines, bytes: self.options.memory, gauge }
     }
 
     /// How many states are read at a time. A client that is an engine counts as a job.

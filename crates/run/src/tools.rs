@@ -11,13 +11,14 @@ use terrace_review::Review;
 
 use crate::events::Events;
 use crate::guards::places::Place;
+use crate::hosting::Hosting;
 use crate::offers::Offers;
 use crate::pool::acquire;
 use crate::workdir::logs::Logs;
 use crate::workdir::packages::{Fetcher, Packages};
 use crate::workdir::scratch::Scratch;
 use crate::workdir::{FileError, LogReader, neutral_environment};
-use crate::{Error, Observer};
+use crate::{Error, HostProgram, Observer};
 
 /// Engines, backend connections and a temporary directory, which is removed on drop.
 pub struct Tools {
@@ -27,6 +28,8 @@ pub struct Tools {
     interrupt: Interrupt,
     events: Arc<Events>,
     logs: Arc<Logs>,
+    /// Dropped before `scratch`, in which its providers may work.
+    hosting: Arc<Hosting>,
     /// Made at first use, since where it lies depends on the project's environment.
     scratch: Mutex<Option<Arc<Scratch>>>,
     packages: OnceLock<Arc<Packages>>,
@@ -45,6 +48,7 @@ impl Tools {
             interrupt,
             events: Arc::new(Events::new(observer)),
             logs: Arc::default(),
+            hosting: Arc::default(),
             scratch: Mutex::default(),
             packages: OnceLock::new(),
             offers: None,
@@ -55,6 +59,12 @@ impl Tools {
     /// Gives `reader` the logs that engines would print under `TF_LOG`. They reach nothing else.
     pub fn set_log_reader(&mut self, reader: LogReader) {
         self.logs = Arc::new(Logs::new(reader));
+    }
+
+    /// Has engines use a provider host, which makes each of their calls far cheaper. `program` must
+    /// run [`terrace_host::serve`], as `terrace provider-host` does. By default there is none.
+    pub fn set_provider_host(&mut self, program: HostProgram) {
+        self.hosting = Arc::new(Hosting::new(program));
     }
 
     /// Selects instances and fetches their remote modules, whose reads may select more.
@@ -171,6 +181,10 @@ impl Tools {
 
     pub(crate) fn logs(&self) -> &Arc<Logs> {
         &self.logs
+    }
+
+    pub(crate) fn hosting(&self) -> &Arc<Hosting> {
+        &self.hosting
     }
 
     pub(crate) fn engines(&self) -> &Engines {

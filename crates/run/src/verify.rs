@@ -68,7 +68,8 @@ fn compare<'r>(
             "a stock plan cannot see the changes of {upstream} until they are applied"
         ));
     }
-    let differences = match jobs::plan_own(run, &[root], vec![instance], true) {
+    let stock = || jobs::plan_own(run, &[root], vec![instance], true);
+    let differences = match run.tools.hosting().without(stock) {
         Ok(own) => {
             own.plans.iter().flat_map(|own| differences(&own.slice, &composed.slice)).collect()
         }

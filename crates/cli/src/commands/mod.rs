@@ -41,6 +41,7 @@ pub(crate) fn dispatch(cli: &Cli) -> anyhow::Result<Exit> {
         Command::Serve(args) => crate::offers::serve::run(global, args),
         Command::Completions(args) => reference::completions(args),
         Command::Reference(args) => reference::write(global, args),
+        Command::ProviderHost => Ok(terrace_host::serve().map(|()| Exit::Done)?),
     }
 }
 

@@ -10,6 +10,7 @@ mod failures;
 mod generated;
 mod harness;
 mod hazards;
+mod host;
 mod journey;
 mod manual;
 mod offers;

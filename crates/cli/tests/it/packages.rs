@@ -408,6 +408,8 @@ fn a_pinned_version_that_is_gone_says_how_to_go_on() {
         site.expect(0, "plan");
         supply.files.remove("mirror");
         supply.release("1.1.0");
+        assert_eq!(supply.uses(&site, "plan"), used("1.0.0", 0));
+        supply.files.remove("cache");
         assert_mentions(&site.json(1, "plan").to_string(), &["terrace lock --upgrade"]);
         site.expect(1, "lock");
         assert!(!site.path().join("a").join(LOCK).exists());

@@ -68,6 +68,7 @@ impl<'a> Generated<'a> {
         };
         let stored = job.members.iter().zip(states).filter_map(stored).collect();
         let mut merged = composition.states.merge(&stored).map_err(blame)?;
+        workdir.expect_objects_of(&merged);
         merged.set_lineage(&uuid::Uuid::new_v4().to_string());
         merged.set_serial(1);
         merged.set_terraform_version(&job.engine.version.to_string());
@@ -85,12 +86,13 @@ impl<'a> Generated<'a> {
         let providers: Vec<_> = (0..self.states.len()).map(|it| self.providers_of(it)).collect();
         let kept = KeptInit::of(self.job, self.workdir.dir(), &providers);
         if let Some(kept) = kept.as_ref().filter(|kept| kept.restore()) {
-            match self.workdir.plan(PLAN) {
-                Err(errors) if errors.iter().any(Diagnostic::asks_for_init) => {
-                    kept.forget().map_err(errors_of)?;
+            if self.workdir.adopt_init() {
+                match self.workdir.plan(PLAN) {
+                    Err(errors) if errors.iter().any(Diagnostic::asks_for_init) => {}
+                    output => return output,
                 }
-                output => return output,
             }
+            kept.forget().map_err(errors_of)?;
         }
         self.workdir.init()?;
         kept.iter().for_each(KeptInit::keep);

@@ -1,7 +1,7 @@
 //! What `init` left for a generated root, kept in the user's cache for the same members' next plan.
 //!
-//! The engine checks it against the configuration and the providers' checksums when it plans, so
-//! a stale one costs a second try and nothing else.
+//! It is checked against the configuration and the providers' checksums, by the engine or for the
+//! host, so a stale one costs a second try and nothing else.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;

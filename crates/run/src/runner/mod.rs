@@ -121,11 +121,12 @@ impl<'r> Job<'r> {
     /// The directory that its engine works in: the root's own, or an empty one to generate a root in.
     pub fn workdir(&self) -> Result<Workdir, FileError> {
         let Self { tools, project, options, engine, members, fed, .. } = self;
-        if self.alone {
-            Workdir::in_root(tools, project, options, engine, members[0], fed)
-        } else {
-            Workdir::generated(tools, project, options, engine, members)
-        }
+        let mut workdir = match self.alone {
+            true => Workdir::in_root(tools, project, options, engine, members[0], fed)?,
+            false => Workdir::generated(tools, project, options, engine, members)?,
+        };
+        workdir.use_host(tools, options, members);
+        Ok(workdir)
     }
 }
 

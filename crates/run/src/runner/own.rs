@@ -39,6 +39,7 @@ impl<'r> Own<'r> {
 
     fn plan_in(&self, workdir: &mut Workdir) -> Result<MemberPlan, Vec<Diagnostic>> {
         let instance = self.instance();
+        self.states.stored(&instance.id).iter().for_each(|state| workdir.expect_objects_of(state));
         workdir.init()?;
         let providers = workdir.selected_providers()?;
         let output = workdir.plan(PLAN)?;

@@ -106,6 +106,7 @@ impl<'a> States<'a> {
         let mut workdir =
             Workdir::in_root(tools, project, self.options, &engine, instance, &Default::default())?;
         workdir.use_private_data_dir();
+        workdir.use_host(tools, self.options, &[instance]);
         // A state is read after an interrupt too.
         workdir.detach();
         Ok(Box::new(Puller { workdir, ready: false }))

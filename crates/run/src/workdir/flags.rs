@@ -15,6 +15,9 @@ const QUIET: [&str; 2] = ["-input=false", "-no-color"];
 const HIDING: &str = "compact-warnings concise detailed-exitcode json";
 /// Flags that a stock `apply` takes from `TF_CLI_ARGS`, and that `plan` does not know.
 const ONLY_FOR_APPLY: &str = "auto-approve backup";
+/// How many operations an engine runs at a time by default, and the most that a group gets.
+const OPERATIONS_OF_A_ROOT: usize = 10;
+const MAX_OPERATIONS: usize = 100;
 
 /// The arguments of one working directory, but for the files that each call is given.
 #[derive(Default)]
@@ -80,6 +83,16 @@ impl Arguments {
         }
         let (init, plan) = (words(init, QUIET), words(plan, quiet()));
         Self { init, plan, apply, declared: BTreeSet::new() }
+    }
+
+    /// Gives a plan of several members the operations at a time that their own engines would have
+    /// had together. A `-parallelism` of the user's may protect an API, and stays the limit.
+    pub(super) fn widen(&mut self, options: &Options, members: usize) {
+        let engines = members.min(options.jobs.unwrap_or(usize::MAX));
+        if engines > 1 && pace(&EngineFlag::of_words(&self.plan)).is_none() {
+            let operations = (engines * OPERATIONS_OF_A_ROOT).min(MAX_OPERATIONS);
+            self.plan.push(format!("-parallelism={operations}"));
+        }
     }
 
     pub(super) fn init(&self, values: Option<String>) -> Vec<String> {

@@ -7,6 +7,7 @@ pub(crate) mod borrowed;
 mod diagnostics;
 pub(crate) mod files;
 mod flags;
+mod guest;
 pub(crate) mod holder;
 mod locking;
 pub(crate) mod logs;
@@ -35,6 +36,7 @@ pub use self::files::FileError;
 use self::flags::Arguments;
 pub use self::flags::command_of;
 pub(crate) use self::flags::{flag_name, suits_a_group, takes_variables};
+use self::guest::Guest;
 pub use self::locking::Locking;
 pub use self::logs::LogReader;
 use self::logs::Logs;
@@ -53,6 +55,8 @@ use crate::{Options, Tools};
 pub struct Workdir {
     /// Dropped first, since it moves files into `private`.
     turn: Option<Turn>,
+    /// `None` if the engine runs its own providers.
+    guest: Option<Guest>,
     engine: Engine,
     launcher: Arc<dyn Launcher>,
     interrupt: Interrupt,
@@ -146,6 +150,10 @@ impl Workdir {
         let mut workdir = Self::new(tools, project, engine, members)?;
         files::make_dir(&workdir.dir)?;
         workdir.arguments = Arguments::generated(options, members[0], &workdir.env);
+        // Estates are applied as they were planned, so their pace stays choudoufu's.
+        if members[0].estate.is_none() {
+            workdir.arguments.widen(options, members.len());
+        }
         terrace_engine::anchor_paths(&mut workdir.env, &members[0].dir);
         workdir.env.retain(|name, _| name != "TF_WORKSPACE" && name != "TF_DATA_DIR");
         Ok(workdir)
@@ -162,6 +170,7 @@ impl Workdir {
         let (env, private) = (project.environment(members[0]), scratch.brief_dir()?);
         Ok(Self {
             turn: None,
+            guest: None,
             engine: engine.clone(),
             launcher: Arc::new(Processes),
             interrupt: tools.interrupt().clone(),
@@ -255,7 +264,12 @@ impl Workdir {
             own.lock_file = turn.note_init().map_err(errors_of)?;
         }
         self.turn.take_if(|turn| !turn.has_borrowed());
-        output.map(drop)
+        output?;
+        drop(values);
+        match &self.guest {
+            Some(Guest { packages: None, .. }) => self.leave_host(None),
+            _ => Ok(()),
+        }
     }
 
     /// Replaces the lock file. A root gets its own back when the turn ends.
@@ -285,11 +299,12 @@ impl Workdir {
         flags: &[&str],
     ) -> Result<Output, Vec<Diagnostic>> {
         self.resume().map_err(errors_of)?;
-        let values = self.var_file(&self.values).map_err(errors_of)?;
-        let mut args = self.arguments.plan(values.flag(), &self.file(name));
-        args.extend(flags.iter().map(|flag| (*flag).to_owned()));
-        let command = self.command(args);
-        self.events.step(Step::Plan, &self.roots, || self.succeed(&command))
+        let (events, roots, file) = (self.events.clone(), self.roots.clone(), self.file(name));
+        let args = |workdir: &Self, values: &VarFile| {
+            let usual = workdir.arguments.plan(values.flag(), &file).into_iter();
+            usual.chain(flags.iter().map(|flag| (*flag).to_owned())).collect()
+        };
+        events.step(Step::Plan, &roots, || self.call(args))
     }
 
     /// Reads the plan in the private file `name`, and refuses one that is marked as failed.
@@ -306,12 +321,11 @@ impl Workdir {
 
     /// Runs a command that changes nothing, such as `state pull`, and gives what it printed.
     pub fn read(&mut self, args: &[&str], file: Option<&Path>) -> Result<String, Vec<Diagnostic>> {
-        self.resume().map_err(errors_of)?;
-        let values = self.var_file(&self.values).map_err(errors_of)?;
-        let mut args: Vec<_> = args.iter().map(|arg| (*arg).to_owned()).collect();
-        args.extend(self.early(&values));
-        args.extend(file.map(|file| file.display().to_string()));
-        Ok(self.succeed(&self.command(args))?.stdout)
+        let output = self.call(|workdir, values| {
+            let words = args.iter().map(|arg| (*arg).to_owned()).chain(workdir.early(values));
+            words.chain(file.map(|file| file.display().to_string())).collect()
+        });
+        Ok(output?.stdout)
     }
 
     /// Applies the plan in the private file `name`, and has `hear` follow the engine's output.
@@ -324,10 +338,12 @@ impl Workdir {
         last_words: Option<PathBuf>,
         hear: &mut dyn FnMut(terrace_engine::Event<'_>),
     ) -> Result<(Output, Exit), Diagnostic> {
+        let attachment = self.attach_for_apply().map_err(|errors| error_of(as_lines(&errors)))?;
         self.resume().map_err(error_of)?;
         let values = self.var_file(&self.apply_values).map_err(error_of)?;
         let args = self.arguments.apply(values.flag(), &self.file(name));
-        let command = Command { last_words, ..self.command(args) };
+        let command = guest::attached(self.command(args), attachment.as_ref());
+        let command = Command { last_words, ..command };
         // An engine reads the lock file only as it starts, so the root's other instances need not
         // wait for the whole apply.
         let has_own_data = self.own.as_ref().is_some_and(|own| own.data_dir.is_some());
@@ -344,6 +360,7 @@ impl Workdir {
             ) => Output { code: None, stdout: String::new(), stderr: error.to_string() },
             Err(error) => return Err(error_of(error)),
         };
+        self.finish_apply(attachment, &output);
         let exit = match output.code {
             Some(0) => Exit::Success,
             Some(1) => Exit::Failure,

@@ -4,6 +4,7 @@
 //! directory is filled from there, so the engine finds everything installed and only checks it.
 //! `docs/caches.md` describes the result.
 
+mod checks;
 mod fetcher;
 mod lock;
 mod manifest;
@@ -22,6 +23,8 @@ use terrace_apply_output::Diagnostic;
 use terrace_config::{EngineFlag, Env, Instance, InstanceId, LockedProvider, Project};
 use terrace_engine::{Command, Output};
 
+pub(super) use self::checks::Checked;
+use self::checks::Checks;
 pub(crate) use self::fetcher::Fetcher;
 pub use self::lock::{LockOptions, Locked};
 use self::module_tree::ModuleTree;
@@ -117,6 +120,21 @@ impl Workdir {
         self.wanted.purpose = Purpose::Lock;
     }
 
+    /// Goes on from what an earlier `init` left in the directory. Returns false if an engine that
+    /// uses the host might then miss a check.
+    pub(crate) fn adopt_init(&mut self) -> bool {
+        let (Some(checks), Some(guest)) = (self.checks(), &mut self.guest) else { return true };
+        guest.packages = checks.recall_all(&self.dir);
+        guest.init_was_spared = true;
+        guest.packages.is_some()
+    }
+
+    fn checks(&self) -> Option<Checks> {
+        let (cache, members) = (self.scratch.cache(), &self.wanted.members);
+        let checks = || Checks::new(cache, &self.engine, &self.env, &self.dir, members);
+        self.guest.is_some().then(checks)
+    }
+
     /// Runs an `init` command, in a data directory that has all that the cache can give it.
     pub(super) fn install(&mut self, init: &Command) -> Result<Output, Vec<Diagnostic>> {
         let data = data_dir(&self.dir, &init.env);
@@ -136,6 +154,8 @@ impl Workdir {
             data: &data,
             command: init,
             trusts_records: true,
+            checks: self.checks(),
+            installs_all: self.guest.as_ref().is_none_or(|guest| guest.provisions),
         };
         let output = install.run(self)?;
         if has_flag(&init.args, "upgrade")

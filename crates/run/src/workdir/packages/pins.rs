@@ -45,6 +45,11 @@ impl Needs {
         self.constraints.keys()
     }
 
+    /// All that the instance asks of a provider but for its lock entry, if it needs that one.
+    pub(super) fn demand(&self, source: &str) -> Option<String> {
+        self.constraints.get(source).map(|constraints| format!("{:?} {constraints:?}", self.origin))
+    }
+
     /// The version that a provider stays at: the installed one, else the recorded one, else that of
     /// another root which asked for the same.
     pub(super) fn pin(&self, source: &str, records: &Records) -> Option<String> {

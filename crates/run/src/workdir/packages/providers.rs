@@ -10,10 +10,11 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use terrace_apply_output::Diagnostic;
+use terrace_apply_output::{Diagnostic, says_providers_are_overridden};
 use terrace_config::LockedProvider;
 use terrace_engine::{Command, Interrupt, Output};
 
+use super::checks::{Checked, Checks};
 use super::pins::Needs;
 use super::records::Records;
 use super::store::{self, Hash, Kind, Store, digest};
@@ -46,6 +47,10 @@ pub(super) struct Install<'a> {
     pub(super) command: &'a Command,
     /// Whether the recorded hashes are added to a pin.
     pub(super) trusts_records: bool,
+    /// `None` if the host is not going to run these providers.
+    pub(super) checks: Option<Checks>,
+    /// Whether the engine must install even those that it has accepted before.
+    pub(super) installs_all: bool,
 }
 
 /// How one provider is going to be installed.
@@ -56,6 +61,8 @@ struct Request {
     more_hashes: BTreeSet<String>,
     /// The stored packages, by platform.
     stored: BTreeMap<String, PathBuf>,
+    /// The package that the host will run, if the engine need not install or check any.
+    spared: Option<Checked>,
     /// Whether the engine may have to download it.
     cold: bool,
 }
@@ -121,8 +128,22 @@ impl Install<'_> {
             let name = "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE";
             command.env.insert(name.to_owned(), "true".to_owned());
         }
+        let spared =
+            requests.iter().filter_map(|(it, request)| Some((it.clone(), request.spared.clone()?)));
+        let spared: BTreeMap<_, _> = spared.collect();
+        if !spared.is_empty() {
+            let elsewhere = terrace_host::variable_for_init(spared.keys().map(String::as_str));
+            command.env.insert(terrace_host::REATTACH.to_owned(), elsewhere);
+        }
         let output = workdir.succeed(&command).map_err(|it| explain_pins(it, &lock))?;
         self.keep(&requests);
+        if let (Some(checks), Some(guest)) = (&self.checks, &mut workdir.guest) {
+            guest.init_was_spared = !spared.is_empty();
+            guest.packages = match says_providers_are_overridden(&output.stdout) {
+                true => None,
+                false => checks.after_init(&self.command.dir, self.data, &spared),
+            };
+        }
         Ok(output)
     }
 
@@ -181,8 +202,25 @@ impl Install<'_> {
                 );
             }
         }
-        let cold = self.upgrades() || stored.is_empty() && (linked.is_none() || !may_add_hashes);
-        Request { asked, more_hashes, stored, cold }
+        let known = asked.as_ref().and_then(|asked| self.recall(source, asked, &more_hashes));
+        let is_at_hand =
+            known.is_some() || !stored.is_empty() || linked.is_some() && may_add_hashes;
+        let cold = self.upgrades() || !is_at_hand;
+        Request { asked, more_hashes, stored, spared: known, cold }
+    }
+
+    /// The package that the engine has accepted before, if it need not install that again.
+    fn recall(
+        &self,
+        source: &str,
+        asked: &LockedProvider,
+        more_hashes: &BTreeSet<String>,
+    ) -> Option<Checked> {
+        if self.installs_all || self.upgrades() {
+            return None;
+        }
+        let locked = LockedProvider { hashes: &asked.hashes | more_hashes, ..asked.clone() };
+        self.checks.as_ref()?.recall(source, &locked)
     }
 
     /// What decides the package that the engine finds for a request.

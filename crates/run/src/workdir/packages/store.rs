@@ -160,7 +160,7 @@ fn is_program(metadata: &Metadata) -> bool {
 }
 
 /// A text that changes whenever a file of the package does.
-fn stamp(package: &Path, kind: Kind) -> io::Result<String> {
+pub(super) fn stamp(package: &Path, kind: Kind) -> io::Result<String> {
     let describe = |(name, it): (PathBuf, Metadata)| {
         (name, it.dev(), it.ino(), it.size(), it.mode(), it.ctime(), it.ctime_nsec())
     };
