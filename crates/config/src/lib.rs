@@ -52,7 +52,7 @@ pub use engine_flag::{EngineFlag, UnreadableFlags};
 pub use error::Error;
 pub use instance::{
     Backend, EngineArgs, EngineChoice, Estate, EstateRead, Input, Instance, InstanceId, LOCK_FILE,
-    LockedProvider, Origin,
+    LockedProvider, Origin, TimedPlace, TimedValue,
 };
 pub use location::Location;
 pub use options::{Env, Options, VarArg};

@@ -18,7 +18,7 @@ const KEYED: &str = "hmac-sha256:";
 #[serde(into = "String", try_from = "String")]
 pub struct Digest {
     keyed: bool,
-    bytes: [u8; 32],
+    pub(crate) bytes: [u8; 32],
 }
 
 /// The text is not a digest.

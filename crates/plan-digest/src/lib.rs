@@ -10,6 +10,7 @@
 //! - Numbers are exact at any size, which RFC 8785's are not.
 //! - A plain hash would let anyone test guesses at a secret. So redact a plan with [`conceal`]
 //!   first: with a [`Key`] its secrets stay bound, and without one they become a fixed marker.
+//!   A [`Seal`] binds the values of a basis, and needs no key.
 //! - Keyed and plain digests never compare equal, nor do digests of different kinds of document.
 //!
 //! ```
@@ -38,11 +39,13 @@
 mod basis;
 mod canonical;
 mod digest;
+mod seal;
 mod subject;
 
-pub use basis::Basis;
+pub use basis::{Basis, StateVersion};
 pub use canonical::canonical;
 pub use digest::{Digest, Error, Key, conceal, document_digest};
+pub use seal::Seal;
 pub use subject::{member_digest, run_digest};
 
 type Json = serde_json::Value;

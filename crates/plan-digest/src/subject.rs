@@ -10,7 +10,12 @@ use crate::{Basis, Digest, Json, Key, canonical, document_digest};
 ///
 /// Pass a [redacted](Slice::redacted) slice: a plain hash of a secret gives it away to guessing.
 pub fn member_digest(basis: &Basis, slice: Option<&Slice>, key: Option<&Key>) -> Digest {
-    let subject = json!({ "basis": basis, "plan": slice.map(changes) });
+    let mut subject = json!({ "basis": basis, "plan": slice.map(changes) });
+    if !slice.is_some_and(removes_an_object)
+        && let Some(serial) = subject.pointer_mut("/basis/state/serial")
+    {
+        *serial = Json::Null;
+    }
     document_digest("terrace-member", &subject, key)
 }
 
@@ -19,6 +24,11 @@ pub fn run_digest(members: &[Digest], key: Option<&Key>) -> Digest {
     let mut members: Vec<_> = members.iter().map(Digest::to_string).collect();
     members.sort_unstable();
     document_digest("terrace-run", &members.into(), key)
+}
+
+/// A later object can look just like the one that was shown, so only the serial tells them apart.
+fn removes_an_object(slice: &Slice) -> bool {
+    slice.changes().iter().any(|change| change.action.deletes() || change.action.replaces())
 }
 
 fn changes(slice: &Slice) -> Json {

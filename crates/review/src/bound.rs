@@ -1,7 +1,7 @@
 //! What has been approved for one root, and whether a later plan stays within it.
 
 use terrace_plan_digest::{Basis, Key, conceal};
-use terrace_plan_slice::{Secrets, Slice, within};
+use terrace_plan_slice::{Secrets, Slice, Volatile, within};
 
 use crate::{PlanStatus, RootReview};
 
@@ -43,6 +43,25 @@ impl Bound {
             Some(slice) => Self::Redacted(slice.clone(), root.basis.clone()),
             None if root.status == PlanStatus::Deferred => Self::Deferred,
             None => Self::Nothing,
+        }
+    }
+
+    /// The changes that were approved, and what they were planned from.
+    pub fn shown_plan(&self) -> Option<(&Slice, &Basis)> {
+        match self {
+            Self::Redacted(slice, basis) | Self::Exact(slice, basis) => Some((slice, basis)),
+            Self::Deferred | Self::Nothing => None,
+        }
+    }
+
+    /// The same bound, with these values approved whatever they are.
+    pub fn with_unknown(&self, volatile: &Volatile) -> Self {
+        match self {
+            Self::Redacted(slice, basis) => {
+                Self::Redacted(slice.with_unknown(volatile), basis.clone())
+            }
+            Self::Exact(slice, basis) => Self::Exact(slice.with_unknown(volatile), basis.clone()),
+            Self::Deferred | Self::Nothing => self.clone(),
         }
     }
 

@@ -17,7 +17,7 @@ pub struct Review {
     pub engine_args: Vec<String>,
     /// The hash that an approval names.
     pub digest: Digest,
-    /// Whether it holds secret values that the digest does not bind, for want of a key.
+    /// Whether it has secret inputs that the digest does not bind. Only a saved plan of format 1 can.
     pub unbound_secrets: bool,
     /// Every selected instance, in the order of applying.
     pub roots: Vec<RootReview>,

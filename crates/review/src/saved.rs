@@ -5,7 +5,8 @@ use terrace_plan_digest::{Key, document_digest};
 
 use crate::Review;
 
-const FORMAT_VERSION: u64 = 1;
+/// Format 1 has the same fields, but for a basis's files and state, and has variables in clear.
+const FORMAT_VERSION: u64 = 2;
 const KIND: &str = "terrace-saved-plan";
 
 /// Why a saved plan cannot be used. No variant quotes the file.
@@ -27,7 +28,7 @@ pub enum SavedPlanError {
     #[error("it is not a saved plan of terrace{AGAIN}")]
     OtherDocument,
     /// It has this format version, which is not known.
-    #[error("it has format version {0}, and this release reads {FORMAT_VERSION}{AGAIN}")]
+    #[error("it has format version {0}, and this release reads 1 to {FORMAT_VERSION}{AGAIN}")]
     Version(String),
     /// Its checksum is not that of its content.
     #[error("it was damaged or edited{AGAIN}")]
@@ -79,7 +80,7 @@ impl Review {
         if file["kind"] != KIND {
             return Err(SavedPlanError::OtherDocument);
         }
-        if file["format_version"].as_u64() != Some(FORMAT_VERSION) {
+        if !matches!(file["format_version"].as_u64(), Some(1..=FORMAT_VERSION)) {
             return Err(SavedPlanError::Version(file["format_version"].to_string()));
         }
         let plan = file["plan"].take();

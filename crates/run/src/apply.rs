@@ -8,10 +8,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::Instant;
 
-use terrace_apply_output::Status;
+use terrace_apply_output::{Diagnostic, Status};
 use terrace_config::Instance;
-use terrace_review::{Applied, Bound, Event, Mode, Outside, PlanStatus, RootReview, Step, Stop};
+use terrace_plan_slice::Slice;
+use terrace_review::{Applied, Event, Mode, Outside, PlanStatus, RootReview, Step, Stop};
 
+use crate::approved::{Approved, Candidate, Fit, TICK};
 use crate::jobs::{self, HeldPlan};
 use crate::masks::{Mask, Relay};
 use crate::offers::Started;
@@ -26,7 +28,8 @@ use crate::schedule::{Applying, Graph, PerRoot, RootIndex, Verdict};
 use crate::states::{Seen, StateKey};
 use crate::workdir::from_config;
 use crate::{
-    Error, MemberOutcome, MemberPlan, OnFailure, PlanFailure, Planned, Run, guards, reading,
+    Error, MemberOutcome, MemberPlan, OnFailure, PlanFailure, Planned, Run, after_apply, basis,
+    guards, reading, saved,
 };
 
 /// Decides about plans that the approval does not cover.
@@ -35,10 +38,10 @@ pub type Ask<'a> = &'a mut dyn FnMut(&[Outside]) -> bool;
 /// Plans to be asked about, and where the answer goes.
 type Question = (Vec<Outside>, mpsc::Sender<bool>);
 
-/// `bounds` is the most that each root may do. `outside` is what a saved plan showed otherwise.
+/// `approved` is the most that each root may do. `outside` is what a saved plan showed otherwise.
 pub(crate) fn apply(
     mut planned: Planned<'_>,
-    mut bounds: PerRoot<Bound>,
+    mut approved: PerRoot<Approved>,
     outside: Vec<Outside>,
     ask: Ask<'_>,
 ) -> Applied {
@@ -50,13 +53,13 @@ pub(crate) fn apply(
         return nothing_applied(&planned, Some(Stop::Unapproved(outside)));
     }
     for root in outside.iter().filter_map(|outside| run.position(&outside.root.id)) {
-        bounds[root] = planned.as_planned(root);
+        approved[root].bound = planned.as_planned(root);
     }
     if let Err(error) = confirm_review(&planned) {
         return nothing_applied(&planned, Some(Stop::Error(error.into())));
     }
 
-    let (starts, ready) = starting_points(&mut planned, &bounds);
+    let (starts, ready) = starting_points(&mut planned, &approved);
     let mut schedule = Applying::new(&planned.graph, &starts, run.limits(), run.options.on_failure);
     let (outcomes, read_again) =
         (Outcomes::new(&planned.review), run.roots.map(|_, _| OnceLock::new()));
@@ -68,7 +71,9 @@ pub(crate) fn apply(
             reviews: &planned.review.roots,
             plans: &planned.first,
         },
-        bounds,
+        approved: &approved,
+        owes_after_apply: after_apply::due(&planned, &approved),
+        doubted: Mutex::default(),
         ready: Mutex::new(ready),
         read_again: &read_again,
         outcomes: &outcomes,
@@ -83,6 +88,7 @@ pub(crate) fn apply(
             let _ = answer.send(ask(&outside));
         }
     });
+    saved::note_files(run, &approved);
     if let Err(interrupted) = run.tools.go_on() {
         outcomes.stop(interrupted);
     }
@@ -94,19 +100,21 @@ pub(crate) fn nothing_applied(planned: &Planned<'_>, stop: Option<Stop>) -> Appl
     Applied { stop, ..ended }
 }
 
-fn refuse_to_start(Planned { run, review, .. }: &Planned<'_>) -> Result<(), Error> {
+fn refuse_to_start(planned @ Planned { run, review, .. }: &Planned<'_>) -> Result<(), Error> {
     if run.options.mode == Mode::RefreshOnly || !run.options.will_apply {
         return Err(Error::OnlyForReading);
     }
     run.states.refuse_unsettled(run.roots.map(|_, root| root.instance).values())?;
+    after_apply::refuse_to_pass(planned)?;
     match review.failure() {
         Some(obstacle) if run.options.on_failure != OnFailure::Continue => Err(obstacle.into()),
         _ => Ok(()),
     }
 }
 
-/// Before the first change, every state must still be the one that was reviewed, and no consumer
-/// that has joined an offer since may be broken. A question may have been open for hours.
+/// Before the first change, every state and every file that a function reads must still be the one
+/// that was reviewed, and no consumer that has joined an offer since may be broken. A question may
+/// have been open for hours.
 fn confirm_review(
     Planned { run, review, first, reviewed_states, .. }: &Planned<'_>,
 ) -> Result<(), Error> {
@@ -114,6 +122,7 @@ fn confirm_review(
         if let (Some(party), Some(plan)) = (run.tools.party(run.id(root)), first.verdict.plan()) {
             party.refuse_breaks(&run.states, plan)?;
         }
+        basis::confirm_files(run, root, &review.roots[root.0])?;
     }
     let has_error = |key: &StateKey| match key {
         StateKey::Own(id) => {
@@ -138,7 +147,7 @@ fn confirm_review(
 /// Where each root stands, and the first plans that can be applied as they are.
 fn starting_points<'r>(
     planned: &mut Planned<'r>,
-    bounds: &PerRoot<Bound>,
+    approved: &PerRoot<Approved>,
 ) -> (PerRoot<Start>, BTreeMap<RootIndex, Ready<'r>>) {
     let (mut held, mut ready) = (std::mem::take(&mut planned.held), BTreeMap::new());
     let review = |root: RootIndex| &planned.review.roots[root.0];
@@ -151,10 +160,9 @@ fn starting_points<'r>(
             Verdict::Planned { applied_with: members, .. }
                 if !members.is_empty() && members.iter().all(holds) =>
             {
-                let outside: Vec<_> =
-                    members.iter().filter_map(|&it| planned.check(it, &bounds[it])).collect();
-                let known =
-                    Known::Planned { members: members.to_vec(), approved: outside.is_empty() };
+                let fit =
+                    |&it: &RootIndex| Some(approved[it].fit(planned.run, planned.candidate(it)?));
+                let (known, outside) = judged(members, members.iter().filter_map(fit).collect());
                 if let Some(plan) = held.remove(&root) {
                     let reviews = members.iter().map(|&it| review(it).clone()).collect();
                     let masks = members.iter().map(|&it| planned.first[it].mask.clone()).collect();
@@ -170,6 +178,18 @@ fn starting_points<'r>(
         Start { known, method: first.method, wave: review(root).wave }
     });
     (starts, ready)
+}
+
+/// What the fits of an engine plan's members make of that plan, and how it goes beyond the approval.
+fn judged(members: &[RootIndex], fits: Vec<Fit>) -> (Known, Vec<Outside>) {
+    if let [Fit::Repeats] = fits[..] {
+        return (Known::Idle, Vec::new());
+    }
+    let outside = Vec::from_iter(fits.into_iter().filter_map(|fit| match fit {
+        Fit::Outside(outside) => Some(*outside),
+        Fit::Within | Fit::Repeats => None,
+    }));
+    (Known::Planned { members: members.to_vec(), approved: outside.is_empty() }, outside)
 }
 
 /// An engine plan that waits to be applied, with one review and one mask for each member.
@@ -191,7 +211,11 @@ struct First<'r> {
 struct Applier<'r> {
     run: &'r Run<'r>,
     first: First<'r>,
-    bounds: PerRoot<Bound>,
+    approved: &'r PerRoot<Approved>,
+    /// Whether each root's `after_apply` is run even if it has no changes.
+    owes_after_apply: PerRoot<bool>,
+    /// Plans with values other than the approved ones, which the next plan is compared with.
+    doubted: Mutex<BTreeMap<RootIndex, Slice>>,
     /// By first member.
     ready: Mutex<BTreeMap<RootIndex, Ready<'r>>>,
     /// Each root as its files were once its ancestors were done.
@@ -233,6 +257,10 @@ impl<'r> Applier<'r> {
         } else {
             Err(PlanFailure::from(blamed.into_values().flatten().collect::<Vec<_>>()).into())
         };
+        // While the engine waited for the lock, its holder may have written the state.
+        if made.as_ref().is_ok_and(|made| made.plans.iter().any(|plan| plan.slice.has_work())) {
+            run.states.refresh(&StateKey::Own(instances[0].id.clone()))?;
+        }
         run.tools.go_on()?;
         let (plan, verdicts): (_, Vec<_>) = match made {
             Ok(plan) => {
@@ -256,15 +284,18 @@ impl<'r> Applier<'r> {
             Ok(member) => verdicts[member].plan().map(Arc::as_ref),
             Err(_) => self.first_plan(root),
         };
-        let (mut reviews, mut masks, mut outside) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut reviews, mut masks, mut fits) = (Vec::new(), Vec::new(), Vec::new());
         for ((&root, instance), verdict) in members.iter().zip(instances).zip(&verdicts) {
             let finding =
                 Finding::when_due(root, instance, verdict.clone(), &self.first.reviews[root.0]);
             let reviewed = reviewing::review(run, &finding, &plans);
-            outside.extend(verdict.plan().and_then(|plan| {
-                let (mask, key) = (&reviewed.mask.secrets, run.options.key.as_ref());
-                self.bounds[root].check(&plan.slice, &reviewed.review, mask, key)
-            }));
+            if let Some(plan) = verdict.plan() {
+                let (review, mask) = (&reviewed.review, &reviewed.mask);
+                match self.fit(root, Candidate { instance, plan: &plan.slice, review, mask }) {
+                    Some(fit) => fits.push(fit),
+                    None => return Ok(all_known(&members, &Known::Nothing)),
+                }
+            }
             reviews.push(reviewed.review);
             masks.push(reviewed.mask);
         }
@@ -279,13 +310,28 @@ impl<'r> Applier<'r> {
         let (Some(plan), true) = (plan, failed.is_empty()) else {
             return Ok(Report::Refused { members, failed });
         };
-        let known = if plan.runner.is_some() {
-            Known::Planned { members: members.clone(), approved: outside.is_empty() }
-        } else {
-            Known::Idle
-        };
+        let (known, outside) =
+            if plan.runner.is_some() { judged(&members, fits) } else { (Known::Idle, Vec::new()) };
         acquire(&self.ready).insert(members[0], Ready { plan, reviews, masks, outside });
         Ok(all_known(&members, &known))
+    }
+
+    /// Compares a root's own plan with its approval. Gives `None` if that takes one more plan, to
+    /// tell whether the values that differ are new each time.
+    fn fit(&self, root: RootIndex, now: Candidate<'_>) -> Option<Fit> {
+        let (run, approved) = (self.run, &self.approved[root]);
+        let fit = approved.fit(run, now);
+        if !matches!(fit, Fit::Outside(_)) || !approved.may_be_volatile(run, now) {
+            return Some(fit);
+        }
+        let earlier = acquire(&self.doubted).insert(root, now.plan.clone());
+        let Some(earlier) = earlier else {
+            std::thread::sleep(TICK);
+            return None;
+        };
+        let mut approved = approved.clone();
+        approved.note_volatile(&earlier, now.plan);
+        Some(approved.fit(run, now))
     }
 
     /// An ancestor may have written a root's files, so they are read again after it.
@@ -335,7 +381,11 @@ impl<'r> Applier<'r> {
         let party = run.tools.party(run.id(members[0]));
         party.iter().try_for_each(|party| party.refuse_breaks(&run.states, &plans[0]))?;
         let mut started = party.map(|party| party.start(&run.states)).transpose()?.flatten();
+        let before = self.approved[members[0]].since_saved(run, run.roots[members[0]].instance);
         for (&root, plan) in members.iter().zip(&plans) {
+            if plan.slice.has_work() {
+                after_apply::note(run, run.roots[root].instance, true)?;
+            }
             if let (Some(purpose), false) = (plan.upkeep, plan.slice.has_work()) {
                 run.tools.events().emit(Event::Upkeep { root: run.id(root).clone(), purpose });
             }
@@ -355,6 +405,8 @@ impl<'r> Applier<'r> {
 
         let mut endings = Vec::new();
         for ((&root, plan), result) in members.iter().zip(plans).zip(results) {
+            let is_finished = matches!(result.outcome.status, Status::Applied | Status::NoChanges);
+            saved::note_attempt(run, root, &self.approved[root], before, is_finished);
             let is_ok = self.conclude(root, plan, result, seconds, started.take());
             let changed = plan.slice.has_work() || self.first.graph.nodes[root].lacks_state;
             let ending = if is_ok { Ending::Done { changed } } else { Ending::Failed };
@@ -391,6 +443,15 @@ impl<'r> Applier<'r> {
         let party = run.tools.party(run.id(root));
         let started = party.map(|party| party.start(&run.states)).transpose()?.flatten();
         let mut outcome = self.outcomes.unchanged(root);
+        if self.owes_after_apply[root] {
+            let (first, nothing) = (&self.first.plans[root], Slice::empty());
+            let slice = first.verdict.plan().map_or(&nothing, |plan| &plan.slice);
+            outcome.diagnostics.extend(self.after_apply(
+                run.roots[root].instance,
+                slice,
+                &first.mask,
+            ));
+        }
         outcome
             .diagnostics
             .extend(started.and_then(|started| started.finish(&run.states, &outcome)));
@@ -421,8 +482,8 @@ impl<'r> Applier<'r> {
         run.tools
             .events()
             .emit(Event::RootFinished { root: instance.id.clone(), status: outcome.status });
-        if outcome.is_ok() && plan.slice.has_work() {
-            outcome.diagnostics.extend(guards::after_apply(run, instance, &plan.slice, &mask));
+        if outcome.is_ok() && (plan.slice.has_work() || self.owes_after_apply[root]) {
+            outcome.diagnostics.extend(self.after_apply(instance, &plan.slice, &mask));
         }
         outcome
             .diagnostics
@@ -432,6 +493,14 @@ impl<'r> Applier<'r> {
         let is_ok = outcome.is_ok();
         self.outcomes.set(root, outcome);
         is_ok
+    }
+
+    /// Runs an instance's `after_apply`, and gives the error of a command that fails.
+    fn after_apply(&self, instance: &Instance, slice: &Slice, mask: &Mask) -> Option<Diagnostic> {
+        let failure = guards::after_apply(self.run, instance, slice, mask);
+        // If this cannot be noted, the commands are only run once too often.
+        let _ = after_apply::note(self.run, instance, failure.is_some());
+        failure
     }
 
     fn first_plan(&self, root: RootIndex) -> Option<&MemberPlan> {

@@ -66,6 +66,25 @@ pub enum Error {
     /// These states changed between the plan and the apply.
     #[error("the state of {} changed after it was planned; run the command again", .0.join(", "))]
     Stale(Vec<String>),
+    /// A file that a root's functions read changed between the plan and the apply.
+    #[error("{root} is not as it was planned: {difference}; run the command again")]
+    Edited {
+        /// The root that reads the file.
+        root: InstanceId,
+        /// Which file it is.
+        difference: String,
+    },
+    /// A root has changes, and comes after an unselected one whose `after_apply` has not passed.
+    #[error(
+        "{root} comes after {ancestor}, whose after_apply has not passed since its last changes; \
+         run `terrace apply {ancestor}` first"
+    )]
+    AfterApplyIsDue {
+        /// The root with changes.
+        root: InstanceId,
+        /// The root whose commands failed.
+        ancestor: InstanceId,
+    },
     /// An earlier run left state that has not reached its backend.
     #[error("an earlier run left unsaved state for {}; run `terrace recover` first", names(.0))]
     Unsettled(Vec<InstanceId>),

@@ -28,7 +28,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod after_apply;
 mod apply;
+mod approved;
 mod arrange;
 mod basis;
 mod error;
@@ -39,6 +41,7 @@ mod git;
 mod graph;
 mod guards;
 mod hazards;
+mod history;
 mod hosting;
 mod jobs;
 mod masks;
@@ -51,6 +54,7 @@ mod outcomes;
 mod output_uses;
 mod outputs;
 mod plan;
+mod plan_time;
 mod planned;
 mod pool;
 mod readers;
@@ -59,6 +63,7 @@ mod recheck;
 mod reviewing;
 mod run;
 mod runner;
+mod saved;
 mod schedule;
 mod states;
 mod status;

@@ -40,13 +40,9 @@ pub(crate) fn plan<'r>(run: &'r Run<'r>) -> Result<Planned<'r>, Error> {
     run.tools.go_on()?;
 
     let (options, key) = (run.options, run.options.key.as_ref());
-    let unbound_secrets = key.is_none() && reviewed.iter().any(|root| root.mask.has_secret_inputs);
     let (roots, masks): (Vec<_>, Vec<_>) =
         reviewed.into_iter().map(|it| (it.review, it.mask)).unzip();
-    let review = Review {
-        unbound_secrets,
-        ..Review::new(options.mode, options.engine_args.clone(), roots, key)
-    };
+    let review = Review::new(options.mode, options.engine_args.clone(), roots, key);
     let first = masks.into_iter().zip(run.roots.indices()).map(|(mask, root)| FirstPlan {
         verdict: findings[root].verdict.clone(),
         method: planning.method(root),

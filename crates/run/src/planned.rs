@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use terrace_plan_slice::Slice;
-use terrace_review::{Applied, Bound, OfferReview, Orphan, Outside, PlanStatus, Review};
+use terrace_review::{Applied, Bound, Orphan, Review, Stop};
 
-use crate::Run;
 use crate::apply::{self, Ask};
+use crate::approved::{Approved, Candidate};
 use crate::masks::Mask;
 use crate::plan::HeldPlans;
 use crate::schedule::{Graph, Method, PerRoot, RootIndex, Verdict};
 use crate::states::{Mark, StateKey};
+use crate::{Run, after_apply, saved};
 
 /// A run's plan, with the engine plans behind it. Dropping it releases them.
 pub struct Planned<'r> {
@@ -47,52 +47,24 @@ impl Planned<'_> {
     /// `ask` decides about a root whose later plan is not within it. It is called on this thread,
     /// for one question at a time, while the roots that do not come after that one go on.
     pub fn apply(self, ask: Ask<'_>) -> Applied {
-        let bounds = self.first.map(|root, _| self.as_planned(root));
-        apply::apply(self, bounds, Vec::new(), ask)
+        let approved = self.first.map(|root, _| Approved::new(self.as_planned(root)));
+        apply::apply(self, approved, Vec::new(), ask)
     }
 
     /// Applies what is within a plan that was approved earlier, perhaps on another machine.
     ///
     /// Every root that it showed is checked before the first change.
-    pub fn apply_within(self, approved: &Review, ask: Ask<'_>) -> Applied {
-        let mut bounds = self.first.map(|_, _| Bound::Nothing);
-        let mut outside = Vec::new();
-        for shown in &approved.roots {
-            let Some(root) = self.run.position(&shown.id) else {
-                if shown.status != PlanStatus::NoChanges {
-                    let differences = vec!["it is no longer in the repository".to_owned()];
-                    outside.push(Outside::differing(shown, differences));
-                }
-                continue;
-            };
-            bounds[root] = Bound::shown(shown);
-            let (now, Some(slice)) = (&self.review.roots[root.0], &shown.slice) else { continue };
-            let differences = now.differences_from(&shown.basis);
-            if Slice::has_work(slice)
-                && now.status == PlanStatus::NoChanges
-                && !differences.is_empty()
-            {
-                self.run.tools.warn(format!(
-                    "{} has nothing to do now, so what the saved plan showed for it is not applied \
-                     by this run. Since that plan, {}",
-                    shown.id,
-                    differences.join(", ")
-                ));
-            }
-            if self.first[root].verdict.plan().is_some() {
-                outside.extend(
-                    OfferReview::stale(shown, now).or_else(|| self.check(root, &bounds[root])),
-                );
-                // An empty preview is within anything, and says nothing about what was approved.
-                if now.wave == 1 {
-                    bounds[root] = self.as_planned(root);
-                }
-            } else if now.status == PlanStatus::Deferred && !differences.is_empty() {
-                // It has no plan to compare yet, but an edit is known already.
-                outside.push(Outside::differing(now, differences));
-            }
+    pub fn apply_within(mut self, approved: &Review, ask: Ask<'_>) -> Applied {
+        match saved::compare(&mut self, approved) {
+            Ok((approved, outside)) => apply::apply(self, approved, outside, ask),
+            Err(error) => apply::nothing_applied(&self, Some(Stop::Error(error.into()))),
         }
-        apply::apply(self, bounds, outside, ask)
+    }
+
+    /// Whether a root's `after_apply` has not passed since its last changes. An apply then runs it,
+    /// even with nothing else to do.
+    pub fn after_apply_is_due(&self) -> bool {
+        self.run.roots.values().iter().any(|root| after_apply::is_noted(self.run, root.instance))
     }
 
     /// The result of applying nothing, as when approval is refused or there is nothing to do.
@@ -109,10 +81,10 @@ impl Planned<'_> {
         }
     }
 
-    /// How a root's first plan goes beyond a bound, if it does.
-    pub(crate) fn check(&self, root: RootIndex, bound: &Bound) -> Option<Outside> {
+    /// A root's first plan, if it has one.
+    pub(crate) fn candidate(&self, root: RootIndex) -> Option<Candidate<'_>> {
         let FirstPlan { verdict, mask, .. } = &self.first[root];
-        let (review, key) = (&self.review.roots[root.0], self.run.options.key.as_ref());
-        bound.check(&verdict.plan()?.slice, review, &mask.secrets, key)
+        let (instance, review) = (self.run.roots[root].instance, &self.review.roots[root.0]);
+        Some(Candidate { instance, plan: &verdict.plan()?.slice, review, mask })
     }
 }

@@ -141,16 +141,14 @@ pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> 
     let (status, mut diagnostics) = status::judge(run, finding, &mask);
     diagnostics.extend(finding.warnings.iter().cloned());
 
-    let mut basis = basis(instance, run.options, run.roots[*root].engine.as_ref().ok(), plan);
-    basis.inputs.extend(basis::unseen_inputs(run, instance, &mask));
     let party = run.tools.party(&instance.id);
-    basis.inputs.extend(party.iter().flat_map(|party| party.inputs()));
     let offers = party.map(|party| party.review(&run.states, plan, &mut diagnostics));
 
     let changed_outputs = plan.map(|plan| plan.slice.changed_outputs()).unwrap_or_default();
     let alone_because = Some(finding.alone_because.join("; ")).filter(|why| !why.is_empty());
     let conceal = |value: &_| conceal(key, value);
     let text = plan.map(|plan| plan.slice.redacted_text(&plan.text, &mask.secrets, &conceal));
+    let slice = plan.map(|plan| plan.slice.redacted(&mask.secrets, &conceal));
     let review = RootReview {
         id: instance.id.clone(),
         path: instance.path.clone(),
@@ -167,8 +165,8 @@ pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> 
         unselected_readers: readers::unselected(run, &instance.id, Some(&changed_outputs)),
         diagnostics: diagnostics.iter().map(|found| mask.diagnostic(found)).collect(),
         text: text.unwrap_or_default(),
-        slice: plan.map(|plan| plan.slice.redacted(&mask.secrets, &conceal)),
-        basis,
+        basis: basis::of_root(run, *root, instance, plan, slice.as_ref(), &mask),
+        slice,
         offers: offers.unwrap_or_default(),
     };
     Reviewed { review, mask }

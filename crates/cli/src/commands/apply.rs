@@ -74,6 +74,7 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
     let digest = &review.digest;
     let refusal = match approval.decide(&review) {
         Decision::Apply => None,
+        Decision::NothingToDo if planned.after_apply_is_due() => None,
         Decision::NothingToDo => return Ok(report(args, &review, &planned.decline(), None)),
         Decision::Ask if is_approved(&review, &opened) => None,
         Decision::Ask => Some((Exit::Unapproved, "not approved; nothing was applied".to_owned())),
@@ -81,7 +82,9 @@ pub(super) fn run(global: &Global, args: &Apply, destroy: bool) -> anyhow::Resul
         Decision::WrongDigest => Some((
             Exit::Unapproved,
             format!(
-                "nothing was applied: this plan is not the approved one. Its digest is\n  {digest}"
+                "nothing was applied: this plan is not the approved one. Its digest is\n  {digest}\n\
+                 `terrace plan --out FILE` and `terrace apply FILE` name what differs, and allow \
+                 for values that are new in every plan."
             ),
         )),
         Decision::NobodyToAsk => Some((
@@ -229,6 +232,8 @@ fn options(
         },
         allow_protected: args.planning.allow_protected,
         will_apply: true,
+        // They show whether the changes of a saved plan are in place.
+        whole_slices: saved.is_some(),
         allow_breaking: args.allow_breaking,
         ..setup::options(global)
     }

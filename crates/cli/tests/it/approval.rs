@@ -210,7 +210,7 @@ fn a_damaged_or_edited_file_is_refused() {
     let spoiled = [
         (saved[..saved.len() / 2].to_owned(), "not a whole saved plan"),
         (saved.replace("one", "two"), "damaged or edited"),
-        (saved.replacen("\"format_version\":1", "\"format_version\":2", 1), "format version 2"),
+        (saved.replacen("\"format_version\":2", "\"format_version\":3", 1), "format version 3"),
         ("[]".to_owned(), "not a saved plan"),
     ];
     for (text, message) in spoiled {
@@ -226,9 +226,9 @@ fn a_damaged_or_edited_file_is_refused() {
 fn a_key_binds_secret_values() {
     let a = "variable \"password\" {\n  sensitive = true\n}\nresource \"terraform_data\" \"it\" {\n  input = var.password\n}\n";
     let mut site = Site::new(Engine::Tofu, &[("a/main.tf", a)]);
-    let unbound = site.json(0, "plan --var password=first-secret");
-    assert_eq!(unbound["unbound_secrets"], true);
-    assert_eq!(site.json(0, "plan --var password=second-secret")["digest"], unbound["digest"]);
+    let unkeyed = site.json(0, "plan --var password=first-secret");
+    assert_eq!(unkeyed["unbound_secrets"], false);
+    assert_ne!(site.json(0, "plan --var password=second-secret")["digest"], unkeyed["digest"]);
 
     site.env.insert("TERRACE_DIGEST_KEY".into(), "a key that only the pipeline has".into());
     assert_eq!(
@@ -318,7 +318,7 @@ fn a_saved_plan_that_is_applied_without_its_variables_says_what_it_leaves_undone
     let site = Site::new(Engine::Tofu, &[("a/main.tf", &text)]);
     site.apply();
     assert_mentions(&site.expect(0, "plan --var size=big --out p").stderr, &["the same --var"]);
-    assert_mentions(&site.expect(0, "apply p").stderr, &["a has nothing to do now", "input size"]);
+    assert_mentions(&site.expect(3, "apply p").stdout, &["input size was removed"]);
     assert_eq!(site.output("a", "value"), "small");
     for _ in 0..2 {
         assert!(!site.expect(0, "apply p --var size=big").stderr.contains("warning"));

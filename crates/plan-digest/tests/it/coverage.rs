@@ -114,6 +114,7 @@ fn every_part_of_the_basis_is_covered_and_named() {
         sources: [("net/main.tf".into(), "1".into())].into(),
         inputs: [("command".into(), json!("canary"))].into(),
         providers: [("aws".into(), "6.0.0".into())].into(),
+        ..Basis::default()
     };
     let edits: [fn(&mut Basis); 9] = [
         |b| b.id = "net@prod".into(),

@@ -3,3 +3,4 @@
 mod canonical;
 mod coverage;
 mod digests;
+mod seals;

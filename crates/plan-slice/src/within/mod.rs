@@ -1,14 +1,18 @@
 //! The check of a later plan against an approved one.
 
+mod progress;
 mod sets;
 mod values;
+mod volatile;
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::progress::{OldValue, repeated, undone};
 use self::values::{Comparison, Mismatch, Planned, Transition};
+pub use self::volatile::Volatile;
 use crate::json::{Json, text};
 use crate::{Action, Change, OutputChange, Slice};
 

@@ -276,7 +276,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-fn is_zero(value: &Json) -> bool {
+pub(super) fn is_zero(value: &Json) -> bool {
     is_empty(value) || *value == "" || *value == false || *value == 0
 }
 

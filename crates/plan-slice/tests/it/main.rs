@@ -11,3 +11,4 @@ mod text;
 mod within_laws;
 mod within_recorded;
 mod within_rules;
+mod within_time;

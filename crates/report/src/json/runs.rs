@@ -42,7 +42,7 @@ struct Plan<'a> {
     /// What `--approve` names.
     digest: String,
     mode: Mode,
-    /// Whether the plan has secret values that the digest does not bind.
+    /// Whether the plan has secret inputs that the digest does not bind. Only a saved plan of format 1 can.
     unbound_secrets: bool,
     /// The sum over all roots.
     counts: Counts,

@@ -95,7 +95,7 @@ fn a_saved_plan_says_why_it_cannot_be_used() {
     assert_eq!(refusal(&saved.replace("one", "two")), Some(SavedPlanError::Checksum));
     assert_eq!(refusal("PK\x03\x04"), Some(SavedPlanError::EnginePlan));
     assert_eq!(refusal("{}"), Some(SavedPlanError::OtherDocument));
-    let later = saved.replacen("\"format_version\":1", "\"format_version\":99", 1);
+    let later = saved.replacen("\"format_version\":2", "\"format_version\":99", 1);
     assert_eq!(refusal(&later), Some(SavedPlanError::Version("99".into())));
     assert!(matches!(refusal(&saved[..40]), Some(SavedPlanError::Malformed { .. })));
 

@@ -53,8 +53,8 @@ pub(crate) fn after_apply(
 ) -> Option<Diagnostic> {
     let commands = Commands { run, instance, slice, mask, status: "applied" };
     let mut error = commands.run_all("after_apply", &instance.after_apply)?;
-    error.detail += "\nThe changes stay applied. The next run skips this command, unless the \
-                     root has new changes, and goes on to the roots after it.";
+    error.detail += "\nThe changes stay applied. The next apply runs this command again, and \
+                     changes no root after this one until it passes.";
     Some(error)
 }
 

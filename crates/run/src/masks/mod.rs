@@ -44,8 +44,6 @@ pub(crate) struct Masks {
 #[derive(Clone)]
 pub(crate) struct Mask {
     pub(crate) secrets: Arc<Secrets>,
-    /// Whether the root is given a secret, by a variable or by an upstream's output.
-    pub(crate) has_secret_inputs: bool,
     messages: Arc<SecretMessages>,
 }
 
@@ -89,7 +87,6 @@ impl Masks {
         let mut own = given::marked_variables(instance);
         own.extend(run.states.secret_outputs(&StateKey::Own(instance.id.clone())));
         own.extend(plan.into_iter().flat_map(secret_outputs).map(|output| output.value));
-        let has_secret_inputs = !inherited.is_empty() || !own.is_empty();
 
         let past = stored::Past::of(&run.states, upstream, instance, &sources);
         let mut secrets = Secrets::default();
@@ -100,7 +97,7 @@ impl Masks {
         given::add_to(&mut secrets, instance, &results, &sources);
         secrets.follow(references(&trace, past.references), plan);
         let messages = Arc::new(SecretMessages::of(trace));
-        Mask { secrets: Arc::new(secrets), has_secret_inputs, messages }
+        Mask { secrets: Arc::new(secrets), messages }
     }
 
     fn shared(&self, values: &[Value]) -> Secrets {

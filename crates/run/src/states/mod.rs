@@ -96,7 +96,7 @@ impl Seen {
     /// Whether this is the empty state that an engine stores on some backends as soon as it looks,
     /// and for a new workspace.
     pub(crate) fn is_blank(&self) -> bool {
-        self.state.as_ref().is_some_and(|state| state.is_empty() && state.serial() <= 1)
+        self.state.as_deref().is_some_and(is_blank)
     }
 
     /// Whether a reader gets the same from this as from an `earlier` one.
@@ -291,4 +291,9 @@ impl fmt::Display for StateKey {
             Self::Watched(location) => location.fmt(f),
         }
     }
+}
+
+/// Whether nothing was ever applied to a state.
+pub(crate) fn is_blank(state: &State) -> bool {
+    state.is_empty() && state.serial() <= 1
 }

@@ -24,7 +24,7 @@ fn assert_hidden(text: &str) {
 #[test]
 fn a_saved_plan_holds_neither_the_old_secret_nor_the_new() {
     let review = rotating().plan();
-    assert!(review.unbound_secrets && review.roots[2].text.contains("far"));
+    assert!(!review.unbound_secrets && review.roots[2].text.contains("far"));
     assert_hidden(&String::from_utf8(review.to_saved().unwrap()).unwrap());
 }
 

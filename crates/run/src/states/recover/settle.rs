@@ -10,6 +10,7 @@ use terrace_statefile::State;
 use terrace_statemgr::{Error as BackendError, LockId, Manager};
 
 use super::Pass;
+use crate::history::History;
 use crate::states::unfinished::{self, LastState, Unfinished, objects_digest};
 use crate::states::{Mark, Seen};
 use crate::workdir::FileError;
@@ -160,7 +161,12 @@ impl Pass<'_> {
             manager.persist_patiently(&PAUSES)
         };
         match written {
-            Ok(()) => {}
+            Ok(()) => History::note_recovered(
+                self.states,
+                &apply.id,
+                found.state.as_deref(),
+                manager.stored(),
+            ),
             Err(BackendError::Conflict(_)) => fate = StateFate::Refused,
             Err(error) => {
                 finding.lock.iter_mut().for_each(|lock| lock.fate = LockFate::Kept);

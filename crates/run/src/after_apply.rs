@@ -1,0 +1,71 @@
+//! Which roots owe a run of their `after_apply`, although they may have nothing to apply.
+
+use terrace_config::Instance;
+use terrace_review::{Mode, PlanStatus};
+
+use crate::approved::{Approved, Since};
+use crate::history::History;
+use crate::schedule::{PerRoot, RootIndex};
+use crate::{Error, Planned, Run, readers};
+
+/// Whether this checkout has applied changes to an instance, whose commands have not passed.
+pub(crate) fn is_noted(run: &Run<'_>, instance: &Instance) -> bool {
+    !instance.after_apply.is_empty() && History::of(&run.project.top, instance).after_apply_is_due
+}
+
+/// Notes that an instance's commands are due, or that they have passed.
+pub(crate) fn note(run: &Run<'_>, instance: &Instance, is_due: bool) -> Result<(), Error> {
+    if is_due && instance.after_apply.is_empty() {
+        return Ok(());
+    }
+    Ok(History::update(&run.states, instance, |history| history.after_apply_is_due = is_due)?)
+}
+
+/// Whether each root's commands are run even if it has no changes.
+///
+/// A job that is run again has a fresh checkout, with no notes. So a root that a saved plan has
+/// changed is tested again for as long as a root after it has work left.
+pub(crate) fn due(planned: &Planned<'_>, approved: &PerRoot<Approved>) -> PerRoot<bool> {
+    let run = planned.run;
+    let mut holds_back = run.roots.map(|_, _| false);
+    for (root, node) in planned.graph.nodes.iter() {
+        if has_work(planned, root) {
+            node.ancestors.iter().for_each(|&ancestor| holds_back[ancestor] = true);
+        }
+    }
+    approved.map(|root, approved| {
+        let instance = run.roots[root].instance;
+        let may_be_applied = approved.saved.as_ref().is_some_and(|saved| {
+            let is_unknown = saved.state.is_none() || instance.estate.is_some();
+            saved.had_work
+                && (is_unknown || approved.since_saved(run, instance) != Since::Unchanged)
+        });
+        may_be_applied && holds_back[root] || is_noted(run, instance)
+    })
+}
+
+/// Refuses to change a root while the commands of an ancestor outside the run have not passed.
+pub(crate) fn refuse_to_pass(planned: &Planned<'_>) -> Result<(), Error> {
+    let run = planned.run;
+    if run.options.mode != Mode::Normal {
+        return Ok(());
+    }
+    let with_commands = run.project.instances.values().filter(|it| !it.after_apply.is_empty());
+    for failed in with_commands.filter(|it| run.position(&it.id).is_none() && is_noted(run, it)) {
+        let follows = |root: &RootIndex| {
+            has_work(planned, *root)
+                && readers::ancestors(run.project, run.id(*root)).contains(&failed.id)
+        };
+        if let Some(root) = run.roots.indices().find(follows) {
+            return Err(Error::AfterApplyIsDue {
+                root: run.id(root).clone(),
+                ancestor: failed.id.clone(),
+            });
+        }
+    }
+    Ok(())
+}
+
+fn has_work(planned: &Planned<'_>, root: RootIndex) -> bool {
+    planned.review.roots[root.0].status != PlanStatus::NoChanges
+}

@@ -1,0 +1,221 @@
+//! Whether a root's plan may be applied under the approval of an earlier one.
+//!
+//! [`Bound`] compares the two plans. This adds what depends on the time between them: who has
+//! written the state since, and which values are new in every plan.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use terrace_config::Instance;
+use terrace_plan_digest::{Basis, StateVersion};
+use terrace_plan_slice::{Slice, Volatile, repeated, undone, within};
+use terrace_review::{Bound, Outside, RootReview};
+
+use crate::history::{Attempt, History};
+use crate::masks::Mask;
+use crate::{Run, basis, plan_time};
+
+/// The pause between two plans that are to show which values are new each time. Some clocks count
+/// only seconds.
+pub(crate) const TICK: Duration = Duration::from_secs(1);
+
+pub(crate) const ANOTHER_STATE: &str = "its state is not the one that it was planned on";
+
+/// The approval of one root.
+#[derive(Clone)]
+pub(crate) struct Approved {
+    pub(crate) bound: Bound,
+    /// The values that have been seen to differ in every plan.
+    pub(crate) volatile: Volatile,
+    /// The saved plan that is being applied, if there is one.
+    pub(crate) saved: Option<SavedRoot>,
+}
+
+/// A root's part of a saved plan, and what this checkout has done about it before.
+#[derive(Clone)]
+pub(crate) struct SavedRoot {
+    /// Tells it from the root's other plans, even from one with the same changes.
+    pub(crate) name: String,
+    /// The state that it was planned on. A plan of format 1 does not say.
+    pub(crate) state: Option<StateVersion>,
+    pub(crate) had_work: bool,
+    pub(crate) history: History,
+}
+
+/// A root's plan of now, in clear, with its review and the mask that was used for that.
+#[derive(Clone, Copy)]
+pub(crate) struct Candidate<'a> {
+    pub(crate) instance: &'a Instance,
+    pub(crate) plan: &'a Slice,
+    pub(crate) review: &'a RootReview,
+    pub(crate) mask: &'a Mask,
+}
+
+pub(crate) enum Fit {
+    /// It may be applied.
+    Within,
+    /// The approved changes are made. It would only make them once more, so it is left alone.
+    Repeats,
+    Outside(Box<Outside>),
+}
+
+/// What has become of a root's state since the approved plan was made.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Since {
+    Unchanged,
+    /// Only applies of that plan in this checkout have written it, and they have not finished.
+    OwnWork,
+    /// Anybody may have written it.
+    Written,
+    /// That plan was finished in this checkout, and the state was written after that.
+    Overtaken,
+    /// It is gone, or another state has taken its place.
+    Replaced,
+}
+
+impl Approved {
+    pub(crate) fn new(bound: Bound) -> Self {
+        Self { bound, volatile: Volatile::default(), saved: None }
+    }
+
+    pub(crate) fn fit(&self, run: &Run<'_>, now: Candidate<'_>) -> Fit {
+        let key = run.options.key.as_ref();
+        let (Some((shown, approved)), true) = (self.bound.shown_plan(), now.plan.has_work()) else {
+            let outside = self.bound.check(now.plan, now.review, &now.mask.secrets, key);
+            return outside.map_or(Fit::Within, |outside| Fit::Outside(outside.into()));
+        };
+        let since = self.since(approved.state.as_ref(), &basis::version(run, now.instance));
+        if since == Since::Replaced {
+            return outside(now, vec![ANOTHER_STATE.to_owned()]);
+        }
+
+        let mut volatile = plan_time::values(run, now.instance, now.plan);
+        volatile.extend(&self.volatile);
+        let (mut plan, mut review) = (Cow::Borrowed(now.plan), now.review.clone());
+        let mut bound = Cow::Borrowed(&self.bound);
+        if !volatile.is_empty() {
+            plan = Cow::Owned(plan.with_unknown(&volatile));
+            review.slice = review.slice.map(|slice| slice.with_unknown(&volatile));
+            bound = Cow::Owned(bound.with_unknown(&volatile));
+        }
+        review.basis = basis::comparable(run, now.instance, now.mask, &review.basis, approved);
+
+        if since != Since::Unchanged {
+            let again = repeated(shown, &plan);
+            let rest = plan.without_changes(&again);
+            if !rest.has_work() {
+                let shown = bound.shown_plan().map_or(shown, |(loosened, _)| loosened);
+                let differences = left_undone(shown, approved, &review, now);
+                return if differences.is_empty() {
+                    Fit::Repeats
+                } else {
+                    outside(now, differences)
+                };
+            }
+            if since == Since::OwnWork {
+                review.slice = review.slice.map(|slice| slice.without_changes(&again));
+                plan = Cow::Owned(rest);
+            }
+        }
+
+        let beyond = bound.check(&plan, &review, &now.mask.secrets, key);
+        let mut differences = beyond.map(|beyond| beyond.differences).unwrap_or_default();
+        if let Some(state) = &approved.state {
+            differences.extend(over_later_work(run, now, state, since));
+        }
+        if differences.is_empty() { Fit::Within } else { outside(now, differences) }
+    }
+
+    /// Whether a plan that is outside would be within if the values that differ were unknown.
+    /// Only another plan can tell whether they are new each time.
+    pub(crate) fn may_be_volatile(&self, run: &Run<'_>, now: Candidate<'_>) -> bool {
+        let later = match &self.bound {
+            Bound::Redacted(..) => now.review.slice.as_ref(),
+            _ => Some(now.plan),
+        };
+        let (Some((shown, _)), Some(later)) = (self.bound.shown_plan(), later) else {
+            return false;
+        };
+        if within(shown, later).is_empty() {
+            return false;
+        }
+        let mut loosened = self.clone();
+        loosened.note_volatile(shown, later);
+        !matches!(loosened.fit(run, now), Fit::Outside(_))
+    }
+
+    /// Takes the values in which two plans of the root differ as unknown.
+    pub(crate) fn note_volatile(&mut self, first: &Slice, second: &Slice) {
+        if let Some((shown, _)) = self.bound.shown_plan() {
+            self.volatile.extend(&Volatile::between(first, second, shown));
+        }
+    }
+
+    /// What has become of the state that was `then`, and is `now`.
+    fn since(&self, then: Option<&StateVersion>, now: &StateVersion) -> Since {
+        let Some(then) = then.filter(|then| !then.is(now)) else { return Since::Unchanged };
+        if then.lineage.is_some() && then.lineage != now.lineage {
+            return Since::Replaced;
+        }
+        let Some(SavedRoot { name, history, .. }) = &self.saved else { return Since::Written };
+        let last = history.last.as_ref().filter(|last| last.plan == *name && last.state.is(now));
+        match (history.has_finished(name), last) {
+            (true, None) => Since::Overtaken,
+            (false, Some(Attempt { is_own_work: true, .. })) => Since::OwnWork,
+            _ => Since::Written,
+        }
+    }
+
+    /// The same for the state that the saved plan was made on. With no such plan it is unchanged.
+    pub(crate) fn since_saved(&self, run: &Run<'_>, instance: &Instance) -> Since {
+        let then = self.saved.as_ref().and_then(|saved| saved.state.as_ref());
+        self.since(then, &basis::version(run, instance))
+    }
+}
+
+fn outside(now: Candidate<'_>, differences: Vec<String>) -> Fit {
+    Fit::Outside(Outside::differing(now.review, differences).into())
+}
+
+/// Why a root with nothing left to do has not done what was shown. `review` is comparable.
+pub(crate) fn left_undone(
+    shown: &Slice,
+    approved: &Basis,
+    review: &RootReview,
+    now: Candidate<'_>,
+) -> Vec<String> {
+    let mut differences = review.differences_from(approved);
+    differences.extend(undone(shown, now.plan).iter().map(ToString::to_string));
+    differences
+}
+
+/// The changes that could undo what was applied after the approved plan was made on `state`.
+fn over_later_work(
+    run: &Run<'_>,
+    now: Candidate<'_>,
+    state: &StateVersion,
+    since: Since,
+) -> Vec<String> {
+    let mut found = Vec::new();
+    if since == Since::Overtaken {
+        found.push("this plan was applied to it already, and its state was written since".into());
+    }
+    // An estate has no serial to say that nothing has happened.
+    if since == Since::Written || now.instance.estate.is_some() {
+        found.extend(basis::changed_since(run, now.instance, state, now.plan).iter().map(|old| {
+            let what = format!("{}: {}", old.address, old.attribute);
+            format!("{} has changed since the plan", what.trim_end_matches([':', ' ']))
+        }));
+    }
+    if since == Since::Written {
+        let changes = now.review.slice.iter().flat_map(Slice::changes);
+        found.extend(changes.filter(|it| it.action.deletes() || it.action.replaces()).map(|it| {
+            format!(
+                "{}: the state was written since the plan, so this may {} a newer object",
+                it.display_address(),
+                if it.action.replaces() { "replace" } else { "destroy" }
+            )
+        }));
+    }
+    found.iter().map(|text| now.mask.secrets.mask(text)).collect()
+}

@@ -1,0 +1,190 @@
+//! Comparing a saved plan with the plan of now, and noting what a run has done about it.
+
+use terrace_plan_slice::Slice;
+use terrace_review::{Bound, OfferReview, Outside, PlanStatus, Review, RootReview};
+
+use crate::approved::{self, Approved, Fit, SavedRoot, Since, TICK};
+use crate::history::{Attempt, History};
+use crate::schedule::{PerRoot, RootIndex};
+use crate::{Error, Planned, Run, basis, plan_time};
+
+/// What a saved plan allows each root, and the roots that go beyond that already.
+pub(crate) fn compare(
+    planned: &mut Planned<'_>,
+    saved: &Review,
+) -> Result<(PerRoot<Approved>, Vec<Outside>), Error> {
+    let run = planned.run;
+    let mut approved = run.roots.map(|_, _| Approved::new(Bound::Nothing));
+    let (mut shown, mut outside) = (Vec::new(), Vec::new());
+    for review in &saved.roots {
+        if let Some(root) = run.position(&review.id) {
+            approved[root] = approval_of(run, root, saved, review);
+            shown.push((root, review));
+        } else if review.status != PlanStatus::NoChanges {
+            let differences = vec!["it is no longer in the repository".to_owned()];
+            outside.push(Outside::differing(review, differences));
+        }
+    }
+
+    let fits_of = |planned: &Planned<'_>, approved: &PerRoot<Approved>| {
+        approved.map(|root, approved| planned.candidate(root).map(|now| approved.fit(run, now)))
+    };
+    let mut fits = fits_of(planned, &approved);
+    let may_be_volatile = |root: RootIndex| {
+        matches!(fits[root], Some(Fit::Outside(_)))
+            && planned.candidate(root).is_some_and(|now| approved[root].may_be_volatile(run, now))
+    };
+    if run.roots.indices().any(may_be_volatile) {
+        plan_again(planned, &mut approved)?;
+        fits = fits_of(planned, &approved);
+    }
+
+    for (root, shown) in shown {
+        let (now, fit) = (&planned.review.roots[root.0], fits[root].take());
+        // A root that was deferred or had an error is asked about when it is due.
+        if shown.slice.is_some() && fit.is_some() {
+            let stale = OfferReview::stale(shown, now);
+            match (stale, fit) {
+                (Some(beyond), _) => {
+                    outside.push(beyond);
+                    continue;
+                }
+                (_, Some(Fit::Outside(beyond))) => {
+                    outside.push(*beyond);
+                    continue;
+                }
+                // An empty preview is within anything, and says nothing about what was approved.
+                (_, Some(Fit::Within)) if now.wave == 1 => {
+                    approved[root].bound = planned.as_planned(root);
+                }
+                _ => {}
+            }
+        }
+        let differences = other_differences(planned, &approved, root, shown);
+        if !differences.is_empty() {
+            outside.push(Outside::differing(now, differences));
+        }
+    }
+    Ok((approved, outside))
+}
+
+fn approval_of(run: &Run<'_>, root: RootIndex, saved: &Review, shown: &RootReview) -> Approved {
+    let state = shown.basis.state.clone();
+    let saved = SavedRoot {
+        name: format!("{} {}", saved.digest, state.as_ref().map_or(0, |state| state.serial)),
+        state,
+        had_work: shown.slice.as_ref().is_some_and(Slice::has_work),
+        history: History::of(&run.project.top, run.roots[root].instance),
+    };
+    Approved { saved: Some(saved), ..Approved::new(Bound::shown(shown)) }
+}
+
+/// Plans every root once more, to learn which values are new in every plan. One root's would
+/// differ in the previews of its readers too.
+fn plan_again(planned: &mut Planned<'_>, approved: &mut PerRoot<Approved>) -> Result<(), Error> {
+    planned.held.clear();
+    std::thread::sleep(TICK);
+    let second = planned.run.plan()?.with_orphans(planned.review.orphans.clone());
+    for root in planned.run.roots.indices() {
+        if let Some((first, second)) = planned.candidate(root).zip(second.candidate(root)) {
+            approved[root].note_volatile(first.plan, second.plan);
+        }
+    }
+    *planned = second;
+    Ok(())
+}
+
+/// How a root differs from what was shown, other than by a change that it plans.
+fn other_differences(
+    planned: &Planned<'_>,
+    approved: &PerRoot<Approved>,
+    root: RootIndex,
+    shown: &RootReview,
+) -> Vec<String> {
+    let (run, review) = (planned.run, &planned.review.roots[root.0]);
+    let (instance, mask) = (run.roots[root].instance, &planned.first[root].mask);
+    match (shown.status, review.status) {
+        (PlanStatus::Error, _) | (_, PlanStatus::Error) => return Vec::new(),
+        // Another pull request may have changed a root that this one leaves alone.
+        (PlanStatus::NoChanges, PlanStatus::NoChanges) => return Vec::new(),
+        _ => {}
+    }
+    if approved[root].since_saved(run, instance) == Since::Replaced {
+        return vec![approved::ANOTHER_STATE.to_owned()];
+    }
+    let basis = basis::comparable(run, instance, mask, &review.basis, &shown.basis);
+    let review = RootReview { basis, ..review.clone() };
+    let mut differences = match (&shown.slice, planned.candidate(root)) {
+        // While an ancestor has work left, so may this root.
+        (Some(slice), Some(now))
+            if !now.plan.has_work() && review.wave == 1 && run.options.whole_slices =>
+        {
+            let slice = slice.with_unknown(&plan_time::values(run, instance, slice));
+            approved::left_undone(&slice, &shown.basis, &review, now)
+        }
+        _ => review.differences_from(&shown.basis),
+    };
+    if !has_written_its_files(planned, approved, root, &review) {
+        differences.extend(shown.basis.file_differences(&review.basis));
+    }
+    differences
+}
+
+/// Whether an earlier run of the saved plan may have left a root's files as they are.
+fn has_written_its_files(
+    planned: &Planned<'_>,
+    approved: &PerRoot<Approved>,
+    root: RootIndex,
+    now: &RootReview,
+) -> bool {
+    if let Some(SavedRoot { name, history, .. }) = &approved[root].saved
+        && let Some((plan, files)) = &history.files
+        && plan == name
+    {
+        return *files == now.basis.files;
+    }
+    let has_begun = |other: RootIndex| {
+        let (run, approved) = (planned.run, &approved[other]);
+        approved.saved.as_ref().is_some_and(|saved| saved.had_work)
+            && approved.since_saved(run, run.roots[other].instance) != Since::Unchanged
+    };
+    planned.graph.nodes[root].ancestors.iter().copied().chain([root]).any(has_begun)
+}
+
+/// Notes the state that a root's engine has left. `before` is how it stood when that began.
+///
+/// A note that cannot be written only makes the next run stricter.
+pub(crate) fn note_attempt(
+    run: &Run<'_>,
+    root: RootIndex,
+    approved: &Approved,
+    before: Since,
+    is_finished: bool,
+) {
+    let Some(saved) = &approved.saved else { return };
+    let instance = run.roots[root].instance;
+    let _ = History::update(&run.states, instance, |history| {
+        history.last = Some(Attempt {
+            plan: saved.name.clone(),
+            state: basis::version(run, instance),
+            is_own_work: matches!(before, Since::Unchanged | Since::OwnWork),
+        });
+        if is_finished && saved.had_work {
+            history.note_finished(&saved.name);
+        }
+    });
+}
+
+/// Notes how a run leaves the files that functions read. It may have written some, which must not
+/// stop the run that resumes it.
+pub(crate) fn note_files(run: &Run<'_>, approved: &PerRoot<Approved>) {
+    for (root, approved) in approved.iter() {
+        let Some(SavedRoot { name, state: Some(state), .. }) = &approved.saved else { continue };
+        let instance = run.roots[root].instance;
+        let files = basis::sealed_files(run, instance, state);
+        if !files.is_empty() {
+            let note = |history: &mut History| history.files = Some((name.clone(), files));
+            let _ = History::update(&run.states, instance, note);
+        }
+    }
+}
