@@ -32,7 +32,8 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = (Kind, &str)> {
             Some(end) if body.is_empty() || column > end => {
                 return (if column == end + 2 { signed } else { Kind::Plain }, line);
             }
-            _ if word == "#" && column == 2 && !rest.starts_with(['(', '[']) && starts_part => {
+            // Terraform indents the heading of a forget by one space.
+            _ if word == "#" && column <= 2 && !rest.starts_with(['(', '[']) && starts_part => {
                 Kind::Heading
             }
             _ if line == "Changes to Outputs:" => Kind::Heading,

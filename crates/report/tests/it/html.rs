@@ -96,3 +96,13 @@ fn hostile_names_stay_text() {
     assert_eq!(page.eval("typeof window.hacked"), "undefined");
     page.assert_quiet();
 }
+
+#[test]
+fn an_object_that_terraform_forgets_has_a_fold_of_its_own() {
+    let mut root = plans::doing("a", "create", []);
+    root.text = "  # x.a will be created\n  + resource \"x\" \"a\" {}\n\n \
+                 # x.b will no longer be managed\n . resource \"x\" \"b\" {}\n"
+        .to_owned();
+    let page = html::plan(&plans::review(vec![root]), None);
+    assert!(page.contains("<summary>x.b will no longer be managed</summary>"), "{page}");
+}
