@@ -1,5 +1,7 @@
 //! A private AWS, served by moto.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use ureq::http::Request;
@@ -18,9 +20,14 @@ pub struct Moto {
 impl Moto {
     /// Starts a server, which takes a second or two.
     pub fn start() -> Moto {
+        Moto::with_latency(Duration::ZERO)
+    }
+
+    /// Starts a server that waits before each answer, as a distant one would.
+    pub fn with_latency(latency: Duration) -> Moto {
         let scratch = TempDir::with_prefix("terrace-moto-").expect("a temporary directory");
         let mut command = Server::command(&tools::MOTO.bin().join("python"), "KILL");
-        command.args(["-c", include_str!("moto.py")]);
+        command.args(["-c", include_str!("moto.py"), &latency.as_secs_f64().to_string()]);
         command.env("HOME", scratch.path()).env("AWS_EC2_METADATA_DISABLED", "true");
         let mut server = Server::start(command.current_dir(&scratch), scratch.path());
         let endpoint = server

@@ -1,33 +1,20 @@
-//! The files of a generated repository: a tree of roots, each reading its parent, or roots
-//! that are independent.
+//! The files of a generated repository.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::workload::{Content, Workload};
+use super::workload::{Content, Shape, Workload};
 
 /// The bucket of all states on AWS.
 pub(super) const BUCKET: &str = "states";
 
-/// The root that [`super::workload::Work::Change`] edits: the first reader of the top one.
-pub(super) const EDITED: usize = 1;
-
 /// The names of the objects in a root of [`Content::Slow`].
 pub(super) const SLOW_OBJECTS: [&str; 2] = ["database", "cluster"];
 
-const READERS_PER_ROOT: usize = 5;
-
 pub(super) fn name(root: usize) -> String {
     format!("root-{root:04}")
-}
-
-pub(super) fn parent(content: Content, root: usize) -> Option<usize> {
-    if content == Content::Slow {
-        return None;
-    }
-    Some(root.checked_sub(1)? / READERS_PER_ROOT)
 }
 
 pub(super) fn state_file(states: &Path, root: usize) -> PathBuf {
@@ -39,7 +26,7 @@ pub(super) fn state_file(states: &Path, root: usize) -> PathBuf {
 pub(super) fn roots(workload: Workload, dir: &Path, states: &Path) -> Result<()> {
     for root in 0..workload.roots {
         fs::create_dir_all(dir.join(name(root)))?;
-        fs::write(dir.join(name(root)).join("main.tf"), main_file(workload.content, root, states))?;
+        fs::write(dir.join(name(root)).join("main.tf"), main_file(workload, root, states))?;
         set_revision(dir, root, "first")?;
     }
     Ok(())
@@ -49,26 +36,30 @@ pub(super) fn roots(workload: Workload, dir: &Path, states: &Path) -> Result<()>
 pub(super) fn terragrunt_units(workload: Workload, dir: &Path) -> Result<()> {
     for root in 0..workload.roots {
         let order = |parent| format!("dependencies {{\n  paths = [\"../{}\"]\n}}\n", name(parent));
-        let unit = parent(workload.content, root).map(order).unwrap_or_default();
+        let unit = workload.parent(root).map(order).unwrap_or_default();
         fs::write(dir.join(name(root)).join("terragrunt.hcl"), unit)?;
     }
     Ok(())
 }
 
-/// A root's revision is in one of its resources, and in one of each direct reader's.
+/// Edits a root, so that its output `revision` changes.
 pub(super) fn set_revision(dir: &Path, root: usize, revision: &str) -> Result<()> {
     let text = format!("locals {{\n  revision = \"{revision}\"\n}}\n");
     Ok(fs::write(dir.join(name(root)).join("revision.tf"), text)?)
 }
 
-fn main_file(content: Content, root: usize, states: &Path) -> String {
+fn main_file(workload: Workload, root: usize, states: &Path) -> String {
+    let content = workload.content;
     let backend = if content.is_on_aws() { "s3" } else { "local" };
-    let settings = |root| match content {
-        Content::BuiltIn | Content::Slow => format!("path = {:?}", state_file(states, root)),
-        _ => format!("bucket = {BUCKET:?}\n    key = {:?}\n    region = \"us-east-1\"", name(root)),
+    let settings = |root| {
+        if content.is_on_aws() {
+            format!("bucket = {BUCKET:?}\n    key = {:?}\n    region = \"us-east-1\"", name(root))
+        } else {
+            format!("path = {:?}", state_file(states, root))
+        }
     };
     let locking = if content.is_on_aws() { "\n    use_lockfile = true" } else { "" };
-    let upstream = match parent(content, root) {
+    let upstream = match workload.parent(root) {
         None => "locals {\n  upstream = { id = \"none\", revision = \"none\" }\n}\n".to_owned(),
         Some(parent) => format!(
             r#"data "terraform_remote_state" "parent" {{
@@ -90,6 +81,11 @@ locals {{
         Content::Aws => aws(&name(root), "bench"),
         Content::AwsOwnTags => aws(&name(root), &name(root)),
         Content::Slow => slow(),
+        Content::Platform => platform(&name(root)),
+    };
+    let revision = match workload.shape {
+        Shape::Chain => "\"${local.upstream.revision}/${local.revision}\"",
+        Shape::Tree | Shape::Independent => "local.revision",
     };
     format!(
         r#"terraform {{
@@ -100,8 +96,12 @@ locals {{
 
 {upstream}
 {resources}
+locals {{
+  passed_on = {revision}
+}}
+
 output "revision" {{
-  value = local.revision
+  value = local.passed_on
 }}
 "#,
         settings(root)
@@ -146,11 +146,45 @@ resource "aws_cloudwatch_log_group" "logs" {{
 resource "aws_ssm_parameter" "upstream" {{
   name  = "/{name}/upstream"
   type  = "String"
-  value = local.upstream.id
+  value = "${{local.upstream.id}} ${{local.passed_on}}"
 }}
 
 output "id" {{
   value = aws_sns_topic.events.arn
+}}
+"#
+    )
+}
+
+/// The providers find their servers through the environment.
+fn platform(name: &str) -> String {
+    format!(
+        r#"resource "kubernetes_namespace_v1" "own" {{
+  metadata {{
+    name = "{name}"
+  }}
+}}
+
+resource "kubernetes_config_map_v1" "settings" {{
+  metadata {{
+    name      = "settings"
+    namespace = kubernetes_namespace_v1.own.id
+  }}
+  data = {{ upstream = local.upstream.id, revision = local.passed_on }}
+}}
+
+resource "postgresql_role" "owner" {{
+  name        = "{name}"
+  search_path = [md5(local.passed_on)]
+}}
+
+resource "postgresql_schema" "own" {{
+  name  = "{name}"
+  owner = postgresql_role.owner.name
+}}
+
+output "id" {{
+  value = kubernetes_namespace_v1.own.id
 }}
 "#
     )

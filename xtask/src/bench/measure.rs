@@ -24,8 +24,17 @@ pub(super) struct Tree {
     pub(super) peak_megabytes: f64,
     /// The same without pages of files, such as a provider's code, which the system can take back.
     pub(super) heap_megabytes: f64,
-    /// The fraction of the time in which the first process had no child.
-    pub(super) own_share: f64,
+}
+
+impl Measurement {
+    /// That of two commands, one after the other.
+    pub(super) fn then(self, next: Measurement) -> Measurement {
+        let tree = self.tree.zip(next.tree).map(|(first, second)| Tree {
+            peak_megabytes: first.peak_megabytes.max(second.peak_megabytes),
+            heap_megabytes: first.heap_megabytes.max(second.heap_megabytes),
+        });
+        Measurement { seconds: self.seconds + next.seconds, tree }
+    }
 }
 
 /// Runs a command, which must exit 0.
@@ -34,22 +43,21 @@ pub(super) fn measure(command: &mut Command) -> Result<Measurement> {
     let mut child = command.stdin(Stdio::null()).spawn()?;
     let (pid, ended) = (child.id(), AtomicBool::new(false));
     let running = || !ended.load(Ordering::Relaxed);
-    let (status, seconds, peak, childless) = thread::scope(|scope| {
+    let (status, seconds, peak) = thread::scope(|scope| {
         let peak = scope.spawn(|| peak_kibibytes(pid, &running));
-        let childless = scope.spawn(|| childless_share(pid, &running));
         let status = child.wait();
         let seconds = start.elapsed().as_secs_f64();
         ended.store(true, Ordering::Relaxed);
-        (status, seconds, peak.join(), childless.join())
+        (status, seconds, peak.join())
     });
     let status = status?;
     ensure!(status.success(), "{status}");
-    let readable = Path::new("/proc/thread-self/children").exists();
-    let tree = peak.ok().zip(childless.ok()).filter(|_| readable).map(|(peak, own_share)| {
+    let mut tree = None;
+    if let (Ok(peak), true) = (peak, Path::new("/proc/thread-self/children").exists()) {
         let [peak_megabytes, heap_megabytes] =
             peak.map(|kibibytes| kibibytes as f64 * 1024.0 / 1e6);
-        Tree { peak_megabytes, heap_megabytes, own_share }
-    });
+        tree = Some(Tree { peak_megabytes, heap_megabytes });
+    }
     Ok(Measurement { seconds, tree })
 }
 
@@ -62,20 +70,6 @@ fn peak_kibibytes(pid: u32, running: &dyn Fn() -> bool) -> [u64; 2] {
         thread::sleep((start.elapsed() * REST).clamp(TICK, Duration::from_millis(500)));
     }
     peak
-}
-
-fn childless_share(pid: u32, running: &dyn Fn() -> bool) -> f64 {
-    let start = Instant::now();
-    let mut childless = Duration::ZERO;
-    while running() {
-        let tick = Instant::now();
-        let alone = children(pid).is_empty();
-        thread::sleep((tick.elapsed() * REST).clamp(TICK, 10 * TICK));
-        if alone {
-            childless += tick.elapsed();
-        }
-    }
-    childless.div_duration_f64(start.elapsed())
 }
 
 /// All memory, and the anonymous part. A process that ends while it is read counts for nothing.

@@ -1,4 +1,4 @@
-//! Side-by-side timings of terrace, Terragrunt and the stock engine on one root.
+//! Side-by-side timings of terrace, Terragrunt and the stock engine.
 
 mod generate;
 mod measure;
@@ -15,26 +15,29 @@ use crate::cargo;
 use crate::tools::install;
 use stage::{Contender, Stage};
 use table::Row;
-use workload::{Content, Workload};
+use workload::Workload;
 
 /// What to measure.
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// NAME or NAME:ROOTS, where NAME is aws-plan, aws-apply, aws-tags, slow-apply, plan, change or list
-    #[arg(default_values = workload::STANDARD)]
+    /// NAME or NAME:ROOTS
+    #[arg(default_values = Workload::names())]
     workloads: Vec<Workload>,
     /// Timed runs of each contender
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     /// Who takes part
-    #[arg(long, value_delimiter = ',', default_value = "terrace,terragrunt,one-root")]
+    #[arg(long, value_delimiter = ',', default_value = "terrace,terragrunt,stock")]
     contenders: Vec<Contender>,
     /// Leave Terragrunt out of workloads with more roots than this
     #[arg(long, value_name = "ROOTS", default_value_t = 500)]
     terragrunt_up_to: usize,
-    /// Terragrunt's --parallelism [default: no limit for slow-apply, else the number of cores]
+    /// Terragrunt's --parallelism [default: the best one for each workload]
     #[arg(long, value_name = "N")]
     parallelism: Option<usize>,
+    /// Give terrace empty caches for each timed run
+    #[arg(long)]
+    cold: bool,
     /// Measure this program, and not a release build of this checkout
     #[arg(long, value_name = "PATH")]
     terrace: Option<PathBuf>,
@@ -51,21 +54,15 @@ pub(crate) fn bench(options: &Options) -> Result<()> {
         None => cargo::build_terrace("release")?,
     };
     let cores = std::thread::available_parallelism()?.get();
-    let limit = options.parallelism.map_or_else(
-        || format!("{cores} (no limit for slow-apply)"),
-        |parallelism| parallelism.to_string(),
-    );
     println!(
-        "{cores} cores; {}; {} with parallelism {limit}; timed runs of each: {}\n\n{}",
+        "{cores} cores; {}; {}; timed runs of each: {}\n\n{}",
         tools::TOFU.conda.join(" "),
         tools::TERRAGRUNT.conda.join(" "),
         options.runs,
         table::HEADER
     );
     for &workload in &options.workloads {
-        // Roots that only wait are quickest all at once, and the others with one for each core.
-        let best = if workload.content == Content::Slow { None } else { Some(cores) };
-        let parallelism = options.parallelism.or(best);
+        let parallelism = options.parallelism.or(workload.best_parallelism(cores));
         let stage = Stage::set(workload, &terrace, parallelism, options.keep)
             .with_context(|| format!("cannot set up {workload}"))?;
         print!("{}", table::format(workload, &compete(&stage, workload, options)?));
@@ -87,6 +84,9 @@ fn compete(stage: &Stage, workload: Workload, options: &Options) -> Result<Vec<R
     for _ in 0..options.runs {
         for row in &mut rows {
             turn += 1;
+            if options.cold {
+                stage.empty_terraces_cache()?;
+            }
             let run = stage.run(row.contender, turn)?;
             eprintln!("{workload}, {}: {:.2} s", row.contender, run.seconds);
             row.runs.push(run);

@@ -2,23 +2,27 @@
 
 use std::fmt;
 use std::fs::{self, File};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
-use terrace_testkit::{Engine, Env, Moto, tools};
+use terrace_testkit::{Engine, Env, Kubernetes, Moto, Postgres, tools};
 
-use super::generate::{self, BUCKET, EDITED, SLOW_OBJECTS};
+use super::generate::{self, BUCKET, SLOW_OBJECTS};
 use super::measure::{Measurement, measure};
 use super::workload::{Content, Work, Workload};
+use crate::tools::install;
+
+const TERRACE_CACHE: &str = "terrace-cache";
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub(super) enum Contender {
     Terrace,
     Terragrunt,
-    /// The stock engine, in a single root
-    OneRoot,
+    /// The stock engine: in each root for a reviewed change, and else in a single one
+    Stock,
 }
 
 impl fmt::Display for Contender {
@@ -26,7 +30,7 @@ impl fmt::Display for Contender {
         f.write_str(match self {
             Contender::Terrace => "terrace",
             Contender::Terragrunt => "terragrunt",
-            Contender::OneRoot => "one-root",
+            Contender::Stock => "stock",
         })
     }
 }
@@ -40,6 +44,7 @@ pub(super) struct Stage {
     parallelism: Option<usize>,
     env: Env,
     moto: Option<Moto>,
+    _platform: Option<(Kubernetes, Postgres)>,
     scratch: TempDir,
 }
 
@@ -57,26 +62,36 @@ impl Stage {
         if keep {
             eprintln!("{workload}: kept in {}", scratch.path().display());
         }
-        let moto = workload.content.is_on_aws().then(Moto::start);
+        let moto = workload.content.is_on_aws().then(|| Moto::with_latency(workload.latency));
         let mut env = moto.as_ref().map_or_else(terrace_testkit::env, Moto::env);
+        let mut _platform = None;
+        if workload.content == Content::Platform {
+            install(&[tools::SERVER_PROVIDERS, tools::KUBERNETES, tools::POSTGRES])?;
+            let (kubernetes, postgres) = _platform.insert((Kubernetes::start(), Postgres::start()));
+            env.extend(terrace_testkit::server_providers());
+            env.extend(kubernetes.variables().into_iter().chain(postgres.variables()));
+        }
+        env.insert("HTTPS_PROXY".into(), "http://127.0.0.1:9".into());
+        env.insert("NO_PROXY".into(), "127.0.0.1,localhost".into());
         for (variable, dir) in [
             ("HOME", "home"),
             ("TF_PLUGIN_CACHE_DIR", "providers"),
-            ("TERRACE_CACHE_DIR", "terrace-cache"),
+            ("TERRACE_CACHE_DIR", TERRACE_CACHE),
         ] {
             let dir = scratch.path().join(dir);
             fs::create_dir(&dir)?;
             env.insert(variable.into(), dir.display().to_string());
         }
-        let stage = Stage { workload, terrace: terrace.into(), parallelism, env, moto, scratch };
+        let stage =
+            Stage { workload, terrace: terrace.into(), parallelism, env, moto, _platform, scratch };
 
         stage.empty_states()?;
-        for contender in [Contender::Terrace, Contender::Terragrunt, Contender::OneRoot] {
+        for contender in [Contender::Terrace, Contender::Terragrunt, Contender::Stock] {
             generate::roots(workload, &stage.dir(contender), &stage.states())?;
         }
         generate::terragrunt_units(workload, &stage.dir(Contender::Terragrunt))?;
-        if matches!(workload.work, Work::Plan | Work::Change) {
-            stage.call(Contender::Terrace, &["apply", "--auto-approve"])?;
+        if !matches!(workload.work, Work::FirstApply | Work::List) {
+            stage.call(Contender::Terrace, 0, &["apply", "--auto-approve"])?;
         }
         Ok(stage)
     }
@@ -84,7 +99,9 @@ impl Stage {
     /// Fills a contender's caches. Returns false if the work means nothing for it.
     pub(super) fn warm_up(&self, contender: Contender) -> Result<bool> {
         let args: &[&str] = match (contender, self.workload.work) {
-            (Contender::OneRoot, Work::List) => return Ok(false),
+            (Contender::Stock, Work::List) | (Contender::Terragrunt, Work::ReviewedChange) => {
+                return Ok(false);
+            }
             (_, Work::List) => &["list"],
             (Contender::Terrace, _) => &["plan"],
             // The shared provider cache is not safe for many `init`s at once.
@@ -92,9 +109,19 @@ impl Stage {
                 &["run", "--all", "--parallelism", "1", "--", "init"]
             }
             (Contender::Terragrunt, _) => &["run", "--all", "--", "init"],
-            (Contender::OneRoot, _) => &["init"],
+            (Contender::Stock, _) => &["init"],
         };
-        self.call(contender, args).map(|_| true)
+        for root in self.starting_points(contender) {
+            self.call(contender, root, args)?;
+        }
+        Ok(true)
+    }
+
+    /// Makes terrace's next run a cold one.
+    pub(super) fn empty_terraces_cache(&self) -> Result<()> {
+        let cache = self.scratch.path().join(TERRACE_CACHE);
+        fs::remove_dir_all(&cache)?;
+        Ok(fs::create_dir(cache)?)
     }
 
     /// One timed run, with a check that it did the work. `turn` is different each time.
@@ -102,68 +129,95 @@ impl Stage {
         let revision = format!("revision-{turn}-of-the-edit");
         match self.workload.work {
             Work::FirstApply => self.empty_states()?,
-            Work::Change => generate::set_revision(&self.dir(contender), EDITED, &revision)?,
+            Work::Change | Work::ReviewedChange => {
+                generate::set_revision(&self.dir(contender), self.workload.edited(), &revision)?;
+            }
             Work::Plan | Work::List => {}
         }
-        let measurement = self.call(contender, &self.arguments(contender))?;
+        let mut measurements = Vec::new();
+        for root in self.starting_points(contender) {
+            for args in self.commands(contender) {
+                measurements.push(self.call(contender, root, &args)?);
+            }
+        }
+        self.check(contender, &revision)?;
+        measurements.into_iter().reduce(Measurement::then).context("nothing was run")
+    }
 
-        let all = contender != Contender::OneRoot;
-        match (self.workload.work, &self.moto) {
-            (Work::FirstApply, Some(moto)) => {
-                let (found, due) = (moto.list(BUCKET), if all { self.workload.roots } else { 1 });
-                ensure!(found.len() == due, "{contender} left {found:?}, and not {due} states");
-            }
-            (Work::FirstApply, None) => {
-                for root in 0..if all { self.workload.roots } else { 1 } {
-                    let state = fs::read_to_string(generate::state_file(&self.states(), root))?;
-                    let complete = SLOW_OBJECTS.iter().all(|name| state.contains(name));
-                    ensure!(complete, "{contender} left root {root} incomplete");
+    /// Fails unless a contender's last run did the work.
+    fn check(&self, contender: Contender, revision: &str) -> Result<()> {
+        let workload = self.workload;
+        let roots = match contender {
+            Contender::Stock => self.starting_points(contender),
+            Contender::Terrace | Contender::Terragrunt => 0..workload.roots,
+        };
+        match workload.work {
+            Work::FirstApply => {
+                let last: &[_] = if self.moto.is_some() { &["aws_ssm"] } else { &SLOW_OBJECTS };
+                for root in roots {
+                    let state = self.state(root)?;
+                    let is_complete = last.iter().all(|name| state.contains(name));
+                    ensure!(is_complete, "{contender} left root {root} incomplete");
                 }
             }
-            (Work::Change, _) => {
-                let parent = |root| generate::parent(self.workload.content, root);
-                let follows = |&root: &usize| all && parent(root) == Some(EDITED);
-                for root in (0..self.workload.roots).filter(follows).chain([EDITED]) {
-                    let state = fs::read_to_string(generate::state_file(&self.states(), root))?;
-                    ensure!(state.contains(&revision), "{contender} left root {root} unchanged");
+            Work::Change | Work::ReviewedChange => {
+                for root in roots.filter(|&root| workload.follows_the_edit(root)) {
+                    let is_changed = self.state(root)?.contains(revision);
+                    ensure!(is_changed, "{contender} left root {root} unchanged");
                 }
             }
-            (Work::List, _) => {
-                let last = generate::name(self.workload.roots - 1);
+            Work::List => {
+                let last = generate::name(workload.roots - 1);
                 let listed = fs::read_to_string(self.log(contender))?.contains(&last);
                 ensure!(listed, "{contender} did not list {last}");
             }
             // A plan that finds something to do exits 2.
-            _ => {}
+            Work::Plan => {}
         }
-        Ok(measurement)
+        Ok(())
     }
 
-    fn arguments(&self, contender: Contender) -> Vec<&'static str> {
-        let work: &[&str] = match self.workload.work {
-            Work::Plan => &["plan", "-detailed-exitcode"],
-            Work::FirstApply | Work::Change => &["apply", "-auto-approve"],
-            Work::List if contender == Contender::Terragrunt => return vec!["list", "--dag"],
-            Work::List => &["list"],
+    /// The roots that the stock engine is run in. The others are run once, at the top.
+    fn starting_points(&self, contender: Contender) -> Range<usize> {
+        match (contender, self.workload.work) {
+            (Contender::Stock, Work::ReviewedChange) => 0..self.workload.roots,
+            (Contender::Stock, Work::Change) => self.workload.edited()..self.workload.edited() + 1,
+            _ => 0..1,
+        }
+    }
+
+    /// The arguments of each command of a timed run.
+    fn commands(&self, contender: Contender) -> Vec<Vec<&'static str>> {
+        let apply = vec!["apply", "-auto-approve"];
+        let mut work = match (self.workload.work, contender) {
+            (Work::Plan, _) => vec!["plan", "-detailed-exitcode"],
+            (Work::FirstApply | Work::Change, _) => apply,
+            (Work::ReviewedChange, Contender::Terrace) => {
+                return vec![vec!["plan", "--out", "plan.json"], vec!["apply", "plan.json"]];
+            }
+            (Work::ReviewedChange, _) => return vec![vec!["plan"], apply],
+            (Work::List, Contender::Terragrunt) => return vec![vec!["list", "--dag"]],
+            (Work::List, _) => vec!["list"],
         };
         match contender {
             // The warm-up ran `init`, which Terragrunt would repeat in roots without a provider.
-            Contender::Terragrunt => [&["run", "--all", "--no-auto-init", "--"], work].concat(),
-            Contender::Terrace | Contender::OneRoot => work.to_vec(),
+            Contender::Terragrunt => {
+                work = [vec!["run", "--all", "--no-auto-init", "--"], work].concat()
+            }
+            Contender::Terrace if self.workload.alone => work.push("--alone"),
+            Contender::Terrace | Contender::Stock => {}
         }
+        vec![work]
     }
 
-    fn call(&self, contender: Contender, args: &[&str]) -> Result<Measurement> {
+    /// Runs a contender. Only the stock engine needs to be told the `root`.
+    fn call(&self, contender: Contender, root: usize, args: &[&str]) -> Result<Measurement> {
         let mut dir = self.dir(contender);
         let mut command = Command::new(match contender {
             Contender::Terrace => self.terrace.clone(),
             Contender::Terragrunt => tools::TERRAGRUNT.bin().join("terragrunt"),
-            Contender::OneRoot => {
-                dir.push(generate::name(if self.workload.work == Work::Change {
-                    EDITED
-                } else {
-                    0
-                }));
+            Contender::Stock => {
+                dir.push(generate::name(root));
                 Engine::Tofu.path()
             }
         });
@@ -174,16 +228,22 @@ impl Stage {
                 command.env("TG_PARALLELISM", parallelism.to_string());
             }
         }
-        if self.workload.content == Content::AwsOwnTags {
-            // Less than one group of them would need, so that the budget has work to do.
-            command.env("TERRACE_MEMORY", "2048");
-        }
         let log = File::create(self.log(contender))?;
         measure(command.stdout(log.try_clone()?).stderr(log)).with_context(|| {
             let said = fs::read_to_string(self.log(contender)).unwrap_or_default();
             let lines: Vec<_> = said.lines().collect();
             let end = lines[lines.len().saturating_sub(40)..].join("\n");
             format!("{contender} {} failed on {}:\n{end}", args.join(" "), self.workload)
+        })
+    }
+
+    fn state(&self, root: usize) -> Result<String> {
+        Ok(match &self.moto {
+            Some(moto) => {
+                let state = moto.get_object(BUCKET, &generate::name(root));
+                String::from_utf8(state.with_context(|| format!("root {root} has no state"))?)?
+            }
+            None => fs::read_to_string(generate::state_file(&self.states(), root))?,
         })
     }
 

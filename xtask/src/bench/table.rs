@@ -5,8 +5,8 @@ use super::stage::Contender;
 use super::workload::Workload;
 
 pub(super) const HEADER: &str = "\
-| Workload | Run by | Median s | Range s | Against terrace | Peak MB | Heap MB | Own share |
-|---|---|--:|--:|--:|--:|--:|--:|";
+| Workload | Run by | Median s | Range s | Against terrace | Peak MB | Heap MB |
+|---|---|--:|--:|--:|--:|--:|";
 
 /// One contender's timed runs: at least one.
 pub(super) struct Row {
@@ -28,8 +28,6 @@ pub(super) fn format(workload: Workload, rows: &[Row]) -> String {
         let trees = || row.runs.iter().filter_map(|run| run.tree.as_ref());
         let peak = trees().map(|tree| tree.peak_megabytes).reduce(f64::max);
         let heap = trees().map(|tree| tree.heap_megabytes).reduce(f64::max);
-        let shares = sorted(trees().map(|tree| tree.own_share));
-        let has_share = row.contender == Contender::Terrace && !shares.is_empty();
         let cells = [
             Some(workload.to_string()),
             Some(row.contender.to_string()),
@@ -38,7 +36,6 @@ pub(super) fn format(workload: Workload, rows: &[Row]) -> String {
             terrace.map(|terrace| format!("{:.2}x", median(&seconds) / terrace)),
             peak.map(|peak| format!("{peak:.0}")),
             heap.map(|heap| format!("{heap:.0}")),
-            has_share.then(|| format!("{:.0}%", 100.0 * median(&shares))),
         ];
         format!("| {} |\n", cells.map(Option::unwrap_or_default).join(" | "))
     };
@@ -64,11 +61,7 @@ mod tests {
     fn times_are_medians_and_memory_is_the_highest() {
         let run = |seconds| Measurement {
             seconds,
-            tree: Some(Tree {
-                peak_megabytes: seconds * 10.0,
-                heap_megabytes: seconds,
-                own_share: seconds / 100.0,
-            }),
+            tree: Some(Tree { peak_megabytes: seconds * 10.0, heap_megabytes: seconds }),
         };
         let rows = [
             Row { contender: Contender::Terrace, runs: [9.0, 1.0, 2.0].map(run).into() },
@@ -76,8 +69,8 @@ mod tests {
         ];
         assert_eq!(
             format("plan:5".parse().unwrap(), &rows),
-            "| plan:5 | terrace | 2.00 | 1.00 to 9.00 | 1.00x | 90 | 9 | 2% |\n\
-             | plan:5 | terragrunt | 7.00 | 6.00 to 8.00 | 3.50x | 80 | 8 |  |\n"
+            "| plan:5 | terrace | 2.00 | 1.00 to 9.00 | 1.00x | 90 | 9 |\n\
+             | plan:5 | terragrunt | 7.00 | 6.00 to 8.00 | 3.50x | 80 | 8 |\n"
         );
     }
 }

@@ -2,37 +2,95 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
-/// What runs when no workload is named.
-pub(super) const STANDARD: [&str; 9] = [
-    "aws-plan:10",
-    "aws-plan:30",
-    "aws-apply:30",
-    "aws-tags:30",
-    "slow-apply:20",
-    "plan:200",
-    "change:200",
-    "plan:2000",
-    "list:2000",
+/// Each workload, in its usual size.
+const CATALOGUE: [Workload; 12] = [
+    Workload::of("aws-plan", Content::Aws, Work::Plan, 30),
+    Workload { latency: FAR, ..Workload::of("aws-far", Content::Aws, Work::Plan, 30) },
+    Workload::of("aws-tags", Content::AwsOwnTags, Work::Plan, 30),
+    Workload { alone: true, ..Workload::of("aws-alone", Content::Aws, Work::Plan, 10) },
+    Workload::of("aws-one", Content::Aws, Work::Plan, 1),
+    Workload { shape: Shape::Chain, ..Workload::of("aws-chain", Content::Aws, Work::Change, 4) },
+    Workload::of("aws-apply", Content::Aws, Work::FirstApply, 30),
+    Workload {
+        shape: Shape::Chain,
+        ..Workload::of("platform", Content::Platform, Work::ReviewedChange, 4)
+    },
+    Workload {
+        shape: Shape::Independent,
+        ..Workload::of("slow-apply", Content::Slow, Work::FirstApply, 20)
+    },
+    Workload::of("plan", Content::BuiltIn, Work::Plan, 200),
+    Workload::of("change", Content::BuiltIn, Work::Change, 200),
+    Workload::of("list", Content::BuiltIn, Work::List, 2000),
 ];
 
-/// Each name, and its usual size.
-const CATALOGUE: [Workload; 7] = [
-    Workload { name: "aws-plan", content: Content::Aws, work: Work::Plan, roots: 30 },
-    Workload { name: "aws-apply", content: Content::Aws, work: Work::FirstApply, roots: 30 },
-    Workload { name: "aws-tags", content: Content::AwsOwnTags, work: Work::Plan, roots: 30 },
-    Workload { name: "slow-apply", content: Content::Slow, work: Work::FirstApply, roots: 20 },
-    Workload { name: "plan", content: Content::BuiltIn, work: Work::Plan, roots: 200 },
-    Workload { name: "change", content: Content::BuiltIn, work: Work::Change, roots: 200 },
-    Workload { name: "list", content: Content::BuiltIn, work: Work::List, roots: 2000 },
-];
+const FAR: Duration = Duration::from_millis(100);
+const READERS_PER_ROOT: usize = 5;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Workload {
     name: &'static str,
     pub(super) content: Content,
+    pub(super) shape: Shape,
     pub(super) work: Work,
     pub(super) roots: usize,
+    /// What is added to each call to AWS.
+    pub(super) latency: Duration,
+    /// Whether terrace gets `--alone`.
+    pub(super) alone: bool,
+}
+
+impl Workload {
+    const fn of(name: &'static str, content: Content, work: Work, roots: usize) -> Self {
+        let (shape, latency) = (Shape::Tree, Duration::ZERO);
+        Self { name, content, shape, work, roots, latency, alone: false }
+    }
+
+    /// The names of all workloads.
+    pub(super) fn names() -> [&'static str; CATALOGUE.len()] {
+        CATALOGUE.map(|workload| workload.name)
+    }
+
+    /// The root that `root` reads.
+    pub(super) fn parent(self, root: usize) -> Option<usize> {
+        match self.shape {
+            Shape::Tree => Some(root.checked_sub(1)? / READERS_PER_ROOT),
+            Shape::Chain => root.checked_sub(1),
+            Shape::Independent => None,
+        }
+    }
+
+    /// The root that a change edits. In a tree it is the first reader of the top one.
+    pub(super) fn edited(self) -> usize {
+        usize::from(self.shape == Shape::Tree && self.roots > 1)
+    }
+
+    /// Whether the edit changes a root.
+    pub(super) fn follows_the_edit(self, root: usize) -> bool {
+        self.shape == Shape::Chain
+            || root == self.edited()
+            || self.parent(root) == Some(self.edited())
+    }
+
+    /// Terragrunt's best limit. Roots that only wait are quickest all at once.
+    pub(super) fn best_parallelism(self, cores: usize) -> Option<usize> {
+        if self.content == Content::Slow {
+            return None;
+        }
+        Some(if self.latency.is_zero() { cores } else { 2 * cores })
+    }
+}
+
+/// Which roots read which.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Shape {
+    /// Five roots read each one. An edit reaches only its direct readers.
+    Tree,
+    /// Each root reads the one before it, and passes an edit on to the next.
+    Chain,
+    Independent,
 }
 
 /// What each root holds.
@@ -44,8 +102,10 @@ pub(super) enum Content {
     Aws,
     /// The same, but no two provider blocks have the same `default_tags`.
     AwsOwnTags,
-    /// Two `time_sleep` that take 15 seconds each to create, with local state. No root reads another.
+    /// Two `time_sleep` that take 15 seconds each to create, with local state.
     Slow,
+    /// A Kubernetes namespace and config map, and a PostgreSQL role and schema, with local state.
+    Platform,
 }
 
 impl Content {
@@ -61,8 +121,10 @@ pub(super) enum Work {
     Plan,
     /// An apply from empty states.
     FirstApply,
-    /// An apply after an edit of one root near the top, which its direct readers follow.
+    /// An apply after an edit of one root.
     Change,
+    /// The same, after a plan for review.
+    ReviewedChange,
     /// A list of the roots in order.
     List,
 }
@@ -73,12 +135,11 @@ impl FromStr for Workload {
     fn from_str(text: &str) -> Result<Workload, String> {
         let (name, size) = text.split_once(':').map_or((text, None), |(a, b)| (a, Some(b)));
         let known = CATALOGUE.into_iter().find(|workload| workload.name == name);
-        let mut workload = known.ok_or_else(|| {
-            format!("the workloads are {}", CATALOGUE.map(|it| it.name).join(", "))
-        })?;
+        let mut workload =
+            known.ok_or_else(|| format!("the workloads are {}", Self::names().join(", ")))?;
         if let Some(size) = size {
-            let roots = size.parse().ok().filter(|&roots| roots >= 2);
-            workload.roots = roots.ok_or("the size is a number of roots, at least 2")?;
+            let roots = size.parse().ok().filter(|&roots| roots >= 1);
+            workload.roots = roots.ok_or("the size is a number of roots, at least 1")?;
         }
         Ok(workload)
     }
@@ -96,11 +157,11 @@ mod tests {
 
     #[test]
     fn a_workload_is_a_name_and_perhaps_a_size() {
-        for text in STANDARD {
+        for text in ["aws-plan:10", "list:2000"] {
             assert_eq!(text.parse::<Workload>().unwrap().to_string(), text);
         }
         assert_eq!("change".parse::<Workload>().unwrap().roots, 200);
-        for text in ["", "nope", "plan:", "plan:1", "plan:many"] {
+        for text in ["", "nope", "plan:", "plan:0", "plan:many"] {
             assert!(text.parse::<Workload>().is_err(), "{text}");
         }
     }
