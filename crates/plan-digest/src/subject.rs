@@ -16,6 +16,11 @@ pub fn member_digest(basis: &Basis, slice: Option<&Slice>, key: Option<&Key>) ->
     {
         *serial = Json::Null;
     }
+    // The digests of bases with no state were given out before such fields were shown.
+    let unknown = slice.map(Slice::unknown_fields).unwrap_or_default();
+    if basis.state.is_some() && !unknown.is_empty() {
+        subject["unknown_fields"] = json!(unknown);
+    }
     document_digest("terrace-member", &subject, key)
 }
 

@@ -52,3 +52,14 @@ fn a_digest_covers_the_serial_only_of_a_plan_that_removes_an_object() {
     assert!(covers(&["delete"]) && covers(&["create", "delete"]));
     assert!(!covers(&["create"]) && !covers(&["update"]));
 }
+
+#[test]
+fn a_field_that_is_not_known_is_covered() {
+    let basis = Basis { state: Some(StateVersion::default()), ..Basis::default() };
+    let digest = |value: &str| {
+        let text = json!({ "format_version": "1.2", "new_work": [value] }).to_string();
+        let plan = terrace_plan_slice::Plan::parse(text.as_bytes()).unwrap().into_whole();
+        member_digest(&basis, Some(&plan), None)
+    };
+    assert_ne!(digest("a"), digest("b"));
+}

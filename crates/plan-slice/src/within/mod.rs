@@ -43,7 +43,8 @@ impl fmt::Display for Difference {
 ///   two orders of replacing are different actions.
 /// - Either half of an approved replace is within, and so is replacing the tainted result of an
 ///   approved create. That lets a failed apply be resumed.
-/// - An object that is destroyed has the `id` that was shown, so a plan cannot be replayed.
+/// - An object that is destroyed has the `id` and the identity that were shown.
+/// - A [field that is not known](Slice::unknown_fields) is as it was shown.
 /// - For a create or a replace, every value known then is equal now.
 /// - For an update, each value that changes now was changing or unknown then, and equals what was
 ///   shown. Outputs are compared in the same way.
@@ -76,7 +77,22 @@ pub fn within(approved: &Slice, later: &Slice) -> Vec<Difference> {
     }
 
     differences.extend(compare_invocations(approved.invocations(), later.invocations()));
+
+    let shown = approved.unknown_fields();
+    for (place, value) in later.unknown_fields() {
+        if shown.get(&place) != Some(&value) {
+            let reason = "this field is not known, and is not as the approved plan showed it";
+            differences.push(Mismatch::whole(reason).at(&place));
+        }
+    }
     differences
+}
+
+/// Whether two changes are known to start from different objects. Some types have no `id`.
+fn is_another_object(then: &Change<'_>, now: &Change<'_>) -> bool {
+    let differ = |old: &Json, new: &Json| !old.is_null() && !new.is_null() && old != new;
+    let [old, new] = [then, now].map(|change| &change.entry["change"]["before_identity"]);
+    differ(&then.before["id"], &now.before["id"]) || differ(old, new)
 }
 
 /// Whether `value` has all that is known of a planned value.
@@ -121,11 +137,7 @@ fn compare_resource<'a>(then: &Change<'a>, now: &Change<'a>) -> Vec<Mismatch> {
         (_, b) => vec![Mismatch::whole(format!("{b}, where {} was approved", deed(then)))],
     };
     // An approved create or replace may have failed, and left a tainted object of its own.
-    let ids = then.before["id"].as_str().zip(now.before["id"].as_str());
-    if now.action.deletes()
-        && ids.is_some_and(|(old, new)| old != new)
-        && !(tainted && then.action.creates())
-    {
+    if now.action.deletes() && is_another_object(then, now) && !(tainted && then.action.creates()) {
         mismatches.push(Mismatch::whole("destroys another object than the approved plan showed"));
     }
     if now.moved_from.is_some() && now.moved_from != then.moved_from {

@@ -330,3 +330,24 @@ fn an_action_is_invoked_no_more_often_and_no_other_way_than_shown() {
         ["action.x.y: this invocation was not in the approved plan"]
     );
 }
+
+#[test]
+fn an_object_with_no_id_is_told_by_its_identity() {
+    let destroy = |name: &str| {
+        let mut entry = entry(&["delete"], json!({ "size": 1 }), Json::Null);
+        entry["change"]["before_identity"] = json!({ "name": name });
+        plan(entry)
+    };
+    assert_eq!(within(&destroy("a"), &destroy("a")), []);
+    assert!(within(&destroy("a"), &destroy("b"))[0].reason.contains("another object"));
+}
+
+#[test]
+fn a_field_that_is_not_known_must_be_as_it_was_shown() {
+    let with_field = |value: &str| slice(json!({ "new_work": [value] }));
+    assert_eq!(within(&with_field("a"), &with_field("a")), []);
+    assert_eq!(within(&with_field("a"), &slice(json!({}))), []);
+    for approved in [with_field("b"), slice(json!({}))] {
+        assert_eq!(within(&approved, &with_field("a"))[0].address, "new_work");
+    }
+}
