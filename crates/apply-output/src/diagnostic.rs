@@ -22,6 +22,28 @@ pub struct Diagnostic {
     pub line: Option<usize>,
 }
 
+impl Diagnostic {
+    /// How many more warnings of its kind the engine has left out of its text.
+    pub fn similar_elsewhere(&self) -> usize {
+        let count = || match self.detail.lines().last()?.strip_prefix("(and ")?.split_once(' ')? {
+            ("one", "more similar warning elsewhere)") => Some(1),
+            (count, "more similar warnings elsewhere)") => count.parse().ok(),
+            _ => None,
+        };
+        count().unwrap_or(0)
+    }
+
+    /// Says, as the engine does, that it stands for `count` more warnings of its kind.
+    pub fn add_similar_elsewhere(&mut self, count: usize) {
+        let note = match count {
+            0 => return,
+            1 => "(and one more similar warning elsewhere)".to_owned(),
+            _ => format!("(and {count} more similar warnings elsewhere)"),
+        };
+        self.detail = format!("{}\n\n{note}", self.detail).trim_start().to_owned();
+    }
+}
+
 /// The diagnostics in the text of an `init`, `plan` or `apply`, in colour or not.
 ///
 /// Without colour the engines draw no frame, so a line of a detail that starts with `Error: `

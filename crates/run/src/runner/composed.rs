@@ -13,7 +13,7 @@ use terrace_statefile::State;
 
 use super::attribution::attribute;
 use super::inits::KeptInit;
-use super::{Job, upkeep};
+use super::{Job, upkeep, warnings};
 use crate::workdir::files::write_private;
 use crate::workdir::{Workdir, engine_warnings, errors_of};
 use crate::{MemberPlan, PlanFailure};
@@ -103,7 +103,9 @@ impl<'a> Generated<'a> {
         let mut slices = self.slices(output)?;
         let named: Vec<_> = slices.iter().map(|(name, slice)| (name.as_str(), slice)).collect();
         let mut texts = terrace_plan_slice::split_text(&output.stdout, &named);
-        let mut warnings = attribute(&self.composition, engine_warnings(output));
+        let mode = self.job.options.mode;
+        let mut warnings =
+            warnings::of_members(&mut self.workdir, &self.composition, mode, output)?;
         for warning in &warnings.general {
             self.job.tools.warn(format!("the engine warns: {}", warning.summary));
         }

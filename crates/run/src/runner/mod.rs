@@ -7,6 +7,7 @@ mod inits;
 mod own;
 pub(crate) mod upkeep;
 mod validation;
+mod warnings;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

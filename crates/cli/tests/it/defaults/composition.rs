@@ -1,8 +1,9 @@
 //! A root's composed plan is its own plan, or the root is set aside.
 
+use serde_json::Value;
 use terrace_testkit::Engine;
 
-use crate::harness::{Site, column, reader, root, source, storing};
+use crate::harness::{Site, assert_mentions, column, reader, root, source, storing};
 
 /// Some roots beside a plain one, all applied by the stock engine.
 fn applied(engine: Engine, files: &[(&str, &str)]) -> Site {
@@ -44,6 +45,25 @@ fn a_neighbours_checksum_does_not_vouch_for_a_root() {
     site.write("a/.terraform.lock.hcl", format!("{before}h1:AAAAAAAA{}", &hash[8..]));
     let plan = site.json(1, "plan");
     assert_eq!(column(&plan, "status"), "a=error b=no-changes c=no-changes plain=no-changes");
+}
+
+#[test]
+fn each_member_gets_the_warnings_of_its_own_plan() {
+    let warned = |name: &str| {
+        format!("resource \"random_string\" \"{name}\" {{\n  length = 4\n  number = true\n}}\n")
+    };
+    let (one, two) = (warned("x"), warned("x") + &warned("y"));
+    for engine in Engine::BOTH {
+        let site = applied(engine, &[("a/main.tf", &one), ("b/main.tf", &two)]);
+        let warnings = |line| -> Vec<Value> {
+            let plan = site.json(0, line);
+            assert_eq!(column(&plan, "status"), "a=no-changes b=no-changes plain=no-changes");
+            ["a", "b", "plain"].map(|id| root(&plan, id)["diagnostics"].clone()).into()
+        };
+        let composed = warnings("plan");
+        assert_mentions(&composed[1].to_string(), &["Attribute Deprecated", "more similar"]);
+        assert_eq!(composed, warnings("plan --alone"));
+    }
 }
 
 #[test]
