@@ -59,12 +59,12 @@ const PRIVATE: &str = "variable \"value\" { sensitive = true }\noutput \"value\"
 /// Secrets that are marked, wrapped or fetched in this root, and others that only outputs mark.
 const VAULT: &str = r#"
 variable "marked" { sensitive = true }
-variable "wrapped" { sensitive = true }
-variable "passed" { sensitive = true }
-variable "scalar" { sensitive = true }
-variable "field" { sensitive = true }
-variable "key" { sensitive = true }
-variable "fed" { sensitive = true }
+variable "wrapped" {}
+variable "passed" {}
+variable "scalar" {}
+variable "field" {}
+variable "key" {}
+variable "fed" {}
 module "private" {
   source = "../modules/private"
   value  = var.passed
