@@ -9,7 +9,7 @@ use terrace_review::{Cause, Mode, PlanStatus, RootReview};
 use crate::masks::{Mask, Plans};
 use crate::schedule::{Deferral, Graph, PerRoot, Planning, RootIndex, Verdict};
 use crate::states::StateKey;
-use crate::{Run, basis, graph, hazards, readers, status};
+use crate::{Run, basis, graph, hazards, plan_time, readers, status};
 
 /// What planning found for one root. It holds secrets in clear.
 pub(crate) struct Finding<'a> {
@@ -148,7 +148,10 @@ pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> 
     let alone_because = Some(finding.alone_because.join("; ")).filter(|why| !why.is_empty());
     let conceal = |value: &_| conceal(key, value);
     let text = plan.map(|plan| plan.slice.redacted_text(&plan.text, &mask.secrets, &conceal));
-    let slice = plan.map(|plan| plan.slice.redacted(&mask.secrets, &conceal));
+    let slice = plan.map(|plan| {
+        let timed = plan_time::values(run, instance, &plan.slice);
+        plan.slice.with_unknown(&timed).redacted(&mask.secrets, &conceal)
+    });
     let review = RootReview {
         id: instance.id.clone(),
         path: instance.path.clone(),

@@ -61,6 +61,9 @@ impl Volatile {
 impl Slice {
     /// The same plan, with these values known only after apply.
     pub fn with_unknown(&self, volatile: &Volatile) -> Slice {
+        if volatile.is_empty() {
+            return self.clone();
+        }
         let mut plan = self.json().clone();
         let forget = |address: &str, change: &mut Json| {
             for path in volatile.paths.get(address).into_iter().flatten() {
