@@ -48,14 +48,14 @@ struct Server {
 ///
 /// It takes over the process: its standard input and output, its session and its signals.
 pub fn serve() -> io::Result<()> {
+    let mut line = String::new();
+    io::stdin().read_line(&mut line)?;
+    let settings = serde_json::from_str(&line)?;
     // Signals for the caller must not reach the host, on which the engines' last steps depend.
     let _ = rustix::process::setsid();
     for signal in [SIGHUP, SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, Arc::default())?;
     }
-    let mut line = String::new();
-    io::stdin().read_line(&mut line)?;
-    let settings = serde_json::from_str(&line)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     LocalSet::new().block_on(&runtime, async {
         let opened = Server::open(settings);
