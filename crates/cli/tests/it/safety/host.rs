@@ -1,12 +1,12 @@
-//! Nothing of the provider host outlives a run, and a kill of terrace still loses nothing.
+//! The processes of the provider host: whom each serves, and that none outlives a run.
 
 use std::fs;
 
 use rustix::process::{Pid, Signal, kill_process};
-use terrace_testkit::{Engine, HttpBackend};
+use terrace_testkit::{Engine, HttpBackend, tools};
 
-use super::rig::{Rig, Running, ids, side_by_side, wait_until};
-use crate::harness::assert_mentions;
+use super::rig::{Rig, Running, SLOW, ids, side_by_side, wait_until};
+use crate::harness::{assert_mentions, read, source};
 
 /// `a` is quick, and `b` takes this long over its second object.
 fn rig(server: &HttpBackend, duration: &str) -> Rig {
@@ -98,4 +98,52 @@ fn after_success_or_failure_the_host_has_ended_before_terrace() {
             assert_eq!(fs::read_dir(&rig.site.env["TMPDIR"]).unwrap().count(), 0);
         },
     );
+}
+
+/// Has the `time` provider pass for that of AWS, and note each start in the mark `starts`.
+fn pose_as_aws(rig: &mut Rig) -> &'static str {
+    let only = |dir| fs::read_dir(dir).unwrap().next().unwrap().unwrap().path();
+    let time = tools::PROVIDERS.installed().join("plugins/registry.opentofu.org/hashicorp/time");
+    let (package, mirror) = (only(only(time)), rig.mark("mirror"));
+    let posing = mirror.join("registry.opentofu.org/hashicorp/aws/6.0.0");
+    let program = posing.join(package.file_name().unwrap()).join("terraform-provider-aws");
+    let script = format!("#!/bin/sh\necho >>$MARKS/starts\nexec {:?}\n", only(package));
+    rig.site.write_script(program, &script);
+    let settings =
+        format!("provider_installation {{\n  filesystem_mirror {{ path = {mirror:?} }}\n}}\n");
+    let file = rig.mark("cli.tfrc");
+    rig.site.write(&file, settings);
+    rig.site.env.insert("TF_CLI_CONFIG_FILE".into(), file.display().to_string());
+    "terraform {\n  required_providers {\n    time = { source = \"hashicorp/aws\" }\n  }\n}\n"
+}
+
+#[test]
+fn roots_share_an_aws_process_unless_they_are_alone_or_it_is_older_than_an_ancestors_work() {
+    let mut rig = Rig::new(Engine::Tofu, |_| source("one") + SLOW);
+    let aws = pose_as_aws(&mut rig);
+    let sleep =
+        |time| format!("{aws}resource \"time_sleep\" \"it\" {{ create_duration = \"{time}\" }}\n");
+    rig.site.write("b/main.tf", sleep("0s") + &read("a"));
+    rig.site.write("busy/main.tf", sleep("1h"));
+    rig.site.write("other/main.tf", sleep("0s"));
+    let new_starts = || {
+        let count = rig.site.read(rig.mark("starts")).len();
+        rig.site.write(rig.mark("starts"), "");
+        count
+    };
+    rig.site.expect(0, "plan other");
+    new_starts();
+    for (line, starts) in [("plan busy other", 1), ("plan busy other --alone", 2)] {
+        rig.site.expect(0, line);
+        assert_eq!(new_starts(), starts, "{line}");
+    }
+
+    let mut apply = rig.start("apply --auto-approve a b busy");
+    apply.wait_for("busy: time_sleep.it: creating");
+    assert_eq!(new_starts(), 1);
+    rig.release();
+    apply.wait_for("b: time_sleep.it: created");
+    assert_eq!(new_starts(), 1);
+    apply.signal(Signal::INT);
+    apply.finish().exits(1);
 }
