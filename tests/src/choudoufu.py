@@ -2,6 +2,7 @@
 
 The mirror has no `live` blocks, and each read of another estate is a variable there. Every line
 keeps its number. An estate's objects and outputs are kept in its record store between runs.
+An `untag` policy keeps undeclared objects out of the plan, reports them, and drops them at apply.
 Only .tf files are understood, and reads only in an estate's own directory.
 """
 
@@ -99,11 +100,27 @@ class Estate:
     def __init__(self, directory: str, body: str) -> None:
         self.directory, self.call = directory, ""
         self.text = "\n".join(sources(directory).values())
-        self.name = setting(body, "estate") or os.path.basename(directory)
+        self.name = setting(body, "estate") or self.derived_name()
+        self.untags = setting(body, "undeclared_tagged") == "untag"
         self.store = os.path.join(directory, ".tofu-records")
         for match, _, store in blocks(body, r'record_store\s+"(\w+)"'):
             if match[1] != "local":
                 self.store = os.path.join(HOME, "stores", digest(" ".join(store.split())))
+
+    def derived_name(self) -> str:
+        """From the folder of the backend's key, or else from the path in the repository."""
+        keys = [setting(body, "key") for *_, body in blocks(self.text, r'backend\s+"\w+"')]
+        folders = [os.path.dirname(key) if key.endswith(".tfstate") else key for key in keys]
+        top = os.path.dirname(self.directory)
+        while top != "/" and not os.path.exists(top + "/.git"):
+            top = os.path.dirname(top)
+        path = os.path.relpath(self.directory, os.path.dirname(self.directory) if top == "/" else top)
+        return "-".join(re.findall("[a-z0-9]+", next(filter(None, folders), path).lower()))
+
+    def gives_up(self, resource: Any) -> bool:
+        header = rf'resource\s+"{resource["type"]}"\s+"{resource["name"]}"'
+        is_own = resource["mode"] == "managed" and "module" not in resource
+        return self.untags and is_own and not any(blocks(self.text, header))
 
     @staticmethod
     def of(directory: str) -> "Estate | None":
@@ -117,6 +134,10 @@ class Estate:
     def records(self, name: str = "") -> Any:
         path = os.path.join(self.store, (name or self.name) + ".json")
         return load(path, {"resources": [], "outputs": {}})
+
+    def outputs(self) -> Any:
+        """Records cannot be listed, so only those that the files name are found."""
+        return {name: it for name, it in self.records()["outputs"].items() if self.declares(name)}
 
     def declares(self, output: str) -> bool:
         found = list(blocks(self.text, rf'output\s+"{output}"'))
@@ -137,6 +158,7 @@ class Site:
         self.env.pop("TF_WORKSPACE", None)
         self.mirror = os.path.join(HOME, "mirrors", digest(self.here + data))
         self.root = self.mirror + self.here
+        self.warnings: list[str] = []
         own = Estate.of(self.here)
         self.composed = own is None
         self.estates = [own] if own else self.called()
@@ -187,7 +209,7 @@ class Site:
             return f'variable "estate_read_{name}" {{}}'
         known = {output: recorded.get(output, {}).get("value") for output in names}
         if strict:
-            print(f"\nWarning: The outputs of {producer} are as of its last apply\n")
+            self.warnings.append(f"The outputs of {producer} are as of its last apply")
         return f'variable "estate_read_{name}" {{ default = {json.dumps({"values": known})} }}'
 
     def edit(self, estate: Estate, given: list[str], strict: bool, text: str) -> str:
@@ -215,6 +237,8 @@ class Site:
         resources = []
         for estate in self.estates:
             for resource in estate.records()["resources"]:
+                if estate.gives_up(resource):
+                    continue
                 if estate.call:
                     prefix = f"module.{estate.call}"
                     resource["module"] = ".".join(filter(None, [prefix, resource.get("module")]))
@@ -225,7 +249,7 @@ class Site:
                         ]
                 resource["provider"] = resource["provider"].removeprefix("own.")
                 resources.append(resource)
-        outputs = {} if self.composed else self.estates[0].records()["outputs"]
+        outputs = {} if self.composed else self.estates[0].outputs()
         state = {"version": 4, "terraform_version": "1.6.0", "serial": 1, "lineage": "live"}
         state.update(resources=resources, outputs=outputs)
         write(self.root + "/terraform.tfstate", json.dumps(state))
@@ -272,7 +296,19 @@ class Site:
     def plan(self, args: list[str]) -> int:
         print("discovering: 1 of 1 types", file=sys.stderr)
         print(ASIDES, flush=True)
-        return self.run("plan", *args).returncode
+        own = self.estates[0]
+        kept = [] if self.composed else list(filter(own.gives_up, own.records()["resources"]))
+        if kept:
+            print(f"Policy kept: {len(kept)} owned resources withheld from the sweep\n")
+            for resource in kept:
+                for instance in resource["instances"]:
+                    name = f"{resource['type']} {instance['attributes']['id']}"
+                    print(f"  {name} [undeclared_tagged=untag]")
+            print("\n" + "─" * 40, flush=True)
+        code = self.run("plan", *args).returncode
+        for warning in self.warnings:
+            print(f"\nWarning: {warning}\n", flush=True)
+        return code
 
     def apply(self, args: list[str]) -> int:
         """Plans afresh. The file is only an approval, and gives no values or mode."""
@@ -320,7 +356,7 @@ def stand_in(settings: Any, command: str, args: list[str]) -> int:
     if os.environ.get("TF_WORKSPACE", "default") != "default":
         print("\nWarning: The workspace is ignored under live resource markers\n", file=sys.stderr)
     if command == "output":
-        outputs = {} if site.composed else site.estates[0].records()["outputs"]
+        outputs = {} if site.composed else site.estates[0].outputs()
         print(json.dumps({name: {**it, "sensitive": False} for name, it in outputs.items()}))
         return 0
 

@@ -7,8 +7,9 @@ use terrace_run::workdir::{engine_errors, engine_warnings, error_of, warning_of}
 use terrace_run::{Job, Listener};
 
 use crate::fingerprint::Fingerprint;
+use crate::planning::Cut;
 use crate::workplace::{Workplace, owner};
-use crate::{AppliedEstate, EstateApply, evidence, outputs, planning, values};
+use crate::{AppliedEstate, EstateApply, evidence, outputs, planning, policy, values};
 
 /// How choudoufu says that it has changed nothing, since the approval does not cover its new plan.
 const REFUSAL_EXIT: i32 = 3;
@@ -27,6 +28,11 @@ pub(crate) fn apply(
     if let Some(file) = Fingerprint::take(job, place).change_since(files, job) {
         let why = format!("{file} changed after it was planned");
         return not_started(job, approved, error_of(&why), Some(why));
+    }
+    if policy::applies(job)
+        && let Some(ended) = held_back_by_policy(job, place, approved[0])
+    {
+        return ended;
     }
     let mut events = vec![Vec::new(); approved.len()];
     let mut reader = TextReader::new();
@@ -48,7 +54,10 @@ pub(crate) fn apply(
         return not_started(job, approved, refusal, Some(why));
     }
 
-    let after = planning::slices(job, place, "after").map(|(_, slices)| slices);
+    let after = planning::cut(job, place, "after").map(|Cut { output, whole, slices }| {
+        let kept = if job.alone { policy::given_up(&output.stdout) } else { Default::default() };
+        (whole, Vec::from_iter(slices.into_iter().map(|slice| policy::add(slice, &kept))))
+    });
     if let Some(error) = after.as_ref().err().and_then(|errors| errors.first()) {
         job.tools.warn(format!("cannot check the apply with a second plan: {}", error.summary));
     }
@@ -57,7 +66,7 @@ pub(crate) fn apply(
     let mut found = place.attribute(job, found);
     let judge = |(at, events): (usize, Vec<Event>)| {
         let diagnostics = found.blamed.remove(&at).unwrap_or_default();
-        let after = after.as_ref().ok().map(|slices| &slices[at]);
+        let after = after.as_ref().ok().map(|(_, slices)| &slices[at]);
         member(job, at, approved[at], after, events, diagnostics, exit)
     };
     let mut members: Vec<_> = events.into_iter().enumerate().map(judge).collect();
@@ -67,7 +76,32 @@ pub(crate) fn apply(
     for member in members.iter_mut().filter(|member| all_done || !member.is_ok()) {
         member.diagnostics.extend(found.general.iter().filter(|it| it.error).cloned());
     }
-    EstateApply { members, outdated: None }
+    EstateApply { members, outdated: None, after: after.ok().map(|(whole, _)| whole) }
+}
+
+/// The result for an estate with a policy, if choudoufu must not be asked to apply. Any apply gives
+/// up the objects that it then finds, approved or not.
+fn held_back_by_policy(
+    job: &Job<'_>,
+    place: &mut Workplace,
+    approved: &Slice,
+) -> Option<EstateApply> {
+    if !approved.has_work() {
+        let unchanged = member(job, 0, approved, Some(approved), vec![], vec![], Exit::Success);
+        return Some(EstateApply { members: vec![unchanged], outdated: None, after: None });
+    }
+    let now = match place.workdir.plan("policy") {
+        Ok(output) => policy::given_up(&output.stdout),
+        Err(errors) => {
+            let error = errors.into_iter().next().unwrap_or_else(|| error_of("its plan failed"));
+            return Some(not_started(job, &[approved], error, None));
+        }
+    };
+    let shown = policy::forgotten(approved);
+    let mut addresses = now.iter().map(|(kind, id)| policy::address(kind, id));
+    let more = addresses.find(|address| !shown.contains(address))?;
+    let why = format!("its policy would now also give up {more}");
+    Some(not_started(job, &[approved], error_of(&why), Some(why)))
 }
 
 fn member(
@@ -87,11 +121,12 @@ fn member(
         let message = format!("it has not converged\nA second plan still shows {}.", left.counts());
         diagnostics.push(warning_of(message));
     }
-    // For any other status these would be values that were only planned.
     let (resources, outputs) = match (outcome.status, after) {
         (Status::Applied | Status::NoChanges, Some(after)) => values::found(after),
         (Status::Applied | Status::NoChanges, None) => values::planned(approved),
-        _ => Default::default(),
+        // The outputs would be values that were only planned.
+        (_, Some(after)) => (values::found(after).0, Default::default()),
+        (_, None) => Default::default(),
     };
     AppliedEstate { id: job.members[at].id.clone(), outcome, diagnostics, resources, outputs }
 }
@@ -107,7 +142,7 @@ fn refusal(output: &Output) -> Option<Diagnostic> {
     Some(error_of(format!("{summary}\n{}", detail.join("\n\n"))))
 }
 
-pub(crate) fn not_started(
+fn not_started(
     job: &Job<'_>,
     approved: &[&Slice],
     error: Diagnostic,
@@ -120,5 +155,5 @@ pub(crate) fn not_started(
         resources: Vec::new(),
         outputs: Default::default(),
     });
-    EstateApply { members: members.collect(), outdated }
+    EstateApply { members: members.collect(), outdated, after: None }
 }

@@ -9,12 +9,12 @@ use terrace_apply_output::Diagnostic;
 use terrace_compose::{Arrangement, Reason};
 use terrace_config::{Instance, InstanceId, Project};
 use terrace_engine::{Command, Engine, Kind};
-use terrace_run::workdir::{errors_of, neutral_environment};
+use terrace_run::workdir::neutral_environment;
 use terrace_run::{Job, Options, Runner, Stateless, Tools};
 use terrace_statefile::Output;
 
-use crate::workplace::Workplace;
-use crate::{Error, EstateRun, Launcher, Processes, obstacles, outputs, version};
+use crate::product::EstateRunner;
+use crate::{Error, EstateRun, Launcher, Processes, obstacles, records, version};
 
 type Release = Result<Option<Version>, String>;
 
@@ -132,12 +132,10 @@ impl Stateless for Estates {
     }
 
     fn runner<'r>(&'r self, job: Job<'r>) -> Box<dyn Runner + 'r> {
-        Box::new(EstateRun::new(job, self.launcher.clone()))
+        Box::new(EstateRunner::new(EstateRun::new(job, self.launcher.clone())))
     }
 
     fn outputs(&self, job: Job<'_>) -> Result<BTreeMap<String, Output>, Vec<Diagnostic>> {
-        let mut place = Workplace::new(&job, &self.launcher).map_err(errors_of)?;
-        place.workdir.init()?;
-        outputs::recorded(&place.workdir.read(&["output", "-json"], None)?)
+        records::read(&job, &self.launcher)
     }
 }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use terrace_apply_output::{Event, Exit, Operation, Outcome, StateView, outcome};
 use terrace_plan_slice::{Action, Slice};
 
-use crate::{outputs, values};
+use crate::{outputs, policy, values};
 
 /// `after` is the estate's slice of the second plan, if that could be made.
 pub(crate) fn judge(
@@ -84,6 +84,7 @@ impl Live {
         {
             objects.remove(change.address);
         }
+        objects.extend(policy::forgotten(after));
         let deposed = changes.iter().filter(|change| change.deposed.is_some());
         Self { objects, deposed: deposed.map(|change| change.address.to_owned()).collect() }
     }

@@ -35,6 +35,15 @@ impl Fingerprint {
         Self(files.into_iter().filter_map(|file| Some((file.clone(), hash(&file)?))).collect())
     }
 
+    /// The hashes of the files of a generated root, by name.
+    pub(crate) fn generated(&self, place: &Workplace) -> BTreeMap<String, String> {
+        let named = |(file, hash): (&PathBuf, &String)| {
+            let name = file.strip_prefix(place.workdir.dir()).ok()?;
+            place.workdir.is_private(file).then(|| (name.display().to_string(), hash.clone()))
+        };
+        self.0.iter().filter_map(named).collect()
+    }
+
     /// The first file that is not as it was in `earlier`, named from the top.
     pub(crate) fn change_since(&self, earlier: &Self, job: &Job<'_>) -> Option<String> {
         let mut files = self.0.keys().chain(earlier.0.keys());

@@ -42,7 +42,7 @@
 //! assert_eq!(plan.members[1].unknown_inputs, [("net".into(), "id".into())].into());
 //! let approved = plan.digest; // Show the plan, and have its digest approved.
 //! let applied = run.apply(&approved)?;
-//! assert!(applied.members.iter().all(|member| member.outcome.status == Status::Applied));
+//! assert!(applied.is_ok() && applied.members[0].outcome.status == Status::Applied);
 //! assert_eq!(applied.members[1].resources[0].values["input"], applied.members[0].outputs["id"].value);
 //! run.release();
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -56,6 +56,11 @@ mod fingerprint;
 mod obstacles;
 mod outputs;
 mod planning;
+mod policy;
+mod product;
+mod records;
+mod reports;
+mod results;
 mod root;
 mod run;
 mod values;
@@ -64,7 +69,8 @@ mod workplace;
 
 pub use error::Error;
 pub use estates::Estates;
-pub use run::{AppliedEstate, EstateApply, EstatePlan, EstateRun, PlannedEstate};
+pub use results::{AppliedEstate, EstateApply, EstatePlan, PlannedEstate};
+pub use run::EstateRun;
 pub use terrace_apply_output::Status;
 pub use terrace_engine::{Launcher, Processes};
 pub use values::Resource;

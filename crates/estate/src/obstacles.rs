@@ -14,6 +14,11 @@ pub(crate) fn find(project: &Project, instance: &Instance, others: &[&Instance])
     if estate.name.is_none() {
         reasons.push(plain("its estate name is not written as a literal"));
     }
+    if estate.governs_undeclared {
+        reasons.push(plain(
+            "it has a policy for undeclared objects, which a composed plan does not report",
+        ));
+    }
     reasons.extend(variables(instance));
     for (node, module) in instance.tree.modules() {
         for block in &module.written {
@@ -52,6 +57,10 @@ fn unfit_for_a_module(block: &Block) -> Vec<(String, usize)> {
         found
             .push(("it has an `import` block, which a module may not hold".to_owned(), block.line));
     }
+    if uses_kubernetes(block) {
+        let text = "it uses Kubernetes, whose ownership checks a composed plan skips";
+        found.push((text.to_owned(), block.line));
+    }
     if block.kind == "terraform" {
         let text = "it has a backend, where its outputs are published only when it runs alone";
         let backends = block.nested("backend").chain(block.nested("cloud"));
@@ -84,6 +93,15 @@ fn unfit_for_a_module(block: &Block) -> Vec<(String, usize)> {
         }
     }
     found
+}
+
+/// The provider's block counts too, since it is all that is left when the last object is removed.
+fn uses_kubernetes(block: &Block) -> bool {
+    match block.kind.as_str() {
+        "resource" => block.label(0).starts_with("kubernetes_"),
+        "provider" => block.label(0) == "kubernetes",
+        _ => false,
+    }
 }
 
 /// Whether `path.module` does more than lead a function to a file. From a generated root it is
@@ -144,7 +162,7 @@ fn order(
 ) -> Option<Reason> {
     let member = |id: &InstanceId| others.iter().find(|other| other.id == *id);
     let is_read = |other: &Instance| {
-        let name = other.estate.as_ref().and_then(|other| other.name.as_ref());
+        let name = other.estate.as_ref().and_then(|other| other.known_as.as_ref());
         name.is_some() && estate.reads.iter().any(|read| read.estate.as_ref() == name)
     };
     let mut seen = BTreeSet::new();

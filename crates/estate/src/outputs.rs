@@ -3,59 +3,52 @@
 //! The generated root remembers no outputs, so the engine plans to create every one on every run.
 //! Nor does any estate record a sensitive output.
 
-use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
 use serde_json::{Value as Json, json};
-use terrace_apply_output::Diagnostic;
 use terrace_plan_slice::{Action, Slice, neutralise};
-use terrace_run::workdir::errors_of;
-use terrace_statefile::Output;
 
-/// The outputs that `output -json` printed.
-pub(crate) fn recorded(text: &str) -> Result<BTreeMap<String, Output>, Vec<Diagnostic>> {
-    let all: BTreeMap<String, Json> = serde_json::from_str(text)
-        .map_err(|_| errors_of("choudoufu's `output -json` printed no JSON object"))?;
-    let output =
-        |it: Json| Output::new(it["value"].clone(), it["type"].clone(), it["sensitive"] == true);
-    Ok(all.into_iter().map(|(name, it)| (name, output(it))).collect())
-}
+use crate::records::Recorded;
 
-/// What is known about the outputs that an estate had before its plan.
-#[derive(Clone, Copy)]
-pub(crate) enum Before<'a> {
-    /// The plan itself has compared them with the records.
-    InThePlan,
-    Recorded(&'a BTreeMap<String, Output>),
-    Unknown,
-}
-
-/// Corrects a slice's output changes. Where the old value cannot be known, an output counts as
-/// changing just if some object of its estate does.
-pub(crate) fn reconcile(slice: Slice, before: Before<'_>) -> Slice {
+/// Corrects a slice's output changes. `recorded` has the outputs of the last apply, unless the plan
+/// has compared them itself or the estate is new.
+///
+/// A sensitive output has no record to differ from, and counts as changing if an object does.
+pub(crate) fn reconcile(slice: Slice, recorded: Option<&Recorded>) -> Slice {
     let quiet = !has_resource_work(&slice);
     let planned = slice.planned_outputs();
     edit(slice, |document| {
-        let entries = document.get_mut("output_changes").and_then(Json::as_object_mut);
-        for (name, entry) in
-            entries.into_iter().flatten().filter(|(_, entry)| entry["actions"] == json!(["create"]))
+        let mut entries = match document.get("output_changes") {
+            Some(Json::Object(entries)) => entries.clone(),
+            _ => serde_json::Map::new(),
+        };
+        for (name, entry) in entries.iter_mut().filter(|(_, it)| it["actions"] == json!(["create"]))
         {
-            let (action, old) = match (planned.get(name), before) {
+            let (action, old) = match (planned.get(name), recorded.and_then(|all| all.get(name))) {
                 (None, _) => ("no-op", Json::Null),
-                (Some(new), Before::Recorded(old)) if !new.sensitive => match old.get(name) {
-                    Some(old) if new.unknown == false && new.value == old.value => {
-                        ("no-op", old.value.clone())
-                    }
-                    Some(old) => ("update", old.value.clone()),
-                    None => continue,
-                },
-                (Some(new), Before::InThePlan) if !new.sensitive => continue,
-                (Some(new), _) if quiet => ("no-op", new.value.clone()),
-                _ => continue,
+                (Some(new), Some(old)) => {
+                    let same = new.unknown == false && !new.sensitive && new.value == old.value;
+                    (if same { "no-op" } else { "update" }, old.value.clone())
+                }
+                (Some(new), None) if new.sensitive && quiet => ("no-op", new.value.clone()),
+                (Some(_), None) => continue,
             };
             entry["actions"] = json!([action]);
             entry["before"] = old;
             entry["before_sensitive"] = entry["after_sensitive"].clone();
+        }
+        // An output that is now null has no planned value.
+        for (name, old) in recorded.into_iter().flatten() {
+            if !planned.contains_key(name) && !old.value.is_null() {
+                let gone = json!({
+                    "actions": ["delete"], "before": old.value, "after": null, "after_unknown": false,
+                    "before_sensitive": old.sensitive, "after_sensitive": false,
+                });
+                entries.insert(name.clone(), gone);
+            }
+        }
+        if !entries.is_empty() {
+            document.insert("output_changes".to_owned(), entries.into());
         }
     })
 }
@@ -94,7 +87,7 @@ pub(crate) fn text(slice: &Slice) -> String {
     if text.is_empty() { text } else { format!("Changes to Outputs:\n{}", neutralise(&text)) }
 }
 
-fn edit(slice: Slice, change: impl FnOnce(&mut serde_json::Map<String, Json>)) -> Slice {
+pub(crate) fn edit(slice: Slice, change: impl FnOnce(&mut serde_json::Map<String, Json>)) -> Slice {
     let Some(mut document) = slice.json().as_object().cloned() else { return slice };
     change(&mut document);
     serde_json::from_value(document.into()).unwrap_or(slice)

@@ -1,47 +1,68 @@
 //! From `init` to a plan per estate.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use terrace_apply_output::Diagnostic;
 use terrace_engine::Output;
 use terrace_plan_slice::{Member, Slice, split_text, whole_text};
-use terrace_review::Upkeep;
-use terrace_run::workdir::{engine_warnings, errors_of, without_credentials};
-use terrace_run::{Job, MemberPlan};
+use terrace_review::{Mode, Upkeep};
+use terrace_run::workdir::{engine_warnings, errors_of, warning_of, without_credentials};
+use terrace_run::{Job, MemberPlan, PlanFailure};
 
 use crate::fingerprint::Fingerprint;
-use crate::outputs::{self, Before};
 use crate::workplace::Workplace;
+use crate::{Launcher, outputs, policy, records, reports};
 
-/// Each member's plan, and the files that it was made from.
+const NO_DRIFT: &str = "these changes may come from its files, and not from outside\n\
+    An estate has no state to compare with, so it is checked with an ordinary plan.";
+
+/// Each member's plan, the whole that they were cut from, and the files behind them.
+pub(crate) struct Made {
+    pub(crate) plans: Vec<MemberPlan>,
+    pub(crate) whole: Slice,
+    pub(crate) text: String,
+    pub(crate) files: Fingerprint,
+}
+
+/// One plan as the engine gave it, and a slice per member.
+pub(crate) struct Cut {
+    /// What `plan` printed.
+    pub(crate) output: Output,
+    pub(crate) whole: Slice,
+    pub(crate) slices: Vec<Slice>,
+}
+
 pub(crate) fn plan(
     job: &Job<'_>,
     place: &mut Workplace,
-) -> Result<(Vec<MemberPlan>, Fingerprint), Vec<Diagnostic>> {
-    place.workdir.init()?;
-    let (output, slices) = slices(job, place, "plan")?;
+    launcher: &Arc<dyn Launcher>,
+) -> Result<Made, PlanFailure> {
+    let cut = place.workdir.init().and_then(|()| cut(job, place, "plan"));
+    let Cut { output, whole, slices } = cut.map_err(|errors| place.attribute(job, errors))?;
     let files = Fingerprint::take(job, place);
     if let Some(file) = files.change_since_loading(job) {
-        return Err(errors_of(format!("{file} changed while it was planned; plan again")));
+        return Err(errors_of(format!("{file} changed while it was planned; plan again")).into());
     }
     // Without the engine's text, the changes are listed from the slices.
     let file = place.workdir.file("plan");
-    let shown = place.workdir.read(&["show", "-no-color"], Some(&file));
-    let texts = texts(place, &shown.unwrap_or_default(), &slices);
+    let shown = place.workdir.read(&["show", "-no-color"], Some(&file)).unwrap_or_default();
+    let texts = texts(place, &shown, &slices);
+    let (recorded, given_up) = match job.alone {
+        true => (BTreeMap::new(), policy::given_up(&output.stdout)),
+        false => (records::of_members(job, &slices, launcher)?, BTreeSet::new()),
+    };
 
+    let mut reports = reports::by_member(&output.stdout, &slices);
     let mut warnings = place.attribute(job, engine_warnings(&output));
     for warning in &warnings.general {
         job.tools.warn(format!("the engine warns: {}", warning.summary));
     }
     let selected = place.workdir.selected_providers()?;
     let plans = slices.into_iter().zip(texts).enumerate().map(|(at, (slice, text))| {
-        let before = match job.recorded.get(&at) {
-            _ if job.alone => Before::InThePlan,
-            Some(recorded) => Before::Recorded(recorded),
-            None => Before::Unknown,
-        };
-        let slice = outputs::reconcile(slice, before);
-        let parts = [text, outputs::text(&slice)].into_iter().filter(|part| !part.is_empty());
+        let slice = outputs::reconcile(policy::add(slice, &given_up), recorded.get(&at));
+        let parts = [text, policy::text(&given_up), outputs::text(&slice)];
+        let parts = parts.into_iter().filter(|part| !part.is_empty());
         let configured = slice.json()["configuration"]["provider_config"].as_object();
         let used: BTreeSet<_> = configured
             .into_iter()
@@ -50,24 +71,31 @@ pub(crate) fn plan(
             .collect();
         let mut providers = selected.clone();
         providers.retain(|source, _| used.contains(source.as_str()));
-        let warnings = warnings.blamed.remove(&at).unwrap_or_default();
+        let mut warnings = warnings.blamed.remove(&at).unwrap_or_default();
+        warnings.extend(reports.remove(&at).unwrap_or_default());
+        if job.options.mode == Mode::RefreshOnly && slice.has_work() {
+            warnings.push(warning_of(NO_DRIFT.to_owned()));
+        }
         let text = parts.collect::<Vec<_>>().join("\n");
-        MemberPlan { slice, text, warnings, providers, upkeep: Some(Upkeep::EstateOutputs) }
+        let upkeep = (!policy::applies(job)).then_some(Upkeep::EstateOutputs);
+        MemberPlan { slice, text, warnings, providers, upkeep }
     });
-    Ok((plans.collect(), files))
+    Ok(Made { plans: plans.collect(), whole, text: shown, files })
 }
 
-/// Plans into the private file `name`. Gives what `plan` printed, and a slice per member.
-pub(crate) fn slices(
+/// Plans into the private file `name`.
+pub(crate) fn cut(
     job: &Job<'_>,
     place: &mut Workplace,
     name: &str,
-) -> Result<(Output, Vec<Slice>), Vec<Diagnostic>> {
+) -> Result<Cut, Vec<Diagnostic>> {
     let output = place.workdir.plan(name)?;
     let plan = place.workdir.show(name)?;
     if job.alone {
-        return Ok((output, vec![without_credentials(job.members[0], plan.into_whole())]));
+        let whole = without_credentials(job.members[0], plan.into_whole());
+        return Ok(Cut { output, slices: vec![whole.clone()], whole });
     }
+    let whole = plan.clone().into_whole();
     let members = place.names.iter().zip(&job.members).map(|(name, instance)| Member {
         name: name.clone(),
         variables: instance.variables(),
@@ -81,7 +109,7 @@ pub(crate) fn slices(
     }
     let slices =
         place.names.iter().map(|name| sliced.slices.remove(name).unwrap_or_else(Slice::empty));
-    Ok((output, slices.collect()))
+    Ok(Cut { output, whole, slices: slices.collect() })
 }
 
 /// Each member's text, without its outputs.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use terrace_apply_output::Diagnostic;
 use terrace_compose::Reason;
-use terrace_config::{EdgeKind, Instance, Project};
+use terrace_config::{Instance, Project};
 use terrace_review::Mode;
 use terrace_statefile::Output;
 
@@ -70,8 +70,8 @@ pub(crate) fn recorded_outputs(
     outputs.map_err(|errors| Error::Engine { root: instance.id.clone(), errors })
 }
 
-/// Reads the outputs of estates that planning these roots needs: those that feed a variable, and
-/// those that cross from one plan into another. Returns the roots for which that failed.
+/// Reads the outputs of the estates that feed a variable of these roots. Returns the roots for
+/// which that failed.
 pub(crate) fn read_outputs(
     run: &Run<'_>,
     roots: &[RootIndex],
@@ -80,9 +80,7 @@ pub(crate) fn read_outputs(
     for &root in roots.iter().filter(|&&root| run.roots[root].engine.is_ok()) {
         let instance = run.roots[root].instance;
         let fed = instance.fed_inputs.values().map(|(id, _)| id);
-        let own =
-            (instance.estate.is_some() && is_read_across_plans(run, root)).then_some(&instance.id);
-        fed.chain(own).for_each(|id| needs.entry(id).or_default().push(root));
+        fed.for_each(|id| needs.entry(id).or_default().push(root));
     }
     let sources = needs.keys().filter_map(|id| run.project.instances.get(*id));
     let sources: Vec<_> = sources.filter(|source| source.estate.is_some()).collect();
@@ -98,18 +96,6 @@ pub(crate) fn read_outputs(
         }
     }
     failures
-}
-
-/// A plan of several cannot tell which outputs change, and a reader elsewhere must know.
-fn is_read_across_plans(run: &Run<'_>, root: RootIndex) -> bool {
-    let (id, group) = (run.id(root), run.roots[root].group);
-    let reads = |reader: RootIndex| {
-        let mut edges = run.project.edges(run.id(reader)).iter();
-        edges.any(|edge| edge.to == *id && edge.kind != EdgeKind::After)
-    };
-    let readers = run.project.dependents(id);
-    let mut readers = readers.iter().filter_map(|id| run.position(id));
-    !run.groups[group].alone && readers.any(|it| run.roots[it].group != group && reads(it))
 }
 
 /// The runner for a job of estates, whose roots are `members`.

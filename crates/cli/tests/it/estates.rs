@@ -251,11 +251,12 @@ fn a_plan_error_fails_every_member_and_is_no_fallback() {
 
 /// G6, F1, X2
 #[test]
-fn outputs_are_recorded_without_work_and_estates_are_destroyed_readers_first() {
+fn a_new_output_is_a_change_and_estates_are_destroyed_readers_first() {
     let (site, engine) = pair();
     site.apply();
     site.write("a/more.tf", "output \"more\" {\n  value = 2\n}\n");
-    assert_eq!(column(&site.apply(), "status"), "a=no-changes b=no-changes");
+    assert_mentions(&site.expect(2, "plan --detailed-exitcode").stdout, &["+ more = 2"]);
+    assert_eq!(column(&site.apply(), "status"), "a=applied b=no-changes");
     assert_eq!(
         site.json(0, "output a more")["roots"][0]["outputs"]["more"]["value"],
         Value::from(2)
@@ -268,6 +269,77 @@ fn outputs_are_recorded_without_work_and_estates_are_destroyed_readers_first() {
     let calls = engine.take_calls();
     let applies = calls.iter().filter(|call| call.args[0] == "apply");
     assert_eq!(Vec::from_iter(applies.map(|call| call.dir.file_name().unwrap())), ["b", "a"]);
+}
+
+/// R8, F3
+#[test]
+fn a_policy_gives_up_only_the_objects_that_were_approved() {
+    let policy = "estate = \"a\"\npolicy {\n  undeclared_tagged = \"untag\"\n}\n";
+    let object = |name: &str| format!("resource \"terraform_data\" \"{name}\" {{}}\n");
+    let (site, engine) = site(&[("a", &(object("kept") + &object("old")))]);
+    site.write("a/estate.chdf.hcl", policy);
+    site.apply();
+    site.write("a/main.tf", object("kept"));
+    let plan = site.expect(2, "plan --detailed-exitcode --out saved.json");
+    assert_mentions(&plan.stdout, &["terraform_data.undeclared[", "will be given up"]);
+    assert_mentions(&plan.stderr, &["choudoufu reports: Policy kept"]);
+    let applied = site.json(0, "apply saved.json");
+    assert_eq!(column(&applied, "status"), "a=applied");
+    assert_eq!(root(&applied, "a")["counts"]["forget"], 1);
+
+    site.expect(0, "plan --detailed-exitcode --out empty.json");
+    engine.take_calls();
+    site.expect(0, "apply empty.json");
+    assert!(!verbs(&engine).contains("apply"));
+
+    // An object turns up after "no changes" was approved.
+    let mut records: Value = serde_json::from_str(&site.read(".records/a.json")).unwrap();
+    let mut stray = records["resources"][0].clone();
+    stray["name"] = "stray".into();
+    records["resources"].as_array_mut().unwrap().push(stray);
+    site.write(".records/a.json", records.to_string());
+    site.expect(3, "apply empty.json");
+    assert_eq!(site.read(".records/a.json"), records.to_string());
+}
+
+/// R8
+#[test]
+fn an_object_that_turns_up_after_the_plan_is_not_given_up() {
+    let (site, engine) = site(&[("a", &storing("1"))]);
+    let policy = "estate = \"a\"\npolicy {\n  undeclared_tagged = \"untag\"\n}\n";
+    site.write("a/estate.chdf.hcl", policy);
+    site.apply();
+    let mut records: Value = serde_json::from_str(&site.read(".records/a.json")).unwrap();
+    let mut stray = records["resources"][0].clone();
+    stray["name"] = "stray".into();
+    records["resources"].as_array_mut().unwrap().push(stray);
+    site.write(".records/later", records.to_string());
+    let hook = format!("cd {}/.records && cp later a.json", site.path().display());
+    site.write("terrace.toml", format!("[roots.a]\nafter_plan = [{hook:?}]\n"));
+    site.write("a/main.tf", storing("2"));
+
+    engine.take_calls();
+    assert_mentions(&site.expect(3, "apply --auto-approve").stderr, &["would now also give up"]);
+    assert!(!verbs(&engine).contains("apply"));
+}
+
+/// E6
+#[test]
+fn an_ordinary_root_under_choudoufu_can_override_its_variable_file() {
+    let (site, _engine) = site(&[("a", &(storing("var.size") + "variable \"size\" {}\n"))]);
+    site.write("a/terraform.tfvars", "size = \"small\"\n");
+    site.expect(0, "apply --auto-approve --engine choudoufu --var size=large");
+    assert_eq!(site.output("a", "value"), "large");
+}
+
+/// R9
+#[test]
+fn a_drift_check_makes_an_ordinary_plan_of_an_estate() {
+    let (site, _engine) = site(&[("a", &estate("a", &[], "1"))]);
+    let check = "plan --all --refresh-only --detailed-exitcode --lock=false";
+    assert_mentions(&site.expect(2, check).stderr, &["An estate has no state to compare with"]);
+    site.apply();
+    site.expect(0, check);
 }
 
 /// R6, P8

@@ -84,7 +84,9 @@ impl Analyser<'_> {
         let mut estate = estate::resolve(&mut subject, &tree, evaluator);
         if let Some(estate) = &mut estate {
             let published = backend.location.replace(Location::of_estate(estate, &recipe.path));
-            estate.published = published.filter(|location| location.kind() != "local");
+            if estate::block_names_the_state(&tree, evaluator, &backend) {
+                estate.published = published.filter(|location| location.kind() != "local");
+            }
             backend.kind = "estate".to_owned();
             let sidecar = dir.join(Estate::SIDECAR);
             sources.extend(

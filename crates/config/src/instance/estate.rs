@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::analyse::Subject;
+use super::{Backend, estate_name};
 use crate::eval::Value;
+use crate::location::NAMING;
 use crate::module::Module;
 use crate::syntax::{Attribute, Block, Body, Expr};
 use crate::tree::{Evaluator, Tree};
@@ -12,7 +14,6 @@ use crate::{Diagnostic, Dialect, paths};
 
 const READ: &str = "terraform_estate_outputs";
 const DEFAULT_RECORDS: &str = ".tofu-records";
-const LONGEST_NAME: usize = 128;
 
 /// What a root's `live` block or `estate.chdf.hcl` declares.
 #[derive(Clone, Debug)]
@@ -20,6 +21,11 @@ const LONGEST_NAME: usize = 128;
 pub struct Estate {
     /// Its name, if that is written as a literal.
     pub name: Option<String>,
+    /// The name that its readers use: the declared one, or else the one that choudoufu derives or
+    /// `terrace.toml` gives.
+    pub known_as: Option<String>,
+    /// Whether its `policy` says what becomes of objects that it does not declare.
+    pub governs_undeclared: bool,
     /// Where its records are. Two estates that share a record store have the same text.
     pub record_store: String,
     /// Its `terraform_estate_outputs` blocks, those of its modules included.
@@ -79,9 +85,16 @@ pub(super) fn resolve(subject: &mut Subject, tree: &Tree, evaluator: Evaluator) 
             }
         }
     }
-    let Body { attributes, blocks } = bodies.pop()?;
+    let Some(Body { attributes, blocks }) = bodies.pop() else {
+        estate_name::refuse_setting(subject);
+        return None;
+    };
     let name = attributes.iter().find(|attribute| attribute.name == "estate");
-    let name = name.and_then(|attribute| checked_name(attribute, &mut subject.problems));
+    let name = name.and_then(|attribute| estate_name::declared(attribute, &mut subject.problems));
+    let known_as = estate_name::settle(subject, tree, evaluator, name.as_deref());
+    let policies = blocks.iter().filter(|block| block.kind == "policy");
+    let governs_undeclared =
+        policies.flat_map(|it| &it.attributes).any(|it| it.name.starts_with("undeclared_"));
     let store = blocks.iter().find(|block| block.kind == "record_store");
     let reads = reads(tree, evaluator);
     for read in &reads {
@@ -90,12 +103,21 @@ pub(super) fn resolve(subject: &mut Subject, tree: &Tree, evaluator: Evaluator) 
             let detail =
                 "write its name as a literal, or state the order with `after` in terrace.toml";
             subject.warnings.push(Diagnostic::new(summary, detail).at(&read.file, read.line));
-        } else if read.estate == name {
+        } else if read.estate == known_as {
             let problem = Diagnostic::new("an estate reads itself", "use the value directly");
             subject.problems.push(problem.at(&read.file, read.line));
         }
     }
-    Some(Estate { name, record_store: record_store(subject, store), reads, published: None })
+    let record_store = record_store(subject, store);
+    Some(Estate { name, known_as, governs_undeclared, record_store, reads, published: None })
+}
+
+/// Whether the backend's block says where the state is with no help from `-backend-config`.
+/// choudoufu publishes outputs by that block alone.
+pub(super) fn block_names_the_state(tree: &Tree, evaluator: Evaluator, backend: &Backend) -> bool {
+    let written =
+        |name: &str| evaluator.in_node(0, tree.root().backend.as_ref()?.expr(name)?).to_json();
+    NAMING.into_iter().all(|name| written(name).as_ref() == backend.config.get(name))
 }
 
 /// Refuses a root that composes estates by hand: a copy of it would lose their records.
@@ -114,23 +136,12 @@ pub(crate) fn called(tree: &Tree) -> Option<&str> {
     Some(&modules.find(|node| node.module.as_deref().is_some_and(is_declared))?.label)
 }
 
-fn checked_name(attribute: &Attribute, problems: &mut Vec<Diagnostic>) -> Option<String> {
-    let name = attribute.expr.as_str()?;
-    let valid = name.len() <= LONGEST_NAME
-        && name.starts_with(|c: char| c.is_ascii_lowercase())
-        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-    if !valid {
-        let detail = format!(
-            "choudoufu takes up to {LONGEST_NAME} small letters, digits and dashes, starting with a letter"
-        );
-        let problem = Diagnostic::new(format!("{name:?} is not a valid estate name"), detail);
-        problems.push(problem.at(attribute.file.path(), attribute.line));
-    }
-    valid.then(|| name.to_owned())
-}
-
 fn record_store(subject: &Subject, store: Option<&Block>) -> String {
     match store.filter(|store| store.label(0) != "local") {
+        // Each estate has a namespace of its own, and its own list of those that it may read.
+        Some(store) if store.label(0) == "kubernetes" => {
+            format!("kubernetes of {}", subject.recipe.id())
+        }
         Some(store) => {
             let setting = |it: &Attribute| format!("{}={}", it.name, it.expr.text());
             let settings: BTreeSet<_> = store.all_attributes().into_iter().map(setting).collect();

@@ -5,6 +5,7 @@ mod arguments;
 mod backend;
 mod engine;
 pub(crate) mod estate;
+mod estate_name;
 mod flow;
 mod lock;
 mod opened;

@@ -15,6 +15,17 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::place::{Fields, Place, fields};
 use self::server::Server;
 
+/// The settings that, where a read and a backend both know them, must be equal for one state.
+pub(crate) const NAMING: [&str; 7] = [
+    "key",
+    "bucket",
+    "prefix",
+    "storage_account_name",
+    "container_name",
+    "secret_suffix",
+    "organization",
+];
+
 /// Where a state lives. It holds no secret.
 ///
 /// Two locations are equal if their settings lead to one place, however they are spelt. `Display`
@@ -78,7 +89,7 @@ impl Location {
 
     /// An estate with no literal name is known by its root's path.
     pub(crate) fn of_estate(estate: &crate::Estate, path: &str) -> Self {
-        let name = estate.name.clone().unwrap_or_else(|| format!("./{path}"));
+        let name = estate.known_as.clone().unwrap_or_else(|| format!("./{path}"));
         Self { kind: "estate".to_owned(), name, server: None, resolved: None }
     }
 

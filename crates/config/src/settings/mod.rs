@@ -114,6 +114,7 @@ struct Table {
     after: Vec<Written>,
     inputs: Vec<(String, Written)>,
     last_applied: Vec<Written>,
+    estate: Option<Written>,
     alone: Option<bool>,
     manual: Option<bool>,
     protect: Vec<Written>,

@@ -35,6 +35,7 @@ pub(crate) struct Recipe {
     /// Whether something other than terrace runs it, with values that terrace is not told.
     pub(crate) is_run_by_others: bool,
     pub(crate) last_applied: Vec<Written>,
+    pub(crate) estate: Option<Written>,
     pub(crate) alone: bool,
     pub(crate) manual: bool,
     pub(crate) protect: Vec<String>,
@@ -117,6 +118,9 @@ impl Recipe {
         self.after.extend(table.after.iter().map(|text| filler.text(text)));
         self.last_applied.extend(table.last_applied.iter().map(|text| filler.text(text)));
         self.protect.extend(table.protect.iter().map(|text| filler.text(text).value));
+        if let Some(name) = &table.estate {
+            self.estate = Some(filler.text(name));
+        }
         self.alone = table.alone.unwrap_or(self.alone);
         self.manual = table.manual.unwrap_or(self.manual);
         if let Some(commands) = &table.after_plan {

@@ -102,6 +102,8 @@ struct Shared {
     inputs: Option<BTreeMap<String, String>>,
     /// Roots whose reads use the stored state and order nothing. This breaks a cycle.
     last_applied: Option<List<String>>,
+    /// The name that choudoufu gives an estate that declares none.
+    estate: Option<String>,
     /// Never compose the root.
     alone: Option<bool>,
     /// Run the root only when it is named exactly.

@@ -27,6 +27,63 @@ fn every_form_of_declaration_is_found() {
     assert_eq!(name_in(&[("main.tf", "terraform {\n  live {}\n}\n")]), Some(None));
 }
 
+fn unnamed(key: &str) -> String {
+    format!(
+        "terraform {{\nlive {{}}\nbackend \"s3\" {{\nbucket = \"b\"\nkey = \"{key}\"\nregion = \"r\"\n}}\n}}\n"
+    )
+}
+
+/// E3, X5
+#[test]
+fn an_unnamed_estate_is_read_by_the_name_that_choudoufu_gives_it() {
+    let bare = "terraform {\n  live {}\n}\n";
+    let tagged =
+        format!("{bare}resource \"a_b\" \"c\" {{\n  tags = {{ tofu-estate = \"own\" }}\n}}\n");
+    for (text, settings, name) in [
+        (bare, "", "prod-my-net"),
+        (&unnamed("Live/EU_1/net.tfstate"), "", "live-eu-1"),
+        (&unnamed("net.tfstate"), "", "prod-my-net"),
+        (&tagged, "", "own"),
+        (bare, "[roots.\"prod/my_net\"]\nestate = \"given\"", "given"),
+    ] {
+        let project = load(&Repo::with(&[
+            (".git/HEAD", ""),
+            ("terrace.toml", settings),
+            ("prod/my_net/main.tf", text),
+            ("app/main.tf", &(live("app") + &read(name))),
+        ]));
+        assert_eq!(project.depends_on(&"app".into()), ["prod/my_net".into()].into(), "{name}");
+    }
+}
+
+/// F5
+#[test]
+fn a_name_that_is_shared_or_contradicted_is_refused() {
+    let objection = |a: &str, b: &str, settings: &str| {
+        let repo = Repo::with(&[("a/main.tf", a), ("b/main.tf", b), ("terrace.toml", settings)]);
+        Bench::new(&repo, Script::default()).objection()
+    };
+    let (net, app) = (unnamed("prod/net.tfstate"), unnamed("prod/app.tfstate"));
+    assert_mentions(&objection(&net, &app, ""), "a and b share the state estate://prod");
+    let named = "[roots.a]\nestate = \"net\"";
+    assert_mentions(&objection(&net, &live("b"), named), "name this estate prod, not net");
+    assert_mentions(&objection(&live("a"), &live("b"), named), "name this estate a, not net");
+}
+
+/// F4
+#[test]
+fn nothing_is_published_to_a_backend_that_is_completed_from_outside() {
+    let is_published = |left_out: &str| {
+        let partial = unnamed("k").replace(&format!("{left_out} = "), "# ");
+        let settings = format!("[roots.a]\nbackend_config = {{ {left_out} = \"x\" }}");
+        let project = load(&Repo::with(&[("a/main.tf", &partial), ("terrace.toml", &settings)]));
+        let a = &project.instances["a"];
+        assert!(a.problems.is_empty());
+        a.estate.as_ref().unwrap().published.is_some()
+    };
+    assert_eq!(["bucket", "key", "region"].map(is_published), [false, false, true]);
+}
+
 /// E5
 #[test]
 fn the_word_alone_declares_nothing() {

@@ -71,6 +71,8 @@ fn what_would_differ_in_a_module_leaves_an_estate_out() {
         (&program("sh ./deploy.sh"), "relative to its own directory"),
         (&storing("\"${path.module}/setup.sh\""), "it may store path.module"),
         (&program("sh ${path.module}/deploy.sh"), ""),
+        ("resource \"kubernetes_labels\" \"it\" {}\n", "it uses Kubernetes"),
+        ("provider \"kubernetes\" {}\n", "it uses Kubernetes"),
         ("import {\n  to = a_b.c\n  id = \"x\"\n}\n", "`import` block"),
         ("terraform {\n  backend \"local\" {}\n}\n", "it has a backend"),
         (
@@ -92,6 +94,8 @@ fn what_would_differ_in_a_module_leaves_an_estate_out() {
         &[("b/main.tf", "terraform {\n  live {}\n}\n")],
         "its estate name is not written as a literal",
     );
+    let policy = "estate = \"b\"\npolicy {\n  undeclared_tagged = \"untag\"\n}\n";
+    check(&[("b/main.tf", ""), ("b/estate.chdf.hcl", policy)], "it has a policy");
     check(&[("b/main.tf", "")], "it is no estate");
 }
 
@@ -148,6 +152,11 @@ fn a_read_from_outside_needs_one_record_store() {
         "different ones",
     );
     check(&[outside, ("a/main.tf", &stored("a", "one")), ("b/main.tf", &stored("b", "one"))], "");
+    let in_a_cluster = |name| stored(name, "one").replace("s3", "kubernetes");
+    check(
+        &[outside, ("a/main.tf", &in_a_cluster("a")), ("b/main.tf", &in_a_cluster("b"))],
+        "different ones",
+    );
 }
 
 /// F1, G3

@@ -144,7 +144,7 @@ fn a_second_plan_that_fails_is_no_evidence() {
 
 /// P4
 #[test]
-fn values_are_given_only_for_finished_estates_and_without_deposed_objects() {
+fn objects_are_given_for_every_estate_and_outputs_only_for_finished_ones() {
     let module = |member: &str| {
         let object = |key: Value| json!({ "address": format!("module.{member}.terraform_data.it"), "mode": "managed", "deposed_key": key, "values": {} });
         json!({ "address": format!("module.{member}"), "resources": [object(Value::Null), object("00000001".into())] })
@@ -156,5 +156,7 @@ fn values_are_given_only_for_finished_estates_and_without_deposed_objects() {
         apply(both_new(), &Script::default().ends(6, 1, CREATED, &error("b")).says(8, after));
     let sizes: Vec<_> =
         applied.members.iter().map(|it| (it.resources.len(), it.outputs.len())).collect();
-    assert_eq!(sizes, [(1, 1), (0, 0)]);
+    assert_eq!(sizes, [(1, 1), (1, 0)]);
+    assert_eq!((applied.is_ok(), &*applied.error().unwrap().summary), (false, "It broke"));
+    assert_eq!(applied.after.unwrap().changes()[0].address, "module.b.terraform_data.it");
 }

@@ -98,7 +98,7 @@ fn a_failure_of_any_step_up_to_show_fails_the_plan_and_leaves_nothing() {
 
 /// R1, X3, X5, G6
 #[test]
-fn a_deferred_read_and_outputs_are_no_work_and_the_text_has_a_fallback() {
+fn a_deferred_read_and_unchanged_outputs_are_no_work_and_the_text_has_a_fallback() {
     let mut deferred = change("b", "it", "read");
     (deferred["mode"], deferred["address"]) =
         ("data".into(), "module.b.data.terraform_estate_outputs.a".into());
@@ -109,7 +109,8 @@ fn a_deferred_read_and_outputs_are_no_work_and_the_text_has_a_fallback() {
     shown["output_changes"] =
         json!({ "a__id": unknown, "a__unread": unknown, "a__size": known, "b__size": known });
     let repo = pair("", &read("a").replace("[\"id\"]", "[\"id\", \"size\"]"));
-    let bench = Bench::new(&repo, Script::default().says(4, shown).ends(5, 1, "", "no text"));
+    let script = Script::default().has_recorded(json!({ "b": { "size": { "value": 1 } } }));
+    let bench = Bench::new(&repo, script.says(4, shown).ends(5, 1, "", "no text"));
 
     let [a, b] = &bench.compose().unwrap().plan().unwrap().members[..] else {
         panic!("two members")
@@ -121,7 +122,51 @@ fn a_deferred_read_and_outputs_are_no_work_and_the_text_has_a_fallback() {
     assert_mentions(&a.plan.text, "  + id     = (known after apply)\n");
 }
 
-/// F5, R6, G6
+/// G6
+#[test]
+fn outputs_are_compared_with_the_records() {
+    let new = |after: i32, secret: bool| json!({ "actions": ["create"], "after": after, "after_unknown": false, "after_sensitive": secret });
+    let mut shown = plan(&[]);
+    shown["output_changes"] = json!({
+        "a__same": new(1, false), "a__other": new(2, false), "a__added": new(3, false),
+        "a__hidden": new(1, true), "b__secret": new(4, true),
+    });
+    let old = json!({ "value": 1 });
+    let records = json!({ "a": { "same": old, "other": old, "hidden": old, "gone": old } });
+    let repo = pair("", "");
+    let bench = Bench::new(&repo, Script::default().has_recorded(records).says(4, &shown));
+    let plan = bench.compose().unwrap().plan().unwrap();
+    let [a, b] = &plan.members[..] else { panic!("two members") };
+    assert_eq!(
+        Vec::from_iter(a.plan.slice.changed_outputs()),
+        ["added", "gone", "hidden", "other"]
+    );
+    assert_mentions(&a.plan.text, "~ other  = 1 -> 2\n");
+    assert_mentions(&a.plan.text, "- gone   = 1 -> null\n");
+    assert!(!b.plan.slice.has_work());
+    assert_mentions(&plan.summary(), "in 1 of 2 estates");
+    assert_eq!(*plan.whole.json(), shown);
+    assert_eq!(Vec::from_iter(plan.generated.keys()), ["main.tf"]);
+}
+
+/// R7
+#[test]
+fn reports_above_the_plan_become_warnings_of_the_estate_that_they_name() {
+    let printed = "\nForeign resources: nothing was swept\n\n────\n\nPossible duplicates: 1\n\n  \
+                   terraform_data.web ~ live-7\n\n────\nmodule.a.data.x.y: Reading...\n\n\
+                   OpenTofu used the selected providers to generate the following\n\n────\nSaved\n";
+    let script = Script::default().says(3, printed).says(4, plan(&[change("b", "web", "create")]));
+    let repo = pair("", "");
+    let plan = Bench::new(&repo, script).compose().unwrap().plan().unwrap();
+    let ([a], [b]) = (&plan.members[0].plan.warnings[..], &plan.members[1].plan.warnings[..])
+    else {
+        panic!("one report each")
+    };
+    assert_eq!(a.summary, "choudoufu reports: Foreign resources: nothing was swept");
+    assert_mentions(&b.detail, "terraform_data.web ~ live-7");
+}
+
+/// F5, R6
 #[test]
 fn a_plan_is_applied_once_and_only_under_its_digest() {
     let (repo, other) = (pair("", ""), pair("", "# edited\n"));

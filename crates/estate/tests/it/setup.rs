@@ -62,13 +62,20 @@ impl Bench {
 }
 
 /// Answers call number N, from 1, as told. Otherwise it is a recent release with an empty plan.
+/// The calls that read an estate's records have no number.
 #[derive(Clone, Default)]
 pub(crate) struct Script {
     answers: Vec<(usize, Output)>,
     calls: Arc<Mutex<Vec<Command>>>,
+    /// What `output -json` prints, by estate.
+    records: Value,
 }
 
 impl Script {
+    pub(crate) fn has_recorded(self, records: Value) -> Self {
+        Self { records, ..self }
+    }
+
     pub(crate) fn says(self, number: usize, stdout: impl ToString) -> Self {
         self.ends(number, 0, &stdout.to_string(), "")
     }
@@ -95,6 +102,11 @@ impl Launcher for Script {
     ) -> Result<Output, terrace_engine::Error> {
         if interrupt.requested() {
             return Err(terrace_engine::Error::Interrupted);
+        }
+        if command.args[0] != "version" && !command.dir.ends_with("root") {
+            let estate = command.dir.file_name().unwrap().to_str().unwrap();
+            let stdout = self.records.get(estate).map_or("{}".to_owned(), Value::to_string);
+            return Ok(Output { code: Some(0), stdout, stderr: String::new() });
         }
         let mut calls = self.calls.lock().unwrap();
         calls.push(command.clone());

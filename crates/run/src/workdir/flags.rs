@@ -68,7 +68,11 @@ impl Arguments {
         plan.extend(pace(&for_destroy).into_iter().chain(given.iter().cloned()));
         let pace = pace(&given).or(pace(&for_destroy));
 
-        let mode = options.mode.flag();
+        let mode = match options.mode {
+            // choudoufu has no state to refresh, and refuses the flag.
+            Mode::RefreshOnly if instance.estate.is_some() => None,
+            mode => mode.flag(),
+        };
         let quiet = || QUIET.into_iter().chain(mode);
         let apply = if instance.estate.is_some() {
             // choudoufu plans afresh when it applies, and takes only the approval from the file.

@@ -58,8 +58,9 @@ pub(super) fn needed_again(
         && runs_programs(instance)
         && flags.iter().any(|flag| flag.is_among("var var-file"));
     // OpenTofu 1.11 reads the automatic files again, and refuses a plan that overrode one.
-    let rereads =
-        engine.kind == Kind::Tofu && (engine.version.major, engine.version.minor) >= (1, 11);
+    // choudoufu has version numbers of its own, and is based on a later one.
+    let rereads = engine.kind == Kind::Choudoufu
+        || engine.kind == Kind::Tofu && (engine.version.major, engine.version.minor) >= (1, 11);
     // A value may decrypt the plan, and choudoufu plans afresh when it applies.
     if rereads || finds_others || instance.encrypted || instance.estate.is_some() {
         return given(instance, fed);

@@ -28,6 +28,7 @@ instances = "eu"
 backend_config = "api.hcl"
 credentials = ["role"]
 last_applied = "cdn"
+estate = "api"
 alone = true
 manual = false
 provides.web = { interface = "http", outputs = ["url"], instance = "eu" }

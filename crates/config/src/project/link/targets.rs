@@ -2,19 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::location::family;
+use crate::location::{NAMING, family};
 use crate::{Instance, Location, ReadInstance, Target};
-
-/// The settings that, where a read and a backend both know them, must be equal for one state.
-const NAMING: [&str; 7] = [
-    "key",
-    "bucket",
-    "prefix",
-    "storage_account_name",
-    "container_name",
-    "secret_suffix",
-    "organization",
-];
 
 /// An unknown read that could be of more instances than this waits only for those with no such read.
 const FEW: usize = 8;

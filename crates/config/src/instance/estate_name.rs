@@ -1,0 +1,107 @@
+//! The name of an estate, which decides what it owns and who reads it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::analyse::Subject;
+use crate::syntax::Attribute;
+use crate::tree::{Evaluator, Tree};
+use crate::{Diagnostic, settings};
+
+const LONGEST: usize = 128;
+const OWNER_TAG: &str = "tofu-estate";
+
+/// The name that an `estate` argument gives, if it is a valid literal.
+pub(super) fn declared(attribute: &Attribute, problems: &mut Vec<Diagnostic>) -> Option<String> {
+    let name = attribute.expr.as_str()?;
+    if let Some((summary, detail)) = objection(name) {
+        problems.push(Diagnostic::new(summary, detail).at(attribute.file.path(), attribute.line));
+        return None;
+    }
+    Some(name.to_owned())
+}
+
+fn objection(name: &str) -> Option<(String, String)> {
+    let valid = name.len() <= LONGEST
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+    let rule = format!(
+        "choudoufu takes up to {LONGEST} small letters, digits and dashes, starting with a letter"
+    );
+    (!valid).then(|| (format!("{name:?} is not a valid estate name"), rule))
+}
+
+/// Refuses an estate's name for a root that is none.
+pub(super) fn refuse_setting(subject: &mut Subject) {
+    if let Some(setting) = &subject.recipe.estate {
+        subject.problems.push(settings::problem(
+            setting.line,
+            format!("{} is given an estate's name, but declares no estate", subject.recipe.id()),
+            "add a `live` block to it, or remove `estate`",
+        ));
+    }
+}
+
+/// The name that choudoufu settles on. `terrace.toml` cannot change it, and so may only state one
+/// that the root's files leave open.
+pub(super) fn settle(
+    subject: &mut Subject,
+    tree: &Tree,
+    evaluator: Evaluator,
+    declared: Option<&str>,
+) -> Option<String> {
+    let written = match declared {
+        Some(name) => Some(name.to_owned()),
+        None => in_tags(tree, evaluator).or_else(|| of_state_key(tree)),
+    };
+    let Some(setting) = &subject.recipe.estate else {
+        return written.or_else(|| of_directory(subject.dir));
+    };
+    let conflict = written.as_ref().filter(|name| **name != setting.value).map(|name| {
+        let summary = format!("its own files name this estate {name}, not {}", setting.value);
+        (summary, "choudoufu goes by those files; change them, or remove `estate`".to_owned())
+    });
+    if let Some((summary, detail)) = objection(&setting.value).or(conflict) {
+        subject.problems.push(settings::problem(setting.line, summary, &detail));
+    }
+    written.or_else(|| Some(setting.value.clone()))
+}
+
+/// The one owner that the resources' own tags name.
+fn in_tags(tree: &Tree, evaluator: Evaluator) -> Option<String> {
+    let mut names = BTreeSet::new();
+    for (at, module) in tree.modules() {
+        for tags in module.blocks("resource").filter_map(|block| block.expr("tags")) {
+            let tags = evaluator.in_node(at, tags);
+            names.extend(tags.get(OWNER_TAG).and_then(|name| name.as_str()).map(str::to_owned));
+        }
+    }
+    if names.len() == 1 { names.pop_first() } else { None }
+}
+
+/// The name from a literal key of the backend block. A state's file name is no part of it.
+fn of_state_key(tree: &Tree) -> Option<String> {
+    let backend = tree.root().backend.as_ref()?;
+    let key = match backend.label(0) {
+        "s3" | "azurerm" => backend.expr("key")?,
+        "gcs" => backend.expr("prefix")?,
+        _ => return None,
+    };
+    let key = key.as_str()?.trim_matches('/');
+    name_from(if key.ends_with(".tfstate") { key.rsplit_once('/')?.0 } else { key })
+}
+
+/// The name from a directory's path in its Git repository, or else from its own name.
+fn of_directory(dir: &Path) -> Option<String> {
+    let repository = dir.ancestors().find(|it| it.join(".git").exists());
+    let base = repository.filter(|it| *it != dir).or(dir.parent())?;
+    name_from(&dir.strip_prefix(base).ok()?.to_string_lossy())
+}
+
+fn name_from(text: &str) -> Option<String> {
+    let text = text.to_lowercase();
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name: String = Vec::from_iter(words).join("-").chars().take(LONGEST).collect();
+    let name = name.trim_end_matches('-');
+    objection(name).is_none().then(|| name.to_owned())
+}

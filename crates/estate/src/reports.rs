@@ -1,0 +1,66 @@
+//! What choudoufu reports above a plan: unowned objects, possible duplicates, policy and more.
+//! None of it is in the plan file.
+
+use std::collections::BTreeMap;
+
+use terrace_apply_output::Diagnostic;
+use terrace_plan_slice::Slice;
+use terrace_run::workdir::warning_of;
+
+/// How the stock engine's own text can begin.
+const STARTS: [&str; 5] =
+    ["No changes.", "Changes to Outputs:", "Note: Objects have changed", "Plan: ", "Warning: "];
+const OPENINGS: [&str; 3] =
+    [" used the selected providers to ", " will perform the following ", " planned the following "];
+const PROGRESS: [&str; 10] = [
+    ": Refreshing state...",
+    ": Reading...",
+    ": Read complete after ",
+    ": Still ",
+    ": Preparing import...",
+    ": Opening...",
+    ": Open complete after ",
+    ": Closing...",
+    ": Close complete after ",
+    "Acquiring state lock.",
+];
+
+/// The lines that `plan` printed before the plan itself, without those of its progress.
+pub(crate) fn above_the_plan(printed: &str) -> impl Iterator<Item = &str> {
+    let says = |line: &str, parts: &[&str]| {
+        !line.starts_with(' ') && parts.iter().any(|it| line.contains(it))
+    };
+    let starts =
+        move |line: &str| STARTS.iter().any(|it| line.starts_with(it)) || says(line, &OPENINGS);
+    printed.lines().take_while(move |line| !starts(line)).filter(move |line| !says(line, &PROGRESS))
+}
+
+/// Each report as a warning, by the position of the member that is to show it.
+///
+/// A report need not say which estate it is about. It goes to those that have an address in it,
+/// or else to the first.
+pub(crate) fn by_member(printed: &str, slices: &[Slice]) -> BTreeMap<usize, Vec<Diagnostic>> {
+    let lines: Vec<_> = above_the_plan(printed).collect();
+    let is_rule = |line: &&str| line.starts_with('─');
+    let mut found = BTreeMap::<_, Vec<_>>::new();
+    for report in lines.split(is_rule).map(|lines| lines.join("\n")) {
+        let (heading, body) = report.trim().split_once('\n').unwrap_or((report.trim(), ""));
+        if heading.is_empty() {
+            continue;
+        }
+        let mut text = format!("choudoufu reports: {heading}\n{}", body.trim_start_matches('\n'));
+        if slices.len() > 1 {
+            text += "\nThis may be about any estate of the plan. With --alone, each has its own reports.";
+        }
+        let is_named =
+            |at: &usize| slices[*at].changes().iter().any(|it| body.contains(it.address));
+        let mut members: Vec<_> = (0..slices.len()).filter(is_named).collect();
+        if members.is_empty() {
+            members.push(0);
+        }
+        for at in members {
+            found.entry(at).or_default().push(warning_of(text.clone()));
+        }
+    }
+    found
+}
