@@ -12,7 +12,7 @@ use terrace_config::eval::quote;
 use terrace_plan_slice::{Slice, neutralise};
 use terrace_run::Job;
 
-use crate::{outputs, reports};
+use crate::outputs;
 
 const MARK: &str = " [undeclared_tagged=untag]";
 
@@ -24,10 +24,11 @@ pub(crate) fn applies(job: &Job<'_>) -> bool {
 /// Each object that this output of `plan` says would be given up, as its type and its id.
 pub(crate) fn given_up(printed: &str) -> BTreeSet<(String, String)> {
     let object = |line: &str| {
-        let (kind, id) = line.trim().strip_suffix(MARK)?.split_once(' ')?;
-        Some((kind.to_owned(), id.to_owned()))
+        let (kind, id) = line.strip_prefix("  ")?.strip_suffix(MARK)?.split_once(' ')?;
+        // A value in the plan could imitate such a line, but is indented further.
+        (!kind.is_empty()).then(|| (kind.to_owned(), id.to_owned()))
     };
-    reports::above_the_plan(printed).filter_map(object).collect()
+    printed.lines().filter_map(object).collect()
 }
 
 /// The slice with an entry for each of these objects.

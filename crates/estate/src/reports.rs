@@ -26,7 +26,7 @@ const PROGRESS: [&str; 10] = [
 ];
 
 /// The lines that `plan` printed before the plan itself, without those of its progress.
-pub(crate) fn above_the_plan(printed: &str) -> impl Iterator<Item = &str> {
+fn above_the_plan(printed: &str) -> impl Iterator<Item = &str> {
     let says = |line: &str, parts: &[&str]| {
         !line.starts_with(' ') && parts.iter().any(|it| line.contains(it))
     };

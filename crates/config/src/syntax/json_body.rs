@@ -33,7 +33,7 @@ fn labels_of(parent: &str, name: &str) -> Option<usize> {
         ("", "variable" | "output" | "module" | "provider" | "check") => Some(1),
         ("", _) => Some(0),
         ("terraform", "backend" | "provider_meta") | ("live", "record_store") => Some(1),
-        ("terraform", "live") => Some(0),
+        ("terraform", "live") | ("live", "policy") => Some(0),
         ("terraform", "required_providers" | "cloud" | "encryption") | ("cloud", "workspaces") => {
             Some(0)
         }

@@ -96,6 +96,9 @@ fn what_would_differ_in_a_module_leaves_an_estate_out() {
     );
     let policy = "estate = \"b\"\npolicy {\n  undeclared_tagged = \"untag\"\n}\n";
     check(&[("b/main.tf", ""), ("b/estate.chdf.hcl", policy)], "it has a policy");
+    let json =
+        r#"{"terraform": {"live": {"estate": "b", "policy": {"undeclared_tagged": "untag"}}}}"#;
+    check(&[("b/main.tf", ""), ("b/live.tf.json", json)], "it has a policy");
     check(&[("b/main.tf", "")], "it is no estate");
 }
 
