@@ -10,14 +10,15 @@ use crate::{Error, Planned, Run, readers};
 
 /// Whether this checkout has applied changes to an instance, whose commands have not passed.
 pub(crate) fn is_noted(run: &Run<'_>, instance: &Instance) -> bool {
-    !instance.after_apply.is_empty() && History::of(&run.project.top, instance).after_apply_is_due
+    run.options.mode == Mode::Normal
+        && !instance.after_apply.is_empty()
+        && History::of(&run.project.top, instance).after_apply_is_due
 }
 
-/// Notes that an instance's commands are due, or that they have passed.
+/// Notes that an instance's commands are due, or that they have passed. A test of what has been
+/// destroyed could never pass, so it is not due again.
 pub(crate) fn note(run: &Run<'_>, instance: &Instance, is_due: bool) -> Result<(), Error> {
-    if is_due && instance.after_apply.is_empty() {
-        return Ok(());
-    }
+    let is_due = is_due && !instance.after_apply.is_empty() && run.options.mode == Mode::Normal;
     Ok(History::update(&run.states, instance, |history| history.after_apply_is_due = is_due)?)
 }
 
@@ -40,16 +41,14 @@ pub(crate) fn due(planned: &Planned<'_>, approved: &PerRoot<Approved>) -> PerRoo
             saved.had_work
                 && (is_unknown || approved.since_saved(run, instance) != Since::Unchanged)
         });
-        may_be_applied && holds_back[root] || is_noted(run, instance)
+        may_be_applied && holds_back[root] && run.options.mode == Mode::Normal
+            || is_noted(run, instance)
     })
 }
 
 /// Refuses to change a root while the commands of an ancestor outside the run have not passed.
 pub(crate) fn refuse_to_pass(planned: &Planned<'_>) -> Result<(), Error> {
     let run = planned.run;
-    if run.options.mode != Mode::Normal {
-        return Ok(());
-    }
     let with_commands = run.project.instances.values().filter(|it| !it.after_apply.is_empty());
     for failed in with_commands.filter(|it| run.position(&it.id).is_none() && is_noted(run, it)) {
         let follows = |root: &RootIndex| {

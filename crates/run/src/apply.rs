@@ -381,7 +381,7 @@ impl<'r> Applier<'r> {
         let party = run.tools.party(run.id(members[0]));
         party.iter().try_for_each(|party| party.refuse_breaks(&run.states, &plans[0]))?;
         let mut started = party.map(|party| party.start(&run.states)).transpose()?.flatten();
-        let before = self.approved[members[0]].since_saved(run, run.roots[members[0]].instance);
+        let before = saved::Before::of(run, members[0], &self.approved[members[0]]);
         for (&root, plan) in members.iter().zip(&plans) {
             if plan.slice.has_work() {
                 after_apply::note(run, run.roots[root].instance, true)?;
@@ -406,7 +406,13 @@ impl<'r> Applier<'r> {
         let mut endings = Vec::new();
         for ((&root, plan), result) in members.iter().zip(plans).zip(results) {
             let is_finished = matches!(result.outcome.status, Status::Applied | Status::NoChanges);
-            saved::note_attempt(run, root, &self.approved[root], before, is_finished);
+            saved::note_attempt(
+                run,
+                root,
+                &self.approved[root],
+                (&plan.slice, &before),
+                is_finished,
+            );
             let is_ok = self.conclude(root, plan, result, seconds, started.take());
             let changed = plan.slice.has_work() || self.first.graph.nodes[root].lacks_state;
             let ending = if is_ok { Ending::Done { changed } } else { Ending::Failed };

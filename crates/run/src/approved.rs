@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use terrace_config::Instance;
 use terrace_plan_digest::{Basis, StateVersion};
-use terrace_plan_slice::{Slice, Volatile, repeated, undone, within};
+use terrace_plan_slice::{Slice, Volatile, repeated, restamped, undone, within};
 use terrace_review::{Bound, Outside, RootReview};
 
 use crate::history::{Attempt, History};
@@ -65,6 +65,8 @@ pub(crate) enum Since {
     Unchanged,
     /// Only applies of that plan in this checkout have written it, and they have not finished.
     OwnWork,
+    /// That plan was finished in this checkout, and left the state as it is.
+    Finished,
     /// Anybody may have written it.
     Written,
     /// That plan was finished in this checkout, and the state was written after that.
@@ -101,7 +103,8 @@ impl Approved {
         review.basis = basis::comparable(run, now.instance, now.mask, &review.basis, approved);
 
         if since != Since::Unchanged {
-            let again = repeated(shown, &plan);
+            let find = if since == Since::Written { restamped } else { repeated };
+            let again = find(shown, &plan);
             let rest = plan.without_changes(&again);
             if !rest.has_work() {
                 let shown = bound.shown_plan().map_or(shown, |(loosened, _)| loosened);
@@ -112,7 +115,7 @@ impl Approved {
                     outside(now, differences)
                 };
             }
-            if since == Since::OwnWork {
+            if matches!(since, Since::OwnWork | Since::Written) {
                 review.slice = review.slice.map(|slice| slice.without_changes(&again));
                 plan = Cow::Owned(rest);
             }
@@ -121,7 +124,12 @@ impl Approved {
         let beyond = bound.check(&plan, &review, &now.mask.secrets, key);
         let mut differences = beyond.map(|beyond| beyond.differences).unwrap_or_default();
         if let Some(state) = &approved.state {
-            differences.extend(over_later_work(run, now, state, since));
+            differences.extend(over_later_work(
+                run,
+                Candidate { plan: &plan, ..now },
+                state,
+                since,
+            ));
         }
         if differences.is_empty() { Fit::Within } else { outside(now, differences) }
     }
@@ -158,9 +166,13 @@ impl Approved {
             return Since::Replaced;
         }
         let Some(SavedRoot { name, history, .. }) = &self.saved else { return Since::Written };
+        if history.only_kept_up(then, now) {
+            return Since::Unchanged;
+        }
         let last = history.last.as_ref().filter(|last| last.plan == *name && last.state.is(now));
         match (history.has_finished(name), last) {
             (true, None) => Since::Overtaken,
+            (true, Some(_)) => Since::Finished,
             (false, Some(Attempt { is_own_work: true, .. })) => Since::OwnWork,
             _ => Since::Written,
         }
@@ -200,14 +212,15 @@ fn over_later_work(
     if since == Since::Overtaken {
         found.push("this plan was applied to it already, and its state was written since".into());
     }
+    let is_written = matches!(since, Since::Written | Since::Finished);
     // An estate has no serial to say that nothing has happened.
-    if since == Since::Written || now.instance.estate.is_some() {
+    if is_written || now.instance.estate.is_some() {
         found.extend(basis::changed_since(run, now.instance, state, now.plan).iter().map(|old| {
             let what = format!("{}: {}", old.address, old.attribute);
             format!("{} has changed since the plan", what.trim_end_matches([':', ' ']))
         }));
     }
-    if since == Since::Written {
+    if is_written {
         let changes = now.review.slice.iter().flat_map(Slice::changes);
         found.extend(changes.filter(|it| it.action.deletes() || it.action.replaces()).map(|it| {
             format!(

@@ -69,6 +69,7 @@ pub(crate) fn comparable(
         None => {
             basis.inputs = inputs_of_format_1(instance, run.options.key.as_ref());
             basis.inputs.extend(values_from_others(run, instance, mask));
+            basis.inputs.extend(offers(run, instance));
             basis.files.clear();
         }
         // The root has got its first state since.
@@ -178,7 +179,14 @@ fn without_values(
 fn sealed_inputs(run: &Run<'_>, instance: &Instance, mask: &Mask, seal: &Seal) -> Values {
     let mut values = given_values(instance);
     values.extend(values_from_others(run, instance, mask));
-    seal.values(&values)
+    let mut sealed = seal.values(&values);
+    sealed.extend(offers(run, instance));
+    sealed
+}
+
+/// What an instance declares and takes from offers. That holds no value, so it needs no seal.
+fn offers(run: &Run<'_>, instance: &Instance) -> Vec<(String, Value)> {
+    run.tools.party(&instance.id).map(|party| party.inputs()).unwrap_or_default()
 }
 
 /// An instance's variables and `env`, in clear, without what only signs in.
@@ -215,8 +223,7 @@ fn files(instance: &Instance) -> Values {
     instance.files_that_functions_read().into_iter().map(|(name, it)| (name, it.into())).collect()
 }
 
-/// What an instance takes from offers, and the outputs of unselected roots that decide where its
-/// changes go or what they run.
+/// The outputs of unselected roots that decide where an instance's changes go or what they run.
 fn values_from_others(run: &Run<'_>, instance: &Instance, mask: &Mask) -> Vec<(String, Value)> {
     let mut inputs = Vec::new();
     for (id, wanted) in terrace_compose::unseen_outputs(instance) {
@@ -234,7 +241,6 @@ fn values_from_others(run: &Run<'_>, instance: &Instance, mask: &Mask) -> Vec<(S
             inputs.push((format!("{id}:{name}"), value));
         }
     }
-    inputs.extend(run.tools.party(&instance.id).iter().flat_map(|party| party.inputs()));
     inputs
 }
 

@@ -35,6 +35,8 @@ pub(crate) struct History {
     pub(crate) last: Option<Attempt>,
     /// The saved plans whose changes to this root were all applied, oldest first.
     finished: Vec<String>,
+    /// The state before and after the last unbroken series of applies that had no changes.
+    upkeep: Option<(StateVersion, StateVersion)>,
     /// A saved plan, and the sealed files that functions read as its last run left them.
     pub(crate) files: Option<(String, BTreeMap<String, Value>)>,
 }
@@ -95,6 +97,29 @@ impl History {
                 last.state = basis::version_of(after);
             }
         });
+    }
+
+    /// Notes that an apply with no changes has stored a state, which only raised its serial.
+    pub(crate) fn note_upkeep(&mut self, before: StateVersion, after: StateVersion) {
+        if let Some(last) = &mut self.last
+            && last.state.is(&before)
+        {
+            last.state = after.clone();
+        }
+        let first = match self.upkeep.take() {
+            Some((first, last)) if last.is(&before) => first,
+            _ => before,
+        };
+        self.upkeep = Some((first, after));
+    }
+
+    /// Whether only such applies lie between two versions of the state.
+    pub(crate) fn only_kept_up(&self, then: &StateVersion, now: &StateVersion) -> bool {
+        self.upkeep.as_ref().is_some_and(|(first, last)| {
+            last.is(now)
+                && then.lineage == first.lineage
+                && (first.serial..=last.serial).contains(&then.serial)
+        })
     }
 
     pub(crate) fn has_finished(&self, plan: &str) -> bool {

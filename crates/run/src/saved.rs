@@ -1,5 +1,7 @@
 //! Comparing a saved plan with the plan of now, and noting what a run has done about it.
 
+use terrace_config::Instance;
+use terrace_plan_digest::StateVersion;
 use terrace_plan_slice::Slice;
 use terrace_review::{Bound, OfferReview, Outside, PlanStatus, Review, RootReview};
 
@@ -146,28 +148,53 @@ fn has_written_its_files(
     let has_begun = |other: RootIndex| {
         let (run, approved) = (planned.run, &approved[other]);
         approved.saved.as_ref().is_some_and(|saved| saved.had_work)
+            && may_write_files(run.roots[other].instance)
             && approved.since_saved(run, run.roots[other].instance) != Since::Unchanged
     };
     planned.graph.nodes[root].ancestors.iter().copied().chain([root]).any(has_begun)
 }
 
-/// Notes the state that a root's engine has left. `before` is how it stood when that began.
+fn may_write_files(instance: &Instance) -> bool {
+    instance.tree.modules().flat_map(|(_, module)| &module.written).any(|block| {
+        let writes = ["local_", "archive_"].iter().any(|start| block.label(0).starts_with(start));
+        block.runs_a_program() || block.kind == "resource" && writes
+    })
+}
+
+/// How a root's state stood when its engine began to apply.
+pub(crate) struct Before {
+    version: StateVersion,
+    since: Since,
+}
+
+impl Before {
+    pub(crate) fn of(run: &Run<'_>, root: RootIndex, approved: &Approved) -> Self {
+        let instance = run.roots[root].instance;
+        Self { version: basis::version(run, instance), since: approved.since_saved(run, instance) }
+    }
+}
+
+/// Notes the state that a root's engine has left, after it applied `plan`.
 ///
 /// A note that cannot be written only makes the next run stricter.
 pub(crate) fn note_attempt(
     run: &Run<'_>,
     root: RootIndex,
     approved: &Approved,
-    before: Since,
+    (plan, before): (&Slice, &Before),
     is_finished: bool,
 ) {
-    let Some(saved) = &approved.saved else { return };
     let instance = run.roots[root].instance;
+    let state = basis::version(run, instance);
     let _ = History::update(&run.states, instance, |history| {
+        if !plan.has_work() && !state.is(&before.version) {
+            history.note_upkeep(before.version.clone(), state.clone());
+        }
+        let Some(saved) = &approved.saved else { return };
         history.last = Some(Attempt {
             plan: saved.name.clone(),
-            state: basis::version(run, instance),
-            is_own_work: matches!(before, Since::Unchanged | Since::OwnWork),
+            state,
+            is_own_work: matches!(before.since, Since::Unchanged | Since::OwnWork),
         });
         if is_finished && saved.had_work {
             history.note_finished(&saved.name);

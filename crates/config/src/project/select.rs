@@ -96,7 +96,7 @@ impl Project {
                 None => {}
             }
         }
-        self.check_workspaces(selection, &picked)?;
+        self.check_workspaces(&picked)?;
         Ok(picked)
     }
 

@@ -65,23 +65,75 @@ fn changing_attributes<'a>(change: &Change<'a>) -> impl Iterator<Item = &'a str>
 
 /// The approved changes that have been made, and that `later` would only make once more.
 ///
-/// That happens where an argument is new in every apply, as with `timestamp()`.
+/// That happens where an argument is new in every apply, as with `timestamp()`. The caller must
+/// know that nothing but the approved plan has been applied since. If not, use [`restamped`].
 pub fn repeated(approved: &Slice, later: &Slice) -> BTreeSet<String> {
     let shown: BTreeMap<_, _> =
         approved.changes().into_iter().map(|it| (it.display_address(), it)).collect();
-    let mut found = BTreeSet::new();
-    for now in later.changes() {
-        if shown.get(&now.display_address()).is_some_and(|then| is_repeated(then, &now)) {
+    let (changes, mut found) = (later.changes(), BTreeSet::new());
+    for now in &changes {
+        if shown.get(&now.display_address()).is_some_and(|then| is_repeated(then, now)) {
             found.insert(now.display_address());
         }
     }
-    let shown = approved.changed_outputs();
+    let has_objects_left = changes.iter().filter(|change| change.managed).count() > found.len();
+    let follows_an_object = !found.is_empty();
+    let shown: BTreeMap<_, _> =
+        approved.output_changes().into_iter().map(|it| (it.name, it.before)).collect();
     for now in later.output_changes() {
-        if !found.is_empty() && shown.contains(now.name) && now.allows(now.before) {
+        let Some(&old) = shown.get(now.name) else { continue };
+        let was_stored = !has_objects_left && !is_concealed(old) && old != now.before;
+        if (follows_an_object || was_stored) && now.allows(now.before) {
             found.insert(format!("output.{}", now.name));
         }
     }
     found
+}
+
+/// Those [`repeated`] updates that would only put a new time or random id in the place of another.
+///
+/// Making or skipping one loses nothing, whoever made it last. Any other value that is unknown may
+/// hide a difference, such as an image's version in a document that also has the time.
+pub fn restamped(approved: &Slice, later: &Slice) -> BTreeSet<String> {
+    let (again, mut found) = (repeated(approved, later), BTreeSet::new());
+    let mut harmless = Vec::new();
+    for now in later.changes() {
+        let address = now.display_address();
+        let known = leaves(now.after);
+        let is_harmless = |leaf: &&Json| is_stamp(leaf) || known.contains(leaf);
+        if now.action == Action::Update
+            && again.contains(&address)
+            && changing_attributes(&now).all(|it| leaves(&now.before[it]).iter().all(is_harmless))
+        {
+            found.insert(address);
+            harmless.extend(known);
+        }
+    }
+    for now in later.output_changes() {
+        let (address, known) = (format!("output.{}", now.name), leaves(now.after));
+        let is_harmless = |it: &&Json| is_stamp(it) || known.contains(it) || harmless.contains(it);
+        if again.contains(&address) && leaves(now.before).iter().all(is_harmless) {
+            found.insert(address);
+        }
+    }
+    found
+}
+
+fn leaves(value: &Json) -> Vec<&Json> {
+    match value {
+        Json::Null => Vec::new(),
+        Json::Array(items) => items.iter().flat_map(leaves).collect(),
+        Json::Object(map) => map.values().flat_map(leaves).collect(),
+        _ => vec![value],
+    }
+}
+
+/// Whether a value is a date or a time in figures, or a UUID.
+fn is_stamp(value: &Json) -> bool {
+    let text = value.as_str().unwrap_or_default();
+    let has_only = |others: &str| text.chars().all(|c| c.is_ascii_digit() || others.contains(c));
+    let is_uuid = text.len() == 36 && text.matches('-').count() == 4 && has_only("abcdef-");
+    is_uuid || text.len() >= "20261231".len() && has_only("-:+/ TZUC")
 }
 
 fn is_repeated(then: &Change<'_>, now: &Change<'_>) -> bool {
@@ -129,9 +181,8 @@ pub fn undone(approved: &Slice, later: &Slice) -> Vec<Difference> {
             _ if is_concealed(&address.as_str().into()) => false,
             (Action::Delete | Action::Forget, stored) => stored.is_some(),
             (_, None) => true,
-            (Action::Create, Some(_)) => false,
             (action, Some(stored)) => {
-                departs([then.before, then.after, then.after_unknown, stored], action.replaces())
+                departs([then.before, then.after, then.after_unknown, stored], action.creates())
             }
         };
         if is_undone {
@@ -148,7 +199,7 @@ pub fn undone(approved: &Slice, later: &Slice) -> Vec<Difference> {
 }
 
 /// Whether a value that was shown as changing is still the old one, or a third.
-fn departs(values: [&Json; 4], is_replacement: bool) -> bool {
+fn departs(values: [&Json; 4], is_new_object: bool) -> bool {
     let [before, after, unknown, stored] = values;
     if *unknown == true || before == after || stored == after {
         return false;
@@ -156,12 +207,12 @@ fn departs(values: [&Json; 4], is_replacement: bool) -> bool {
     if after.is_object() && stored.is_object() {
         let mut keys = entries(before).chain(entries(after)).map(|(key, _)| key);
         return keys.any(|key| {
-            !key.contains(CONCEALED) && departs(values.map(|value| &value[key]), is_replacement)
+            !key.contains(CONCEALED) && departs(values.map(|value| &value[key]), is_new_object)
         });
     }
     if any_set(unknown)
         || is_concealed(after)
-        || is_zero(after) && (is_replacement || is_zero(stored))
+        || is_zero(after) && (is_new_object || is_zero(stored))
     {
         return false;
     }

@@ -1,7 +1,7 @@
 //! What a later plan tells of an approved one. In these values, `"?"` stands for an unknown.
 
 use serde_json::{Value as Json, json};
-use terrace_plan_slice::{Slice, Volatile, repeated, undone, within};
+use terrace_plan_slice::{Slice, Volatile, repeated, restamped, undone, within};
 
 use crate::within_rules::{entry, plan};
 
@@ -67,6 +67,21 @@ fn a_change_is_repeated_if_it_was_made_and_only_unknowns_are_left() {
 }
 
 #[test]
+fn only_a_time_or_a_random_id_is_known_to_hide_no_difference() {
+    let stamp = |stored: &str| {
+        let before = json!({ "tags": { "at": stored, "team": "web" }, "copy": [stored, "web"] });
+        update(before, json!({ "tags": { "at": "?", "team": "web" }, "copy": "?" }))
+    };
+    let is_restamped = |stored| !restamped(&stamp("old"), &stamp(stored)).is_empty();
+    for stored in ["2026-12-31T10:00:00Z", "20261231", "8f1b3c52-64d0-4a7e-9b1d-2c5e7f90a3b4"] {
+        assert!(is_restamped(stored), "{stored}");
+    }
+    for stored in ["old", "7", "v1 2026-12-31T10:00:00Z", "1.2.3-20261231"] {
+        assert!(!is_restamped(stored), "{stored}");
+    }
+}
+
+#[test]
 fn a_change_is_undone_if_the_old_value_or_plainly_another_is_stored() {
     let is_undone = |after: Json, stored: Json| {
         let approved = update(json!({ "v": "old" }), json!({ "v": after }));
@@ -92,6 +107,7 @@ fn a_change_is_undone_if_the_old_value_or_plainly_another_is_stored() {
     let delete = plan(entry(&["delete"], object.clone(), Json::Null));
     let counts = |later: &Slice| [&create, &delete].map(|approved| undone(approved, later).len());
     assert_eq!((counts(&nothing), counts(&unchanged(object))), ([1, 0], [0, 1]));
+    assert_eq!(undone(&create, &unchanged(json!({ "id": "another" }))).len(), 1);
 }
 
 #[test]

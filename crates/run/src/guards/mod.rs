@@ -53,8 +53,11 @@ pub(crate) fn after_apply(
 ) -> Option<Diagnostic> {
     let commands = Commands { run, instance, slice, mask, status: "applied" };
     let mut error = commands.run_all("after_apply", &instance.after_apply)?;
-    error.detail += "\nThe changes stay applied. The next apply runs this command again, and \
-                     changes no root after this one until it passes.";
+    error.detail += "\nThe changes stay applied.";
+    if run.options.mode == terrace_review::Mode::Normal {
+        error.detail += " The next apply runs this command again, and changes no root after \
+                         this one until it passes.";
+    }
     Some(error)
 }
 
@@ -116,6 +119,7 @@ impl Commands<'_> {
         let inputs = self.instance.inputs.values().filter(|input| input.credential);
         let mut credentials = Secrets::default();
         inputs.filter_map(|input| input.value.to_json()).for_each(|value| credentials.add(&value));
+        self.instance.env_credentials().for_each(|text| credentials.add(&text.into()));
         credentials.mask(&self.mask.secrets.mask(text))
     }
 }

@@ -34,6 +34,24 @@ impl Protection {
         Self { globs, moves: Moved::all_of(instance) }
     }
 
+    /// Has a glob with a key that no object has stand for all keys. One that other instances share
+    /// may be meant for an object of theirs.
+    fn widen_lost_keys(&mut self, project: &Project, instance: &Instance, slice: &Slice) {
+        let entries = slice.json()["resource_changes"].as_array().into_iter().flatten();
+        let addresses = entries.flat_map(|it| [&it["address"], &it["previous_address"]]);
+        let addresses = addresses.filter_map(|address| Some(address.as_str()?.to_owned()));
+        let addresses = renames::history(addresses, &self.moves);
+        let names: Vec<_> = addresses.iter().flat_map(|address| names(address)).collect();
+        for glob in &instance.protect {
+            let bare = renames::without_keys(glob);
+            let sharing = project.instances.values().filter(|other| other.protect.contains(glob));
+            if bare != *glob && sharing.count() <= 1 && !names.iter().any(|it| matches(glob, it)) {
+                let name = format!("`{glob}`, whose key names nothing, so that it stands for all");
+                self.globs.push((bare, name));
+            }
+        }
+    }
+
     /// The glob that covers an object with these addresses, or with any that it had before.
     fn covering(&self, addresses: &[&str]) -> Option<&str> {
         let addresses = renames::history(addresses.iter().map(ToString::to_string), &self.moves);
@@ -75,7 +93,9 @@ pub(super) fn violation(
         return None;
     }
     let present: Vec<_> = changes.iter().map(|it| it.moved_from.unwrap_or(it.address)).collect();
-    Protection::of(project, instance, &present).violation(slice)
+    let mut protection = Protection::of(project, instance, &present);
+    protection.widen_lost_keys(project, instance, slice);
+    protection.violation(slice)
 }
 
 /// How a message names the glob that protects an object of an instance, if one does.

@@ -69,6 +69,7 @@ pub(super) fn add_to(
     }
     let credentials = instance.inputs.values().filter(|input| input.credential);
     credentials.filter_map(|input| input.value.to_json()).for_each(|it| secrets.add_related(&it));
+    instance.env_credentials().for_each(|text| secrets.add_related(&text.into()));
 }
 
 fn secret_settings(config: &Map<String, Value>) -> Vec<Value> {

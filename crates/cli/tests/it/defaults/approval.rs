@@ -100,16 +100,83 @@ fn a_failed_apply_is_resumed_with_its_replacements_only_where_it_began() {
 }
 
 #[test]
-fn a_root_that_always_has_changes_is_done_once() {
-    let always = "resource \"terraform_data\" \"it\" {\n  triggers_replace = timestamp()\n}\n";
-    let site = one_root(always);
+fn a_root_that_always_has_changes_is_done_once_and_never_taken_for_done() {
+    let site = one_root("resource \"terraform_data\" \"it\" { triggers_replace = timestamp() }\n");
     site.apply();
     site.expect(0, "plan --out p");
     site.expect(0, "apply p");
-    forget_records(&site);
     let state = site.state("a");
     assert_eq!(column(&site.json(0, "apply p"), "status"), "a=no-changes");
+    // Another commit's apply would have left the same.
+    forget_records(&site);
+    site.expect(3, "apply p");
     assert_eq!(site.state("a"), state);
+}
+
+#[test]
+fn a_new_time_does_not_stop_a_job_that_is_resumed() {
+    let a = storing("{ at = timestamp() }") + "output \"at\" { value = timestamp() }\n";
+    let settings = "[roots.a]\nafter_apply = ['test ! -e broken']\n[roots.b]\nafter = ['a']\n";
+    let site = Site::new(
+        Engine::Tofu,
+        &[("a/main.tf", &a), ("b/main.tf", &source("one")), ("terrace.toml", settings)],
+    );
+    site.expect(0, "plan --out p");
+    site.write("broken", "");
+    site.expect(1, "apply p");
+    site.remove("broken");
+    forget_records(&site);
+    assert_eq!(column(&site.json(0, "apply p"), "status"), "a=no-changes b=applied");
+}
+
+#[test]
+fn an_apply_with_no_changes_does_not_make_a_plan_stale() {
+    let b = reader("a") + "resource \"terraform_data\" \"old\" {}\n";
+    let site = Site::new(Engine::Tofu, &[("a/main.tf", &source("one")), ("b/main.tf", &b)]);
+    site.apply();
+    site.write("b/main.tf", reader("a"));
+    site.expect(0, "plan b --out p");
+    site.write("b/main.tf", &b);
+    site.write("a/more.tf", "output \"unused\" { value = 1 }");
+    let serial = site.state("b")["serial"].clone();
+    site.apply();
+    assert_ne!(site.state("b")["serial"], serial);
+    site.write("b/main.tf", reader("a"));
+    assert_eq!(column(&site.json(0, "apply p"), "status"), "b=applied");
+}
+
+#[test]
+fn a_script_is_bound_in_a_new_checkout_and_where_an_upstream_picks_it() {
+    let command = "file(\"${path.module}/${data.terraform_remote_state.a.outputs.value}.sh\")";
+    let b =
+        read("a") + &storing(&format!("1\n  provisioner \"local-exec\" {{ command = {command} }}"));
+    let site = Site::new(
+        Engine::Tofu,
+        &[("a/main.tf", &source("one")), ("b/main.tf", &b), ("b/one.sh", "true")],
+    );
+    site.expect(0, "plan --out p");
+    site.expect(0, "apply a --auto-approve");
+    forget_records(&site);
+    site.write("b/one.sh", "touch ../unapproved");
+    assert_mentions(&site.expect(3, "apply p").stdout, &["file b/one.sh changed"]);
+    site.write("b/one.sh", "true");
+    site.expect(0, "apply p");
+}
+
+#[test]
+fn a_test_of_what_is_destroyed_is_not_owed_and_shows_no_credential() {
+    let settings = "[roots.b]\nafter = ['a']\nafter_apply = ['echo $TOKEN; test ! -e broken']\n\
+                    env = { TOKEN = 'canary' }\ncredentials = ['TOKEN']\n";
+    let site = Site::new(
+        Engine::Tofu,
+        &[("a/main.tf", &source("1")), ("b/main.tf", &source("1")), ("terrace.toml", settings)],
+    );
+    site.apply();
+    site.write("broken", "");
+    let failed = site.expect(1, "destroy --all --auto-approve").stderr;
+    assert!(failed.contains("after_apply failed") && !failed.contains("canary"), "{failed}");
+    let second = site.json(0, "destroy --all --auto-approve");
+    assert_eq!(column(&second, "status"), "a=applied b=no-changes");
 }
 
 #[test]

@@ -72,10 +72,11 @@ fn every_command_refuses_a_workspace_that_it_would_not_use() {
         &site.expect(1, "destroy a --auto-approve").stderr,
         &["`pr-12` is selected in a"],
     );
-    site.expect(0, "list a@prod");
+    site.expect(0, "list");
+    site.expect(0, "plan a@prod --destroy");
 
     site.write("a/.terraform/environment", "staging");
-    assert_mentions(&site.expect(1, "destroy a --auto-approve").stderr, &["destroy a@prod too"]);
+    assert_mentions(&site.expect(1, "destroy a --auto-approve").stderr, &["destroy a@prod:"]);
     site.expect(0, "destroy a@staging --auto-approve");
 }
 
@@ -248,4 +249,18 @@ fn an_object_is_not_moved_out_of_its_protection() {
     site.expect(0, line);
     site.write("terrace.toml", "roots.b.protect = ['terraform_data.*']\n");
     site.expect(0, "state mv b terraform_data.main a --auto-approve --allow-protected");
+}
+
+#[test]
+fn a_protect_whose_key_is_gone_stands_for_all_keys() {
+    let root =
+        |keys: &str| format!("resource \"terraform_data\" \"db\" {{ for_each = toset([{keys}]) }}");
+    let protect = |key: &str| format!("[roots.a]\nprotect = ['terraform_data.db[\"{key}\"]']\n");
+    let site = Site::new(Engine::Tofu, &[("a/main.tf", &root("\"production\", \"trial\""))]);
+    site.apply();
+    site.write("a/main.tf", root("\"production\""));
+    site.write("terrace.toml", protect("production"));
+    site.expect(0, "plan");
+    site.write("terrace.toml", protect("prod"));
+    assert_mentions(&site.expect(1, "plan").stderr, &["whose key names nothing"]);
 }

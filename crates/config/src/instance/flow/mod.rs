@@ -1,5 +1,6 @@
 //! Where an instance's values come from, found by following references.
 
+mod partial_path;
 mod reach;
 mod time;
 

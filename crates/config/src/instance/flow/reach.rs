@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use super::partial_path::PartialPath;
 use super::{Source, Use, source};
 use crate::eval::{self, Value};
 use crate::syntax::Block;
@@ -40,11 +41,16 @@ impl Instance {
         entries.filter(move |(name, _)| !is_left_out(name))
     }
 
+    /// The values of the entries of [`Instance::env`] that `credentials` names.
+    pub fn env_credentials(&self) -> impl Iterator<Item = &str> {
+        self.recipe.credentials.iter().filter_map(|name| self.env.get(name)).map(String::as_str)
+    }
+
     /// The SHA-256 of each file that its functions read, as it is now, and of what each `fileset`
     /// finds. The names are the same in every checkout.
     ///
     /// Left out are files that only sign in, which differ between machines, and files that a data
-    /// source writes. A path that depends on a resource cannot be known here.
+    /// source writes. If the path of a provisioner's file is known only in part, each that fits counts.
     pub fn files_that_functions_read(&self) -> BTreeMap<String, String> {
         if !self.mentions("file") {
             return BTreeMap::new();
@@ -53,6 +59,9 @@ impl Instance {
             self.dir.ancestors().nth(Path::new(&self.path).iter().filter(|it| *it != ".").count());
         let top = top.unwrap_or(&self.dir);
         let mut found = Reading::of(self, decisive_uses(&self.tree));
+        for path in Reading::of(self, provisioner_uses(&self.tree)).unknown_paths {
+            found.files.extend(path.files_that_fit(&self.dir, top));
+        }
         let settings = Reading::of(self, setting_uses(&self.tree));
         found.files.extend(settings.files.into_iter().filter(|file| file.starts_with(top)));
 
@@ -134,6 +143,20 @@ fn decisive_uses(tree: &Tree) -> Vec<Use<'_>> {
     uses
 }
 
+/// The expressions that say what provisioners run. No plan shows their values.
+fn provisioner_uses(tree: &Tree) -> Vec<Use<'_>> {
+    let mut uses = Vec::new();
+    for (node, module) in tree.modules() {
+        for block in &module.merged {
+            for provisioner in block.nested("provisioner") {
+                let exprs = provisioner.attributes.iter().map(|it| &it.expr);
+                uses.extend(exprs.map(|expr| Use { node, block: Some(block), expr }));
+            }
+        }
+    }
+    uses
+}
+
 /// The settings of providers and connections that say where to go, and not how to sign in.
 fn setting_uses(tree: &Tree) -> Vec<Use<'_>> {
     let mut uses = Vec::new();
@@ -181,6 +204,7 @@ impl<'a> Reached<'a> {
 #[derive(Default)]
 struct Reading {
     files: BTreeSet<PathBuf>,
+    unknown_paths: Vec<PartialPath>,
     /// By a name for people, the results of each `fileset`.
     others: BTreeMap<String, BTreeSet<String>>,
 }
@@ -210,6 +234,12 @@ impl Reading {
                         reading.others.entry(name).or_default().extend(found);
                     } else if let Value::String(path) = value_of(path) {
                         reading.files.insert(instance.dir.join(path));
+                    } else {
+                        reading.unknown_paths.push(PartialPath::of(
+                            path,
+                            &value_of,
+                            &tree.nodes[at.node],
+                        ));
                     }
                 }
             }
