@@ -73,7 +73,11 @@ fn an_edit_that_defers_a_root_stops_a_saved_plan_before_the_first_change() {
     let site =
         Site::new(Engine::Tofu, &[("a/main.tf", &source("one")), ("b/main.tf", &reader("a"))]);
     site.expect(0, "plan --out plan.json");
-    site.write("b/more.tf", "output \"more\" {\n  value = var.nothing\n}\n");
+    let count = "length(data.terraform_remote_state.a.outputs.id)";
+    site.write(
+        "b/more.tf",
+        format!("resource \"terraform_data\" \"more\" {{ count = {count} }}\n"),
+    );
     assert_mentions(&site.expect(3, "apply plan.json").stdout, &["b/more.tf"]);
     assert!(!site.has_state("a"));
 }
