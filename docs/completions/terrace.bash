@@ -175,6 +175,9 @@ _terrace() {
             terrace__subcmd__state,push)
                 cmd="terrace__subcmd__state__subcmd__push"
                 ;;
+            terrace__subcmd__state,reconfigure)
+                cmd="terrace__subcmd__state__subcmd__reconfigure"
+                ;;
             *)
                 ;;
         esac
@@ -182,7 +185,7 @@ _terrace() {
 
     case "${cmd}" in
         terrace)
-            opts="-C -j -h -V --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help --version list plan apply destroy show output graph verify exec lock recover state init offers inputs registry serve completions"
+            opts="-C -j -h -V --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help --version list plan apply destroy show output graph verify exec lock recover state init offers inputs registry serve completions"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -252,7 +255,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__apply)
-            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --auto-approve --approve --destroy --allow-breaking --continue-on-error --fail-fast --allow-protected --events --report-file --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --auto-approve --approve --destroy --allow-breaking --continue-on-error --fail-fast --allow-protected --events --report-file --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -342,7 +345,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__completions)
-            opts="-C -j -h --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help bash elvish fish powershell zsh"
+            opts="-C -j -h --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help bash elvish fish powershell zsh"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -412,7 +415,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__destroy)
-            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --auto-approve --approve --destroy --allow-breaking --continue-on-error --fail-fast --allow-protected --events --report-file --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --auto-approve --approve --destroy --allow-breaking --continue-on-error --fail-fast --allow-protected --events --report-file --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -502,7 +505,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__exec)
-            opts="-C -j -h --print --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --print --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -572,7 +575,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__graph)
-            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --format --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --format --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -654,7 +657,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__init)
-            opts="-C -j -h --print --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --print --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -724,7 +727,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__inputs)
-            opts="-C -j -h --reveal --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --reveal --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -794,7 +797,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__list)
-            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --why --matrix --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --why --matrix --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -876,7 +879,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__lock)
-            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --upgrade --platform --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --upgrade --platform --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -958,7 +961,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1028,7 +1031,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__consume)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1098,7 +1101,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__find)
-            opts="-C -j -h --interface --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --interface --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1172,7 +1175,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__grant)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1242,7 +1245,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__list)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1312,7 +1315,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__offer)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1382,7 +1385,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__publish)
-            opts="-C -j -h --allow-breaking --force --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --allow-breaking --force --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1452,7 +1455,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__relate)
-            opts="-C -j -h --via --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --via --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1526,7 +1529,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__remove__subcmd__offer)
-            opts="-C -j -h --force --max-wait --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --force --max-wait --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1600,7 +1603,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__remove__subcmd__relation)
-            opts="-C -j -h --force --max-wait --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --force --max-wait --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1674,7 +1677,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__remove__subcmd__saas)
-            opts="-C -j -h --force --max-wait --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --force --max-wait --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1748,7 +1751,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__resume)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1818,7 +1821,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__revoke)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1888,7 +1891,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__show)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1958,7 +1961,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__status)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2028,7 +2031,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__suspend)
-            opts="-C -j -h --message --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --message --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2102,7 +2105,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__sync)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2172,7 +2175,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__offers__subcmd__watch)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2242,7 +2245,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__output)
-            opts="-C -j -h --raw --show-sensitive --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --raw --show-sensitive --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2312,7 +2315,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__plan)
-            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --out --destroy --refresh-only --detailed-exitcode --allow-protected --events --report-file --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --out --destroy --refresh-only --detailed-exitcode --allow-protected --events --report-file --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2402,7 +2405,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__recover)
-            opts="-C -j -h --auto-approve --run --overwrite --discard --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --auto-approve --run --overwrite --discard --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2484,7 +2487,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2554,7 +2557,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__add__subcmd__user)
-            opts="-C -j -h --level --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --level --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2628,7 +2631,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__check)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2698,7 +2701,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__reencrypt)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2768,7 +2771,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__remove__subcmd__project)
-            opts="-C -j -h --force --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --force --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2838,7 +2841,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__remove__subcmd__root)
-            opts="-C -j -h --force --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --force --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2908,7 +2911,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__remove__subcmd__user)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2978,7 +2981,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__rename__subcmd__project)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3048,7 +3051,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__revoke__subcmd__token)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3118,7 +3121,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__role)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help none read write admin"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help none read write admin"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3188,7 +3191,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__token)
-            opts="-C -j -h --days --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --days --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3262,7 +3265,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__users)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3332,7 +3335,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__registry__subcmd__whoami)
-            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3402,7 +3405,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__serve)
-            opts="-C -j -h --listen --rate --max-request --max-connections --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --listen --rate --max-request --max-connections --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3488,7 +3491,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__show)
-            opts="-C -j -h --root --format --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --root --format --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3566,7 +3569,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__state)
-            opts="-C -j -h --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help list pull push mv migrate force-unlock"
+            opts="-C -j -h --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help list pull push mv migrate reconfigure force-unlock"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3636,7 +3639,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__state__subcmd__force__subcmd__unlock)
-            opts="-C -j -h --auto-approve --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --auto-approve --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3706,7 +3709,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__state__subcmd__list)
-            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3784,7 +3787,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__state__subcmd__migrate)
-            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --to --set --force --auto-approve --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --to --set --force --auto-approve --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3870,7 +3873,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__state__subcmd__mv)
-            opts="-C -j -h --auto-approve --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --allow-protected --auto-approve --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3940,7 +3943,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__state__subcmd__pull)
-            opts="-C -j -h --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4010,7 +4013,77 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__state__subcmd__push)
-            opts="-C -j -h --force --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --force --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --chdir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --engine)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --instance)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --memory)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --var)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --var-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --backend-config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --lock)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --lock-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --registry)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --input)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        terrace__subcmd__state__subcmd__reconfigure)
+            opts="-C -j -h --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4080,7 +4153,7 @@ _terrace() {
             return 0
             ;;
         terrace__subcmd__verify)
-            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --json --chdir --engine --instance --alone --jobs --memory --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
+            opts="-C -j -h --all --affected --changed --base --exclude --include-dependents --include-dependencies --json --chdir --engine --instance --alone --jobs --memory --no-provider-host --var --var-file --backend-config --lock --lock-timeout --registry --no-color --timings --input --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_terrace_global_optspecs
-    string join \n C/chdir= engine= instance= alone j/jobs= memory= var= var-file= backend-config= lock= lock-timeout= registry= no-color timings input= h/help V/version
+    string join \n C/chdir= engine= instance= alone j/jobs= memory= no-provider-host var= var-file= backend-config= lock= lock-timeout= registry= no-color timings input= h/help V/version
 end
 
 function __fish_terrace_needs_command
@@ -39,6 +39,7 @@ complete -c terrace -n "__fish_terrace_needs_command" -l registry -d 'The regist
 complete -c terrace -n "__fish_terrace_needs_command" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
 complete -c terrace -n "__fish_terrace_needs_command" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_needs_command" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_needs_command" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_needs_command" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_needs_command" -s h -l help -d 'Print help'
@@ -85,6 +86,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand list" -l include-depende
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l why -d 'Explain each pick, edge and group, with files and lines'
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l json -d 'Print one JSON document'
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand list" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand list" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand list" -s h -l help -d 'Print help'
@@ -117,6 +119,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand plan" -l detailed-exitco
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -l allow-protected -d 'Let what terrace.toml protects be destroyed or replaced'
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -l json -d 'Print one JSON document'
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand plan" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand plan" -s h -l help -d 'Print help'
@@ -151,6 +154,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand apply" -l fail-fast -d '
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -l allow-protected -d 'Let what terrace.toml protects be destroyed or replaced'
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -l json -d 'Print one JSON document'
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand apply" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand apply" -s h -l help -d 'Print help'
@@ -185,6 +189,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l fail-fast -d
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l allow-protected -d 'Let what terrace.toml protects be destroyed or replaced'
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l json -d 'Print one JSON document'
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand destroy" -s h -l help -d 'Print help'
@@ -209,6 +214,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand show" -l input -d 'With 
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand show" -l json -d 'The same as --format json'
 complete -c terrace -n "__fish_terrace_using_subcommand show" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand show" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand show" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand show" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand show" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -230,6 +236,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand output" -l raw -d 'Print
 complete -c terrace -n "__fish_terrace_using_subcommand output" -l show-sensitive -d 'Print sensitive values too'
 complete -c terrace -n "__fish_terrace_using_subcommand output" -l json -d 'Print one JSON document'
 complete -c terrace -n "__fish_terrace_using_subcommand output" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand output" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand output" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand output" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand output" -s h -l help -d 'Print help'
@@ -257,6 +264,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand graph" -l changed -l aff
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -l include-dependents -d 'Add the roots that come after the selected ones'
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -l include-dependencies -d 'Add the roots that come before the selected ones'
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand graph" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand graph" -s h -l help -d 'Print help'
@@ -282,6 +290,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand verify" -l include-depen
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -l include-dependencies -d 'Add the roots that come before the selected ones'
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -l json -d 'Print one JSON document'
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand verify" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand verify" -s h -l help -d 'Print help'
@@ -301,6 +310,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand exec" -l input -d 'With 
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l print -d 'Show the commands instead of running them'
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand exec" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand exec" -s h -l help -d 'Print help'
@@ -327,6 +337,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand lock" -l include-depende
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -l include-dependencies -d 'Add the roots that come before the selected ones'
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -l upgrade -d 'Take the newest providers and modules that the constraints allow'
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand lock" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand lock" -s h -l help -d 'Print help'
@@ -350,33 +361,36 @@ false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l auto-approve -d 'Do not ask before writing states and releasing locks'
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l json -d 'Print one JSON document'
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand recover" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand recover" -s h -l help -d 'Print help'
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -s C -l chdir -d 'Work as if started in DIR' -r -F
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l engine -d 'The engine: tofu, terraform, or a path' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l instance -d 'Take only the instances with this name' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l var -d 'Set a variable in every root that declares it' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l var-file -d 'Set variables from a file' -r -F
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l backend-config -d 'Complete every backend block' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l lock -d 'With =false, take no state lock' -r -f -a "true\t''
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -s C -l chdir -d 'Work as if started in DIR' -r -F
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l engine -d 'The engine: tofu, terraform, or a path' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l instance -d 'Take only the instances with this name' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l var -d 'Set a variable in every root that declares it' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l var-file -d 'Set variables from a file' -r -F
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l backend-config -d 'Complete every backend block' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l lock -d 'With =false, take no state lock' -r -f -a "true\t''
 false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l lock-timeout -d 'How long to wait for a held lock, such as 30s or 5m' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l lock-timeout -d 'How long to wait for a held lock, such as 30s or 5m' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l alone -d 'Compose nothing: run each root by itself, in order'
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l no-color -d 'Print no colours'
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -l timings -d 'Show where the time went'
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -s h -l help -d 'Print help'
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -f -a "list" -d 'List what the states hold'
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -f -a "pull" -d 'Print one root\'s state, secrets included'
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -f -a "push" -d 'Replace one root\'s state with a file'
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -f -a "mv" -d 'Move a module, resource or instance to another root\'s state'
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -f -a "migrate" -d 'Copy states to another backend'
-complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate force-unlock" -f -a "force-unlock" -d 'Show who holds a root\'s lock, or release it'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l no-color -d 'Print no colours'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -l timings -d 'Show where the time went'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -s h -l help -d 'Print help'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -f -a "list" -d 'List what the states hold'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -f -a "pull" -d 'Print one root\'s state, secrets included'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -f -a "push" -d 'Replace one root\'s state with a file'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -f -a "mv" -d 'Move a module, resource or instance to another root\'s state'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -f -a "migrate" -d 'Copy states to another backend'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -f -a "reconfigure" -d 'Accept that a root\'s backend leads to another state, and leave the earlier one behind'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and not __fish_seen_subcommand_from list pull push mv migrate reconfigure force-unlock" -f -a "force-unlock" -d 'Show who holds a root\'s lock, or release it'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l base -d 'What the change is against [default: the default branch]' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l exclude -d 'Leave out these roots' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -s C -l chdir -d 'Work as if started in DIR' -r -F
@@ -399,6 +413,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l include-dependencies -d 'Add the roots that come before the selected ones'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l json -d 'Print one JSON document'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
@@ -417,6 +432,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from pull" -s h -l help -d 'Print help'
@@ -436,6 +452,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -l force -d 'Replace a newer or an unrelated state too'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from push" -s h -l help -d 'Print help'
@@ -453,8 +470,10 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l allow-protected -d 'Move it although `protect` would no longer cover it'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l auto-approve -d 'Do not ask'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from mv" -s h -l help -d 'Print help'
@@ -483,9 +502,29 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l force -d 'Replace a newer or an unrelated state too'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l auto-approve -d 'Do not ask'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from migrate" -s h -l help -d 'Print help'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -s C -l chdir -d 'Work as if started in DIR' -r -F
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l engine -d 'The engine: tofu, terraform, or a path' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l instance -d 'Take only the instances with this name' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -s j -l jobs -d 'The most engines at a time [default: a plan per core, applies as memory allows]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l memory -d 'The memory that engines may use [default: 3/4 of what is free]' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l var -d 'Set a variable in every root that declares it' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l var-file -d 'Set variables from a file' -r -F
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l backend-config -d 'Complete every backend block' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l lock -d 'With =false, take no state lock' -r -f -a "true\t''
+false\t''"
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l lock-timeout -d 'How long to wait for a held lock, such as 30s or 5m' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l registry -d 'The registry of offers: a file, a postgres:// URL or an http(s):// URL' -r
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
+false\t''"
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l no-color -d 'Print no colours'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -l timings -d 'Show where the time went'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from reconfigure" -s h -l help -d 'Print help'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -s C -l chdir -d 'Work as if started in DIR' -r -F
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l engine -d 'The engine: tofu, terraform, or a path' -r
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l instance -d 'Take only the instances with this name' -r
@@ -502,6 +541,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_s
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l auto-approve -d 'Do not ask'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand state; and __fish_seen_subcommand_from force-unlock" -s h -l help -d 'Print help'
@@ -521,6 +561,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand init" -l input -d 'With 
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand init" -l print -d 'Print the file instead of writing it'
 complete -c terrace -n "__fish_terrace_using_subcommand init" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand init" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand init" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand init" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand init" -s h -l help -d 'Print help'
@@ -540,6 +581,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_s
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and not __fish_seen_subcommand_from list status find show offer publish grant revoke consume relate suspend resume remove-relation remove-saas remove-offer sync watch" -s h -l help -d 'Print help'
@@ -576,6 +618,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
@@ -595,6 +638,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from status" -s h -l help -d 'Print help'
@@ -615,6 +659,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from find" -s h -l help -d 'Print help'
@@ -634,6 +679,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from show" -s h -l help -d 'Print help'
@@ -653,6 +699,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from offer" -s h -l help -d 'Print help'
@@ -674,6 +721,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l force -d 'Accept a state of another lineage than the last one published'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from publish" -s h -l help -d 'Print help'
@@ -693,6 +741,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from grant" -s h -l help -d 'Print help'
@@ -712,6 +761,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from revoke" -s h -l help -d 'Print help'
@@ -731,6 +781,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from consume" -s h -l help -d 'Print help'
@@ -751,6 +802,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from relate" -s h -l help -d 'Print help'
@@ -771,6 +823,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from suspend" -s h -l help -d 'Print help'
@@ -790,6 +843,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from resume" -s h -l help -d 'Print help'
@@ -811,6 +865,7 @@ false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l force -d 'Do not wait for the instances that still use it; no object or state is touched'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-relation" -s h -l help -d 'Print help'
@@ -832,6 +887,7 @@ false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l force -d 'Do not wait for the instances that still use it; no object or state is touched'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-saas" -s h -l help -d 'Print help'
@@ -853,6 +909,7 @@ false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l force -d 'Do not wait for the instances that still use it; no object or state is touched'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from remove-offer" -s h -l help -d 'Print help'
@@ -872,6 +929,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from sync" -s h -l help -d 'Print help'
@@ -891,6 +949,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand offers; and __fish_seen_subcommand_from watch" -s h -l help -d 'Print help'
@@ -910,6 +969,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l input -d 'Wit
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l reveal -d 'Print secrets too; without it their variables are left out'
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand inputs" -s h -l help -d 'Print help'
@@ -929,6 +989,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and not __fish_seen_subcommand_from whoami users add-user remove-user token revoke-token role rename-project remove-root remove-project reencrypt check" -s h -l help -d 'Print help'
@@ -960,6 +1021,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from whoami" -s h -l help -d 'Print help'
@@ -979,6 +1041,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from users" -s h -l help -d 'Print help'
@@ -999,6 +1062,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from add-user" -s h -l help -d 'Print help'
@@ -1018,6 +1082,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-user" -s h -l help -d 'Print help'
@@ -1038,6 +1103,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from token" -s h -l help -d 'Print help'
@@ -1057,6 +1123,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from revoke-token" -s h -l help -d 'Print help'
@@ -1076,6 +1143,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from role" -s h -l help -d 'Print help'
@@ -1095,6 +1163,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from rename-project" -s h -l help -d 'Print help'
@@ -1115,6 +1184,7 @@ false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l force -d 'End its relations at once; no object or state is touched'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-root" -s h -l help -d 'Print help'
@@ -1135,6 +1205,7 @@ false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l force -d 'End its relations at once; no object or state is touched'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from remove-project" -s h -l help -d 'Print help'
@@ -1154,6 +1225,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from reencrypt" -s h -l help -d 'Print help'
@@ -1173,6 +1245,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_see
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -l json -d 'Print JSON'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand registry; and __fish_seen_subcommand_from check" -s h -l help -d 'Print help'
@@ -1195,6 +1268,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand serve" -l registry -d 'T
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand serve" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand serve" -s h -l help -d 'Print help'
@@ -1213,6 +1287,7 @@ complete -c terrace -n "__fish_terrace_using_subcommand completions" -l registry
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l input -d 'With =false, never ask a question' -r -f -a "true\t''
 false\t''"
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l alone -d 'Compose nothing: run each root by itself, in order'
+complete -c terrace -n "__fish_terrace_using_subcommand completions" -l no-provider-host -d 'Have each engine start its own providers, which is slower'
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l no-color -d 'Print no colours'
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -l timings -d 'Show where the time went'
 complete -c terrace -n "__fish_terrace_using_subcommand completions" -s h -l help -d 'Print help'
