@@ -21,6 +21,8 @@ pub struct Call {
     pub dir: PathBuf,
     /// The environment for that.
     pub env: BTreeMap<String, String>,
+    /// The variables that the caller sets only for the engine, and that no provider gets.
+    pub engine_only: Vec<String>,
     /// A name for what the engine works on, such as a root's.
     pub root: String,
     /// Whether no process may serve both this root and another.

@@ -44,7 +44,9 @@ pub(super) async fn run(session: Rc<Session>, position: usize, protocol: u8, str
     let Ok(mut requests) = builder.handshake::<_, Bytes>(stream).await else { return };
     session.report.borrow_mut().reached = true;
     let connection = match Surroundings::of_engine(pid.unwrap_or(0)) {
-        Ok(surroundings) => {
+        Ok(mut surroundings) => {
+            let engine_only = &session.call.engine_only;
+            surroundings.env.retain(|name, _| !engine_only.iter().any(|it| name == it.as_str()));
             let hosted = Hosted::of(&session, position, protocol, surroundings);
             let (fresh, kept) = Default::default();
             Ok(Rc::new(Connection { session, hosted, fresh, kept }))

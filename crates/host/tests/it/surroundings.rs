@@ -26,6 +26,15 @@ fn a_provider_gets_what_a_wrapper_gave_the_engine_and_not_the_way_to_the_host() 
 }
 
 #[test]
+fn a_provider_does_not_get_what_is_only_for_the_engine() {
+    let mut rig = Rig::new(Engine::Tofu, &["external"], &[("a/main.tf", EXTERNAL)]);
+    rig.call.engine_only.push("GOGC".to_owned());
+    plan_through_a_wrapper(&rig, "export GOGC=400 KEPT=yes; cd a").0.success();
+    let seen = rig.repo.read("a/seen");
+    assert!(seen.contains("KEPT=yes") && !seen.contains("GOGC"), "{seen}");
+}
+
+#[test]
 fn an_engine_with_a_umask_of_its_own_is_refused() {
     let rig = Rig::new(Engine::Tofu, &["external"], &[("a/main.tf", EXTERNAL)]);
     let (ran, fault) = plan_through_a_wrapper(&rig, "umask 0073; cd a");

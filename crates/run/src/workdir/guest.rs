@@ -18,6 +18,10 @@ use super::{VarFile, Workdir, engine_errors, errors_of, logs};
 use crate::hosting::Hosting;
 use crate::{Options, Tools};
 
+/// From this many members on, an engine spends much of its time collecting garbage.
+const LARGE_GROUP: usize = 50;
+const LEAST_MEMORY_TO_TUNE: u64 = 2 << 30;
+
 pub(super) struct Guest {
     hosting: Arc<Hosting>,
     /// Every provider of the lock file. `None` before `init`, and if one of them cannot be hosted.
@@ -29,6 +33,8 @@ pub(super) struct Guest {
     /// The types whose schemas are needed. `None` means all.
     types: Option<BTreeSet<String>>,
     alone: bool,
+    /// Variables for the engine, which the host keeps from the providers.
+    tuning: Env,
 }
 
 impl Workdir {
@@ -49,6 +55,7 @@ impl Workdir {
             // An estate's objects are found in the cloud, and may be of any type.
             types: (!is_estate).then(types),
             alone: options.alone || members.iter().any(|member| member.alone),
+            tuning: if is_estate { Env::new() } else { tuning(members.len(), options, &self.env) },
         });
     }
 
@@ -67,7 +74,11 @@ impl Workdir {
         let attachment = self.attach()?;
         self.resume().map_err(errors_of)?;
         let values = self.var_file(&self.values).map_err(errors_of)?;
-        let command = attached(self.command(args(self, &values)), attachment.as_ref());
+        let mut command = attached(self.command(args(self, &values)), attachment.as_ref());
+        // With all of its providers hosted, the engine starts nothing that could inherit these.
+        if let Some(Guest { packages: Some(_), tuning, .. }) = &self.guest {
+            command.env.extend(tuning.clone());
+        }
         let launched = self.launch(&command, &mut |_| {});
         let report = attachment.map(Attachment::finish);
         drop(values);
@@ -107,6 +118,7 @@ impl Workdir {
             types: guest.types.clone(),
             dir: self.dir.clone(),
             env: self.env.clone(),
+            engine_only: guest.tuning.keys().cloned().collect(),
             root: self.roots[0].to_string(),
             alone: guest.alone,
             since_ancestors: guest.hosting.since_ancestors(&self.roots),
@@ -123,6 +135,17 @@ impl Workdir {
         why.iter().for_each(|why| guest.hosting.report(&self.events, why));
         if guest.init_was_spared { self.init() } else { Ok(()) }
     }
+}
+
+/// Has the engine of a large group collect garbage less often, while it stays within half of the
+/// run's memory. A setting of the user's wins.
+fn tuning(members: usize, options: &Options, env: &Env) -> Env {
+    let settings = [("GOGC", "400".to_owned()), ("GOMEMLIMIT", (options.memory / 2).to_string())];
+    let is_set = settings.iter().any(|(name, _)| env.contains_key(*name));
+    if members < LARGE_GROUP || is_set || options.memory < LEAST_MEMORY_TO_TUNE {
+        return Env::new();
+    }
+    settings.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
 pub(super) fn attached(mut command: Command, attachment: Option<&Attachment>) -> Command {
