@@ -65,8 +65,8 @@ fn strike(fault: Fault, method: &'static str, nth: usize) {
     });
     let [struck, signalled] = &*flags;
     // A lock that terrace could never see is nobody's, so the other root must not be just starting.
-    let jobs = if fault == Fault::ExpiredCredentials { "-j 1" } else { "" };
-    let mut apply = rig.start(&format!("apply --auto-approve {jobs}"));
+    let jobs = if fault == Fault::ExpiredCredentials { " -j 1" } else { "" };
+    let mut apply = rig.start(&format!("apply --auto-approve{jobs}"));
     apply.wait_until(&format!("{method} {nth}"), || struck.load(Ordering::SeqCst));
     match fault {
         Fault::Kill => apply.signal(Signal::KILL),
