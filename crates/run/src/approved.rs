@@ -97,7 +97,6 @@ impl Approved {
         let mut bound = Cow::Borrowed(&self.bound);
         if !volatile.is_empty() {
             plan = Cow::Owned(plan.with_unknown(&volatile));
-            review.slice = review.slice.map(|slice| slice.with_unknown(&volatile));
             bound = Cow::Owned(bound.with_unknown(&volatile));
         }
         review.basis = basis::comparable(run, now.instance, now.mask, &review.basis, approved);
@@ -116,7 +115,6 @@ impl Approved {
                 };
             }
             if matches!(since, Since::OwnWork | Since::Written) {
-                review.slice = review.slice.map(|slice| slice.without_changes(&again));
                 plan = Cow::Owned(rest);
             }
         }

@@ -287,7 +287,7 @@ fn an_unfamiliar_provider_may_open_any_file_of_its_root() {
         let state = State::parse(state.to_string().as_bytes()).unwrap();
         assess_stored_paths(&project.instances["app"], &state).is_some()
     };
-    assert!(runs_alone("acme_thing", "spec.yaml") && runs_alone("acme_thing", "../shared/spec"));
+    assert!(runs_alone("acme_thing", "spec.yaml") && runs_alone("acme_thing", "../common/spec"));
     assert!(["", "/", "name"].iter().all(|spec| !runs_alone("acme_thing", spec)));
     assert!(!runs_alone("aws_vpc", "spec.yaml"));
 }

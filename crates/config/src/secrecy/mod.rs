@@ -19,10 +19,7 @@ use std::ops::RangeInclusive;
 pub use given::GivenSecret;
 pub use value::{Level, Secrecy};
 
-use crate::eval::Value;
-use crate::location::Place;
-use crate::options::Layers;
-use crate::{Instance, Location, Project};
+use crate::Instance;
 
 /// The secrets that enter a root with no mark. Addresses have no instance keys.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -78,21 +75,6 @@ impl Instance {
     /// module's sensitive variable, or gives to a provider's argument that `is_credential`.
     pub fn given_secrets(&self, is_credential: &dyn Fn(&str) -> bool) -> Vec<GivenSecret> {
         given::find(&self.tree, is_credential)
-    }
-}
-
-impl Project {
-    /// Where the state is that a `terraform_remote_state` of `reader` read with these arguments.
-    pub fn locate_read(
-        &self,
-        reader: &Instance,
-        kind: &str,
-        config: &serde_json::Value,
-        workspace: &str,
-    ) -> Option<Location> {
-        let env = Layers { caller: &self.options.env, own: &reader.env };
-        let config = &Value::from_json(config);
-        Place { kind, config, workspace, env, top: &self.top, dir: &reader.dir }.locate().ok()
     }
 }
 

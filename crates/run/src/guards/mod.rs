@@ -54,7 +54,7 @@ pub(crate) fn after_apply(
     let commands = Commands { run, instance, slice, mask, status: "applied" };
     let mut error = commands.run_all("after_apply", &instance.after_apply)?;
     error.detail += "\nThe changes stay applied.";
-    if run.options.mode == terrace_review::Mode::Normal {
+    if run.options.mode == Mode::Normal {
         error.detail += " The next apply runs this command again, and changes no root after \
                          this one until it passes.";
     }

@@ -132,8 +132,7 @@ pub(super) fn reads(states: &States<'_>, instance: &Instance) -> Vec<StoredRead>
         let workspace = attributes["workspace"].as_str().unwrap_or("default");
         reads.push(StoredRead {
             block: address.resource.without_keys().to_string(),
-            location: kind
-                .and_then(|it| states.project.locate_read(instance, it, config, workspace)),
+            location: kind.and_then(|it| states.project.locate_in(instance, workspace, it, config)),
             outputs: attributes["outputs"]["value"].as_object().cloned().unwrap_or_default(),
         });
     }
