@@ -1,5 +1,6 @@
 //! Calling Cargo from a program that Cargo started.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::PathBuf;
 use std::process::Command;
@@ -58,6 +59,8 @@ pub(crate) struct Package {
     /// The registries that it is limited to.
     pub(crate) publish: Option<Vec<String>>,
     pub(crate) dependencies: Vec<Dependency>,
+    #[serde(default)]
+    pub(crate) features: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Deserialize)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use terrace_testkit::{tools, workspace};
 
 use crate::process::run;
@@ -45,7 +45,11 @@ pub(crate) fn lint() -> Result<()> {
     let clippy = ["--locked", "--workspace", "--all-targets", "--", "-D", "warnings"];
     run(cargo::command("clippy").args(clippy))?;
     // Each client of `backends` is also built by itself, and so is the crate with none.
-    for features in ["", "http", "pg", "s3"] {
+    let packages = cargo::metadata()?.packages;
+    let backends = packages.iter().find(|package| package.name == "terrace-backends");
+    let clients = backends.and_then(|package| package.features.get("default"));
+    let clients = clients.context("terrace-backends has no default features")?;
+    for features in clients.iter().map(String::as_str).chain([""]) {
         let mut clippy = cargo::command("clippy");
         clippy.args(["--locked", "--package=terrace-backends", "--no-default-features"]);
         run(clippy.args(["--features", features, "--", "-D", "warnings"]))?;

@@ -1,35 +1,20 @@
 #![doc = include_str!("../README.md")]
+#![cfg_attr(
+    not(feature = "default"),
+    allow(dead_code, reason = "each native client uses a part of what they share")
+)]
 
-#[cfg(feature = "s3")]
-mod aws;
-#[cfg(feature = "http")]
-mod http;
-mod local;
 mod native;
-#[cfg(any(feature = "http", feature = "pg", feature = "s3"))]
-mod net;
-#[cfg(feature = "pg")]
-mod pg;
 mod placeholder;
-#[cfg(any(feature = "pg", feature = "s3"))]
-mod renewable;
-#[cfg(any(feature = "http", feature = "s3"))]
-mod requests;
-#[cfg(feature = "s3")]
-mod s3;
 mod settings;
-#[cfg(any(feature = "http", feature = "pg", feature = "s3"))]
-mod shared;
 mod spec;
 mod through_engine;
-#[cfg(any(feature = "http", feature = "pg", feature = "s3"))]
-mod tls;
 
 use std::fmt;
 use std::path::Path;
 
 use settings::Settings;
-pub use spec::{Spec, Support, is_secret_option};
+pub use spec::{Spec, Support};
 use terrace_engine::Engine;
 use terrace_place::check_workspace;
 use terrace_statemgr::{Client, Error};
@@ -38,12 +23,7 @@ use through_engine::{Stub, ThroughEngine};
 /// Opens clients. Those with equal settings share connections and credentials.
 #[derive(Default)]
 pub struct Backends {
-    #[cfg(any(feature = "http", feature = "pg", feature = "s3"))]
-    net: std::sync::Arc<net::Net>,
-    #[cfg(feature = "s3")]
-    accounts: shared::Cache<aws::Access, aws::Session>,
-    #[cfg(feature = "pg")]
-    databases: shared::Cache<pg::Target, pg::Database>,
+    shared: native::Shared,
 }
 
 impl Backends {
@@ -56,7 +36,7 @@ impl Backends {
     pub fn open(&self, spec: &Spec) -> Result<Box<dyn Client>, Error> {
         let native = native::of(spec)?;
         check_workspace(&Settings::of(spec))?;
-        Ok(placeholder::hide(spec, (native.open)(spec, self)?))
+        Ok(placeholder::hide(spec, (native.open)(spec, &self.shared)?))
     }
 
     /// A client that runs `engine` for every call, in a private directory that it makes under

@@ -3,7 +3,7 @@
 //! It has a lineage and a serial, though nothing was ever applied. If it counted as a state, a root
 //! would look different before and after its first `init`.
 
-use terrace_place::Options;
+use terrace_place::{BackendType, Options, Placeholder};
 use terrace_statefile::State;
 use terrace_statemgr::{Client, Error, Locker};
 
@@ -15,10 +15,10 @@ const MAX_PLACEHOLDER_BYTES: usize = 1024;
 
 /// Makes `client` read a placeholder as no state, if its backend may hold one.
 pub(crate) fn hide(spec: &Spec, client: Box<dyn Client>) -> Box<dyn Client> {
-    let may_hold_one = match spec.kind.as_str() {
-        "local" | "http" => false,
-        "s3" | "pg" | "consul" | "oss" | "cos" => Settings::of(spec).named_workspace().is_some(),
-        _ => true,
+    let may_hold_one = match BackendType::of(&spec.kind).placeholder {
+        Placeholder::Nowhere => false,
+        Placeholder::InNamedWorkspaces => Settings::of(spec).named_workspace().is_some(),
+        Placeholder::InEveryWorkspace => true,
     };
     if may_hold_one { Box::new(WithoutPlaceholder { client, written: false }) } else { client }
 }

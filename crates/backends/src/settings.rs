@@ -1,5 +1,6 @@
 //! A backend's options, converted as the engines convert them. Errors name options, never values.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::{Map, Value as Json};
@@ -31,11 +32,7 @@ impl<'a> Settings<'a> {
         self.config.get(name).filter(|value| !value.is_null() && *value != "")
     }
 
-    #[cfg(any(feature = "http", feature = "s3"))]
-    pub(crate) fn map(
-        self,
-        name: &str,
-    ) -> Result<std::collections::BTreeMap<String, String>, Error> {
+    pub(crate) fn map(self, name: &str) -> Result<BTreeMap<String, String>, Error> {
         let Some(value) = self.value(name) else { return Ok([].into()) };
         let entry = |(key, value): (&String, &Json)| Some((key.clone(), as_text(value)?));
         let entries = value.as_object().and_then(|map| map.iter().map(entry).collect());
@@ -99,7 +96,6 @@ pub(crate) fn wrong(name: &str, expected: &str) -> Error {
     Error::Settings(format!("`{name}` must be {expected}"))
 }
 
-#[cfg(any(feature = "pg", feature = "s3"))]
 pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
     let unreadable = |error| Error::Settings(format!("cannot read {}: {error}", path.display()));
     std::fs::read(path).map_err(unreadable)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value as Json};
 use terrace_engine::{Engine, Kind};
-use terrace_place::{Endpoints, Profiles};
+use terrace_place::{BackendType, Endpoints, Profiles};
 
 use crate::native;
 use crate::settings::Settings;
@@ -35,14 +35,6 @@ pub enum Support {
     Alone(String),
 }
 
-/// Whether an option or an environment variable of this name may hold a secret, in any backend.
-pub fn is_secret_option(name: &str) -> bool {
-    const PARTS: &str = "secret password token credentials conn_str private_key encryption_key \
-                         tf_encryption customer_key access_key http_auth headers";
-    let name = name.to_lowercase();
-    PARTS.split_whitespace().any(|part| name.contains(part))
-}
-
 impl Spec {
     /// The default workspace of a backend with no options, in an empty environment.
     pub fn new(kind: &str, dir: &Path) -> Spec {
@@ -58,12 +50,13 @@ impl Spec {
     /// How this backend is supported, with these options and in this environment. For an engine
     /// older than 1.7, ask [`support_with`](Self::support_with).
     pub fn support(&self) -> Support {
-        match self.kind.as_str() {
-            kind @ ("cloud" | "remote") => {
-                Support::Alone(format!("the {kind} backend may plan and apply on its own servers"))
-            }
-            _ if native::of(self).is_ok() => Support::Native,
-            _ => Support::ThroughEngine,
+        let kind = &self.kind;
+        if BackendType::of(kind).runs_on_server {
+            Support::Alone(format!("the {kind} backend may plan and apply on its own servers"))
+        } else if native::of(self).is_ok() {
+            Support::Native
+        } else {
+            Support::ThroughEngine
         }
     }
 

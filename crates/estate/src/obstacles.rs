@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use terrace_compose::Reason;
-use terrace_config::{EdgeKind, Estate, Instance, InstanceId, Project};
+use terrace_config::{Estate, Instance, InstanceId, Project};
 use terrace_hcl::eval::{calls, references};
 use terrace_hcl::syntax::{Block, Expr};
 
@@ -176,8 +176,8 @@ fn order(
     let mut open: Vec<_> = project.edges(&instance.id).iter().collect();
     while let Some(edge) = open.pop() {
         match member(&edge.to) {
-            Some(other) if edge.kind == EdgeKind::Lookup => {
-                return Some(plain(format!("it looks up an object of {}", other.id)));
+            Some(other) if edge.kind.carries_objects() => {
+                return Some(plain(format!("it {} {}", edge.kind.verb(), other.id)));
             }
             Some(other) if !is_read(other) => {
                 return Some(plain(format!(

@@ -35,7 +35,7 @@ const VARIABLES: [(&str, &str); 12] = [
 
 impl Postgres {
     /// Reads the settings of a `pg` backend.
-    pub fn of<O: Options>(options: &O) -> Result<Postgres, O::Error> {
+    pub fn of<O: Options + ?Sized>(options: &O) -> Result<Postgres, O::Error> {
         let text = options.or("conn_str", &["PG_CONN_STR"], "")?;
         let invalid = |why: &str| options.invalid(format!("`conn_str` is not {why}"));
         let given = match text.strip_prefix("postgres://").or(text.strip_prefix("postgresql://")) {

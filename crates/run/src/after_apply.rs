@@ -7,7 +7,7 @@ use crate::approved::{Approved, Since};
 use crate::history::History;
 use crate::schedule::stages::Stages;
 use crate::schedule::{PerRoot, RootIndex};
-use crate::{Error, Planned, Run, readers};
+use crate::{Error, Planned, Run};
 
 /// Whether this checkout has applied changes to an instance, whose commands have not passed.
 pub(crate) fn is_noted(run: &Run<'_>, instance: &Instance) -> bool {
@@ -72,25 +72,6 @@ pub(crate) fn due(
             && run.options.mode_of(instance) == Mode::Normal
             || is_noted(run, instance)
     })
-}
-
-/// Refuses to change a root while the commands of an ancestor outside the run have not passed.
-pub(crate) fn refuse_to_pass(planned: &Planned<'_>) -> Result<(), Error> {
-    let run = planned.run;
-    let with_commands = run.project.instances.values().filter(|it| !it.after_apply.is_empty());
-    for failed in with_commands.filter(|it| run.position(&it.id).is_none() && is_noted(run, it)) {
-        let follows = |root: &RootIndex| {
-            has_work(planned, *root)
-                && readers::ancestors(run.project, run.id(*root)).contains(&failed.id)
-        };
-        if let Some(root) = run.roots.indices().find(follows) {
-            return Err(Error::AfterApplyIsDue {
-                root: run.id(root).clone(),
-                ancestor: failed.id.clone(),
-            });
-        }
-    }
-    Ok(())
 }
 
 pub(crate) fn has_work(planned: &Planned<'_>, root: RootIndex) -> bool {

@@ -26,7 +26,7 @@ pub(crate) fn plan<'r>(run: &'r Run<'r>) -> Result<Planned<'r>, Error> {
         root.uses.iter().cloned().chain([StateKey::Own(root.instance.id.clone())])
     });
     let reviewed_states = keys.map(|key| (key.clone(), run.states.seen(&key).mark)).collect();
-    guards::in_use::refuse_live(run)?;
+    guards::before_planning(run)?;
 
     let graph = graph::build(run);
     let mut planning = Planning::new(&graph, run.limits());

@@ -163,7 +163,7 @@ pub(crate) fn review(run: &Run<'_>, finding: &Finding<'_>, plans: Plans<'_>) -> 
         let timed = plan_time::values(run, instance, &plan.slice);
         plan.slice.with_unknown(&timed).redacted(&mask.secrets, &conceal)
     });
-    let lifted = guards::lifted(run, instance, plan.map(|plan| &plan.slice));
+    let lifted = guards::protect::lifted(run, instance, plan.map(|plan| &plan.slice));
     let review = RootReview {
         id: instance.id.clone(),
         path: instance.path.clone(),

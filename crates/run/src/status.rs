@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use terrace_apply_output::Diagnostic;
 use terrace_review::PlanStatus;
 
+use crate::guards::Proposal;
 use crate::masks::Mask;
 use crate::reviewing::Finding;
 use crate::schedule::{RootIndex, Verdict};
@@ -36,7 +37,8 @@ pub(crate) fn judge(
     let status = if finding.is_preview { PlanStatus::Preview } else { PlanStatus::Changes };
     let mut diagnostics = Vec::new();
     if run.options.mode.has_work(&plan.slice) {
-        diagnostics = guards::judge_plan(run, instance, &plan.slice, status, mask);
+        diagnostics =
+            guards::judge_plan(&Proposal { run, instance, slice: &plan.slice, status, mask });
     } else if !(finding.is_preview && run.moves.concern(&instance.id)) {
         return (PlanStatus::NoChanges, warnings(plan));
     }

@@ -22,7 +22,7 @@ pub(crate) fn remove(run: &Run<'_>, instance: &Instance) -> Option<Diagnostic> {
     if run.states.stored(&instance.id).is_some_and(|state| state.has_managed_objects()) {
         return None;
     }
-    if matches!(&*instance.backend.kind, "cloud" | "remote") {
+    if instance.backend.traits().runs_on_server {
         // These have no default workspace for the engine to be in meanwhile.
         return Some(warning_of(format!(
             "its empty workspace {name} can be deleted only on its server"

@@ -1,11 +1,8 @@
 //! A backend's options as HCL.
 
 use serde_json::{Map, Value as Json};
+use terrace_place::BackendType;
 use terrace_statemgr::Error;
-
-/// The options that are blocks, by backend. Any other object is an attribute.
-const BLOCKS: &[(&str, &str)] =
-    &[("kubernetes", "exec"), ("oss", "assume_role"), ("cos", "assume_role")];
 
 pub(super) fn backend_block(kind: &str, options: &Map<String, Json>) -> Result<String, Error> {
     Ok(format!("backend {} {{\n{}}}", literal(&kind.into()), body(kind, options)?))
@@ -19,7 +16,8 @@ fn body(kind: &str, options: &Map<String, Json>) -> Result<String, Error> {
         }
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         let objects: Vec<_> = items.iter().filter_map(Json::as_object).collect();
-        if BLOCKS.contains(&(kind, name)) || value.is_array() && !objects.is_empty() {
+        let is_block = BackendType::of(kind).block_options.contains(&name.as_str());
+        if is_block || value.is_array() && !objects.is_empty() {
             for block in objects {
                 text += &format!("{name} {{\n{}}}\n", body(kind, block)?);
             }

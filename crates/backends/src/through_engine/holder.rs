@@ -10,6 +10,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
+use terrace_place::{BackendType, Lock};
 use terrace_statemgr::{Error, LockInfo};
 
 use super::stub::{Stub, VARIABLE};
@@ -87,11 +88,13 @@ impl Drop for Holder {
 
 fn refusal(stub: &Stub, said: &str) -> Error {
     match LockInfo::from_refusal(said) {
-        // PostgreSQL keeps no record, and the engine prints the contender's own.
-        Some(_) if stub.kind() == "pg" && said.contains("locked") => {
-            Error::locked_by(LockInfo::unrecorded("another PostgreSQL session"))
+        Some(holder) if BackendType::of(stub.kind()).lock != Lock::Session => {
+            Error::locked_by(holder)
         }
-        Some(holder) if stub.kind() != "pg" => Error::locked_by(holder),
+        // A session leaves no record, so the engine has printed the contender's own.
+        Some(_) if said.contains("locked") => {
+            Error::locked_by(LockInfo::unrecorded("another database session"))
+        }
         _ => stub.failure(said),
     }
 }

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use serde_json::Value as Json;
+use terrace_place::is_secret_option;
 use terrace_statemgr::Error;
 
-use crate::{Spec, is_secret_option};
+use crate::Spec;
 
 /// Whether `state push` found that the stored state is not the forerunner of the one that it got.
 pub(super) fn is_refused_import(error: &Error) -> bool {

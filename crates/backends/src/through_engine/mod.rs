@@ -12,6 +12,7 @@ mod workspaces;
 
 use holder::Holder;
 pub(crate) use stub::Stub;
+use terrace_place::{BackendType, Lock};
 use terrace_statefile::State;
 use terrace_statemgr::{Client, Error, LockId, LockInfo, Locker, Seen};
 
@@ -60,9 +61,8 @@ impl ThroughEngine {
         self.pull()
     }
 
-    /// azurerm accepts a write only from the process that holds the lease, which is its lock.
     fn writer_needs_lease(&self) -> bool {
-        self.stub.kind() == "azurerm"
+        BackendType::of(self.stub.kind()).lock == Lock::Lease
     }
 
     /// Has the holder let go, while the engine that pushes takes the lock itself.
@@ -74,11 +74,11 @@ impl ThroughEngine {
             if stored.lineage() == state.lineage() {
                 state.set_serial(stored.serial().saturating_add(1));
             } else if !stored.is_empty() {
-                return Err(Error::Refused(
-                    "on azurerm, only the engine's own `state push -force` can replace a state \
-                     with one of another lineage; nothing was changed"
-                        .into(),
-                ));
+                return Err(Error::Refused(format!(
+                    "on {}, only the engine's own `state push -force` can replace a state \
+                     with one of another lineage; nothing was changed",
+                    self.stub.kind()
+                )));
             }
         }
         let lent = match self.held.take() {

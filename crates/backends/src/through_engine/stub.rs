@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 use terrace_engine::{Command, Engine, Env, Interrupt, Kind, Output};
-use terrace_place::{Options, Origin, Profiles};
+use terrace_place::{BackendType, Options, Origin, Profiles};
 use terrace_statemgr::Error;
 
 use super::hcl::backend_block;
@@ -51,10 +51,11 @@ impl Stub {
         let mut options = spec.config.clone();
         paths::anchor_options(&mut options, &spec.dir);
         let mut workspace = settings.named_workspace();
-        // consul takes the lock whenever a named workspace is opened, so nothing could be read
-        // under a lock. As the default workspace of its own key, it has the same state and lock.
-        if spec.kind == "consul" && workspace.take().is_some() {
-            options.insert("path".into(), terrace_place::consul_key(&settings)?.into());
+        if let Some((option, separator)) = BackendType::of(&spec.kind).workspace_suffix
+            && let Some(name) = workspace.take()
+        {
+            options
+                .insert(option.into(), (settings.required(option, &[])? + separator + name).into());
         } else if spec.kind == "local" {
             let file = spec.dir.join(terrace_place::local_file(&settings)?);
             options.insert("path".into(), file.to_string_lossy().into());

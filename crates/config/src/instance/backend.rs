@@ -3,37 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
+use terrace_place::BackendType;
 
 use super::Backend;
 use super::analyse::Subject;
 use super::record::Record;
 use crate::eval::{Value, constant};
-use crate::location::{Fields, Place, fields};
+use crate::location::{BackendSettings, Fields, fields};
 use crate::module::Module;
 use crate::settings::BackendSource;
 use crate::syntax::{Expr, File};
 use crate::tree::{Evaluator, Tree};
 use crate::{Diagnostic, Location, paths};
-
-/// The settings that are collections, so that `key=value` gives them as an expression.
-const COLLECTIONS: &[&str] = &[
-    "allowed_account_ids",
-    "assume_role",
-    "assume_role_policy_arns",
-    "assume_role_tags",
-    "assume_role_transitive_tag_keys",
-    "assume_role_with_web_identity",
-    "config_paths",
-    "endpoints",
-    "forbidden_account_ids",
-    "headers",
-    "impersonate_service_account_delegates",
-    "labels",
-    "lock_tags",
-    "shared_config_files",
-    "shared_credentials_files",
-    "state_tags",
-];
 
 pub(super) fn resolve(
     subject: &mut Subject,
@@ -145,7 +126,7 @@ impl Merged<'_, '_> {
     fn locate(&self, kind: &str, fields: &Fields) -> Result<Location, String> {
         let Subject { env, top, working_dir: dir, .. } = *self.subject;
         let config = &Value::Object(fields.clone());
-        Place { kind, config, workspace: self.workspace, env, top, dir }.locate()
+        BackendSettings { kind, config, workspace: self.workspace, env, top, dir }.locate()
     }
 
     /// Adds `TF_CLI_ARGS`, `terrace.toml` and the flags, and says whether there were any.
@@ -219,7 +200,7 @@ impl Merged<'_, '_> {
 
     fn argument(&mut self, argument: &str, locate: impl Fn(&Path) -> PathBuf) {
         match argument.split_once('=').map(|(key, text)| (key.trim(), text)) {
-            Some((key, text)) if COLLECTIONS.contains(&key) => {
+            Some((key, text)) if BackendType::of(self.kind).collection_options.contains(&key) => {
                 let value =
                     Expr::parse(text, key).map_err(|_| "it must be a list or an object".to_owned());
                 match value.and_then(|expr| constant(&expr)) {

@@ -6,7 +6,6 @@ use std::path::Path;
 use super::analyse::Subject;
 use super::{Backend, estate_name};
 use crate::eval::Value;
-use crate::location::NAMING;
 use crate::module::Module;
 use crate::syntax::{Attribute, Block, Body, Expr};
 use crate::tree::{Evaluator, Tree};
@@ -117,7 +116,8 @@ pub(super) fn resolve(subject: &mut Subject, tree: &Tree, evaluator: Evaluator) 
 pub(super) fn block_names_the_state(tree: &Tree, evaluator: Evaluator, backend: &Backend) -> bool {
     let written =
         |name: &str| evaluator.in_node(0, tree.root().backend.as_ref()?.expr(name)?).to_json();
-    NAMING.into_iter().all(|name| written(name).as_ref() == backend.config.get(name))
+    terrace_place::BackendType::naming_options()
+        .all(|name| written(name).as_ref() == backend.config.get(name))
 }
 
 /// Refuses a root that composes estates by hand: a copy of it would lose their records.

@@ -119,7 +119,8 @@ fn owner_tags(tags: &Expr) -> Vec<Expr> {
     owners.map(|(_, value)| tags.part(value)).filter(is_static).collect()
 }
 
-/// The name from a literal key of the backend block. A state's file name is no part of it.
+/// The name from a literal key of the backend block, for the three backends from which choudoufu
+/// takes one. A state's file name is no part of it.
 fn of_state_key(tree: &Tree) -> Option<String> {
     let backend = tree.root().backend.as_ref()?;
     let key = match backend.label(0) {

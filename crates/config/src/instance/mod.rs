@@ -282,6 +282,13 @@ pub struct Backend {
     pub init_args: Vec<String>,
 }
 
+impl Backend {
+    /// What is known of its type.
+    pub fn traits(&self) -> &'static terrace_place::BackendType {
+        terrace_place::BackendType::of(&self.kind)
+    }
+}
+
 impl fmt::Debug for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Backend")

@@ -1,30 +1,15 @@
 //! Where a state lives, spelt so that a backend and a read of it compare equal.
 
-mod aws;
-mod kubernetes;
-mod place;
-mod server;
-mod url;
+mod settings;
 
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
+use terrace_place::{BackendType, Server};
 
-pub(crate) use self::place::{Fields, Place, fields};
-use self::server::Server;
-
-/// The settings that, where a read and a backend both know them, must be equal for one state.
-pub(crate) const NAMING: [&str; 7] = [
-    "key",
-    "bucket",
-    "prefix",
-    "storage_account_name",
-    "container_name",
-    "secret_suffix",
-    "organization",
-];
+pub(crate) use self::settings::{BackendSettings, Fields, fields};
 
 /// Where a state lives. It holds no secret.
 ///
@@ -131,19 +116,10 @@ impl Hash for Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.kind.as_str() {
-            "local" | "http" => f.write_str(&self.name)?,
-            kind => write!(f, "{kind}://{}", self.name)?,
+        if !BackendType::of(&self.kind).name_is_address {
+            write!(f, "{}://", self.kind)?;
         }
+        f.write_str(&self.name)?;
         self.server.iter().try_for_each(|server| write!(f, " at {server}"))
-    }
-}
-
-/// The one name of backend types that share their states.
-pub(crate) fn family(kind: &str) -> &str {
-    match kind {
-        "cloud" => "remote",
-        "azure" => "azurerm",
-        other => other,
     }
 }

@@ -20,7 +20,7 @@ use crate::{Instance, InstanceId, Project, parallel};
 const MAX_SUGGESTED: usize = 4;
 
 /// The lookups of each of `instances` in the others, in the same order. `is_stated` says whether
-/// `terrace.toml` puts the instance at a position after another.
+/// `after` or a unit's `dependencies` puts the instance at a position after another.
 pub(crate) fn find(
     project: &Project,
     instances: &[&Instance],

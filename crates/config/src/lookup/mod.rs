@@ -36,7 +36,7 @@ pub(crate) use self::matching::find;
 pub use self::moves::{Identity, StoredObject};
 pub use self::planned::{Foreseen, ForeseenValue, ObjectChange};
 use self::query::Query;
-use crate::{Edge, EdgeKind, InstanceId};
+use crate::InstanceId;
 
 /// One instance of a data source, and another instance of the project that manages what it names.
 #[derive(Clone)]
@@ -51,7 +51,7 @@ pub struct Lookup {
     /// What follows from it.
     pub standing: Standing,
     /// The outputs that it uses, or `None` if any might be.
-    outputs: Option<BTreeSet<String>>,
+    pub(crate) outputs: Option<BTreeSet<String>>,
     query: Arc<Query>,
     /// Where the writer's relative paths start.
     writer_dir: PathBuf,
@@ -102,16 +102,6 @@ impl Lookup {
     pub fn object_blocks(&self) -> Vec<String> {
         let blocks: BTreeSet<_> = self.objects.iter().map(Declaration::block).collect();
         blocks.into_iter().collect()
-    }
-
-    pub(crate) fn edge(&self) -> Edge {
-        Edge {
-            to: self.writer.clone(),
-            kind: EdgeKind::Lookup,
-            file: self.data_source.file.clone(),
-            line: self.data_source.line,
-            outputs: self.outputs.clone(),
-        }
     }
 }
 

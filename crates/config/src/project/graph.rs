@@ -1,74 +1,13 @@
-//! The edges between instances, and the order that they give.
+//! The graph of the edges between instances, and the order that it gives.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 use std::fmt;
 
 use petgraph::graph::DiGraph;
-use serde::Serialize;
 
-use super::Project;
+use super::{Edge, EdgeKind, Project};
 use crate::{InstanceId, Lookup};
-
-/// A reason for an instance to come after another.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Edge {
-    /// The instance that comes first.
-    pub to: InstanceId,
-    /// What calls for the order.
-    pub kind: EdgeKind,
-    /// The file that says so, from the top.
-    pub file: String,
-    /// The line in that file.
-    pub line: usize,
-    /// The outputs that are used, or `None` if any might be.
-    pub outputs: Option<BTreeSet<String>>,
-}
-
-/// What calls for an [`Edge`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum EdgeKind {
-    /// A read.
-    Read,
-    /// `after` in `terrace.toml`.
-    After,
-    /// `inputs` in `terrace.toml`.
-    Input,
-    /// A data source that names an object of this instance. [`Project::lookups`] has both ends.
-    Lookup,
-    /// A read that could not be worked out, and that may be of this instance.
-    Possible,
-}
-
-impl EdgeKind {
-    /// Whether the root takes anything from the other instance, and does not merely follow it.
-    pub fn carries_values(self) -> bool {
-        match self {
-            Self::Read | Self::Input | Self::Lookup | Self::Possible => true,
-            Self::After => false,
-        }
-    }
-
-    /// Whether the outputs in the other instance's state reach the root along such an edge.
-    pub fn carries_outputs(self) -> bool {
-        match self {
-            Self::Read | Self::Input | Self::Possible => true,
-            Self::After | Self::Lookup => false,
-        }
-    }
-
-    /// What the root does to the other instance, as in "app reads network".
-    pub fn verb(self) -> &'static str {
-        match self {
-            Self::Read => "reads",
-            Self::After => "comes after",
-            Self::Input => "takes an input from",
-            Self::Lookup => "looks up an object of",
-            Self::Possible => "may read",
-        }
-    }
-}
 
 /// Instances that each come after the next, and the last after the first.
 #[derive(Clone, Debug, PartialEq, Eq)]

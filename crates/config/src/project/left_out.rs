@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Project;
-use super::link::{Certainty, Reading};
+use super::edges::{Certainty, Reading};
 use super::units::Unit;
 use crate::discover::{Checkout, GENERATED, has_state, terragrunt};
 use crate::instance::{Analyser, may_hide_a_backend};

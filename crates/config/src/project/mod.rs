@@ -2,11 +2,11 @@
 
 mod changed;
 mod dialects;
+mod edges;
 mod files;
 mod flags;
 mod graph;
 mod left_out;
-mod link;
 mod moves;
 mod names;
 mod offers;
@@ -24,9 +24,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
-pub use graph::{Cycle, Edge, EdgeKind};
+pub use edges::{Certainty, Edge, EdgeKind, Reading, RecordedRead};
+pub use graph::Cycle;
 pub use left_out::LeftOut;
-pub use link::{Certainty, Reading, RecordedRead};
 pub use moves::DeclaredMove;
 pub use select::Selection;
 
@@ -34,7 +34,7 @@ use crate::discover::{self, Skipped};
 use crate::eval::Value;
 use crate::instance::Analyser;
 use crate::loader::Loader;
-use crate::location::{Location, Place};
+use crate::location::{BackendSettings, Location};
 use crate::options::Layers;
 use crate::settings::{MoveEntry, Recipe, Settings, instances};
 use crate::terragrunt::find::Context;
@@ -292,7 +292,7 @@ impl Project {
         kind: &str,
         options: &Json,
     ) -> Option<Location> {
-        let place = Place {
+        let settings = BackendSettings {
             kind,
             config: &Value::from_json(options),
             workspace,
@@ -300,7 +300,7 @@ impl Project {
             top: &self.top,
             dir: instance.working_dir(),
         };
-        place.locate().ok()
+        settings.locate().ok()
     }
 
     /// An absolute path as it is named from the top.

@@ -128,9 +128,7 @@ impl Project {
         let mut kept: BTreeSet<_> = pending.iter().map(|instance| instance.path.clone()).collect();
         while let Some(reader) = pending.pop() {
             // An example that declares what a root looks up is still only an example.
-            let ordered = self.edges(&reader.id).iter();
-            let ordered =
-                ordered.filter(|it| !matches!(it.kind, EdgeKind::Possible | EdgeKind::Lookup));
+            let ordered = self.edges(&reader.id).iter().filter(|edge| edge.kind.is_stated());
             let read = reader
                 .reads
                 .iter()

@@ -6,10 +6,10 @@ use super::Project;
 use crate::discover::Checkout;
 use crate::eval::Value;
 use crate::instance::Analyser;
-use crate::location::Place;
+use crate::location::BackendSettings;
 use crate::options::Layers;
 use crate::terragrunt::Outputs;
-use crate::{Diagnostic, Edge, EdgeKind, Env, Error, Instance, ModuleSource, parallel, paths};
+use crate::{Diagnostic, Env, Error, Instance, ModuleSource, parallel, paths};
 
 impl Project {
     /// Analyses a unit again, with these outputs of its dependencies.
@@ -78,7 +78,7 @@ impl Project {
                 && let Some(unit) = &instance.unit
                 && let Some(dir) = unit.working_dir_as_if(&in_original)
             {
-                let place = Place {
+                let settings = BackendSettings {
                     kind: "local",
                     config: &Value::from_json(&serde_json::json!(instance.backend.config)),
                     workspace: &instance.workspace,
@@ -86,7 +86,7 @@ impl Project {
                     top,
                     dir: &dir,
                 };
-                instance.backend.location = place.locate().ok();
+                instance.backend.location = settings.locate().ok();
             }
         }
         self
@@ -97,19 +97,6 @@ impl Project {
         let units = self.instances.values().filter_map(|instance| instance.unit.as_ref());
         self.unit_templates.contains(dir)
             || units.flat_map(|unit| &unit.copy.origins).any(|origin| origin == dir)
-    }
-
-    /// The edges of a unit's `dependency` and `dependencies` blocks.
-    pub(super) fn dependency_edges(&self, instance: &Instance) -> Vec<Edge> {
-        let all = instance.unit.iter().flat_map(|unit| &unit.dependencies);
-        let edges = all.filter(|it| self.instances.contains_key(&it.id)).map(|it| Edge {
-            to: it.id.clone(),
-            kind: if it.reads_outputs { EdgeKind::Input } else { EdgeKind::After },
-            file: it.file.clone(),
-            line: it.line,
-            outputs: it.outputs.clone(),
-        });
-        edges.collect()
     }
 
     /// Has what an excluded unit depends on run only when named too, if its block says so.

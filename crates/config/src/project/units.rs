@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::link::Certainty;
+use super::edges::Certainty;
 use crate::loader::Loader;
 use crate::syntax::File;
 use crate::{Instance, paths};

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Declared, InstanceKey, Read, ReadInstance, Target};
 use crate::Diagnostic;
 use crate::eval::Value;
-use crate::location::{Place, fields};
+use crate::location::{BackendSettings, fields};
 use crate::options::Layers;
 use crate::syntax::Block;
 use crate::tree::{Evaluator, Repetition, Tree};
@@ -123,8 +123,15 @@ impl Resolver<'_> {
         let location =
             kind.as_ref().and_then(|kind| Ok((kind, workspace.as_ref()?))).map_err(String::clone);
         let location = location.and_then(|(kind, workspace)| {
-            Place { kind, config: &config, workspace, env: self.env, top: self.top, dir: self.dir }
-                .locate()
+            BackendSettings {
+                kind,
+                config: &config,
+                workspace,
+                env: self.env,
+                top: self.top,
+                dir: self.dir,
+            }
+            .locate()
         });
         // Settings that are all known and still name no state are refused by the backend.
         let is_known = config.is_known() && kind.is_ok() && workspace.is_ok();

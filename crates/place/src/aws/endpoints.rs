@@ -59,7 +59,10 @@ pub struct Endpoints {
 
 impl Endpoints {
     /// Reads the settings of an `s3` backend.
-    pub fn of<O: Options>(options: &O, profiles: &Profiles) -> Result<Endpoints, O::Error> {
+    pub fn of<O: Options + ?Sized>(
+        options: &O,
+        profiles: &Profiles,
+    ) -> Result<Endpoints, O::Error> {
         let mut custom = BTreeMap::new();
         for service in
             [Service::S3, Service::DynamoDb, Service::Sts, Service::Sso, Service::SsoOidc]
@@ -116,7 +119,10 @@ impl Endpoints {
 impl Profiles {
     /// Whether a service for signing in has no URL but the one that is set for all services. The
     /// SDK heeds that in some versions, and in others asks AWS for the credentials of a profile.
-    pub fn has_disputed_endpoint<O: Options>(&self, options: &O) -> Result<bool, O::Error> {
+    pub fn has_disputed_endpoint<O: Options + ?Sized>(
+        &self,
+        options: &O,
+    ) -> Result<bool, O::Error> {
         let general = options.variable("AWS_ENDPOINT_URL");
         let Some(general) = general.as_deref().or(self.setting("endpoint_url")) else {
             return Ok(false);
@@ -133,7 +139,7 @@ impl Profiles {
     }
 
     /// The URL that is set for a service in the place of AWS's own.
-    pub fn endpoint<O: Options>(
+    pub fn endpoint<O: Options + ?Sized>(
         &self,
         options: &O,
         service: Service,

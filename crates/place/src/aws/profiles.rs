@@ -30,7 +30,7 @@ pub struct Profiles {
 impl Profiles {
     /// Reads the files. One that cannot be opened counts as empty, as in the SDK. So does a pipe,
     /// which can be read only once and is left to the engine.
-    pub fn load<O: Options>(options: &O) -> Result<Profiles, O::Error> {
+    pub fn load<O: Options + ?Sized>(options: &O) -> Result<Profiles, O::Error> {
         let named = options.optional("profile", &["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])?;
         let [config, credentials] = files(options)?;
         let is_out_of_reach = |path: &PathBuf| {
@@ -70,7 +70,7 @@ impl Profiles {
 }
 
 /// The config files and the credentials files, each in order. They need not exist.
-fn files<O: Options>(options: &O) -> Result<[Vec<PathBuf>; 2], O::Error> {
+fn files<O: Options + ?Sized>(options: &O) -> Result<[Vec<PathBuf>; 2], O::Error> {
     let listed = |name: &str, single: Option<String>, usual: PathBuf| {
         let mut paths = options.list(name)?;
         if paths.is_empty() {

@@ -38,7 +38,7 @@ pub enum Origin<'a> {
 impl Profiles {
     /// Follows the profile in use through each `source_profile`. A profile that the SDK refuses is
     /// an error, and never stands for the machine's role.
-    pub fn sign_in<O: Options>(&self, options: &O) -> Result<SignIn<'_>, O::Error> {
+    pub fn sign_in<O: Options + ?Sized>(&self, options: &O) -> Result<SignIn<'_>, O::Error> {
         let (mut name, mut visited, mut roles) = (self.selected(), Vec::new(), Vec::new());
         if !self.is_in_use() {
             return Ok(SignIn { origin: Origin::Machine, roles });

@@ -82,21 +82,10 @@ pub fn why(listing: &Listing<'_>) -> String {
                 file.display()
             ));
         }
-        for edge in listing.project.edges(&instance.id) {
-            let used = edge
-                .outputs
-                .as_ref()
-                .map(|names| names.iter().cloned().collect::<Vec<_>>().join(", "));
-            let how = match (&edge.kind, used.as_deref()) {
-                (EdgeKind::After, _) => "is ordered after it".to_owned(),
-                (EdgeKind::Lookup, _) => continue,
-                (EdgeKind::Possible, _) => "has a read that could be of it".to_owned(),
-                (kind, _) if !kind.carries_outputs() => format!("{} it", kind.verb()),
-                (_, None) => "reads all its outputs".to_owned(),
-                (_, Some("")) => "reads its state, but uses no output".to_owned(),
-                (_, Some(names)) => format!("reads {names}"),
-            };
-            lines.push(format!("after {}: {how} ({}:{})", edge.to, edge.file, edge.line));
+        // A lookup has a longer line below, with both its ends.
+        let edges = listing.project.edges(&instance.id).iter();
+        for edge in edges.filter(|edge| edge.kind != EdgeKind::Lookup) {
+            lines.push(format!("after {}: {} ({}:{})", edge.to, edge.why(), edge.file, edge.line));
         }
         lines.extend(lookups::why(listing.project, &instance.id));
         for read in &instance.reads {

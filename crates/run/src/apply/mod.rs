@@ -21,7 +21,7 @@ use crate::schedule::stages::{Conflict, Stages};
 use crate::schedule::{Applying, PerRoot, RootIndex, Verdict};
 use crate::states::StateKey;
 use crate::units::Retries;
-use crate::{Error, OnFailure, Planned, Run, after_apply, basis, pool, saved, workspaces};
+use crate::{Error, OnFailure, Planned, Run, after_apply, basis, guards, pool, saved, workspaces};
 
 /// Decides about plans that the approval does not cover.
 pub type Ask<'a> = &'a mut dyn FnMut(&[Outside]) -> bool;
@@ -114,9 +114,7 @@ fn refuse_to_start(planned @ Planned { run, review, .. }: &Planned<'_>) -> Resul
     {
         return Err(Error::NothingToRefresh(estate.id.clone()));
     }
-    run.project.refuse_trial()?;
-    run.states.refuse_unsettled(run.roots.map(|_, root| root.instance).values())?;
-    after_apply::refuse_to_pass(planned)?;
+    guards::before_applying(planned)?;
     match review.failure() {
         Some(obstacle) if run.options.on_failure != OnFailure::Continue => Err(obstacle.into()),
         _ => Ok(()),

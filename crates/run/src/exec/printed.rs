@@ -36,7 +36,7 @@ impl PrintedCall {
             .strip_prefix("-backend-config=")
             .and_then(|pair| pair.split_once('='))
         {
-            Some((name, _)) if terrace_backends::is_secret_option(name) => {
+            Some((name, _)) if terrace_place::is_secret_option(name) => {
                 format!("-backend-config={name}={PLACEHOLDER}")
             }
             _ => arg.clone(),
@@ -121,7 +121,7 @@ fn holds_a_secret(instance: &Instance, name: &str, value: &str) -> bool {
     });
     let authority = value.split_once("://").and_then(|(_, rest)| rest.split('/').next());
     is_secret_variable
-        || terrace_backends::is_secret_option(name)
+        || terrace_place::is_secret_option(name)
         || name.to_uppercase().split('_').any(|word| SECRET_WORDS.contains(&word))
         || authority.is_some_and(|authority| authority.contains('@'))
 }

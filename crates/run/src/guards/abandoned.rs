@@ -3,27 +3,25 @@
 use serde_json::Value;
 use terrace_address::InstanceAddress;
 use terrace_apply_output::Diagnostic;
-use terrace_config::{Abandoned, Instance, StoredObject};
-use terrace_plan_slice::Slice;
+use terrace_config::{Abandoned, StoredObject};
 use terrace_review::Mode;
 
+use super::Proposal;
 use crate::Run;
 use crate::lookups::provider_aliases;
 use crate::workdir::{error_of, warning_of};
 
 /// The error for a plan that deletes or renames such an object. As for a removed output, it is only
 /// a warning if the plan is not to be applied, or if that is allowed.
-pub(crate) fn refuse_abandoning(
-    run: &Run<'_>,
-    instance: &Instance,
-    slice: &Slice,
-) -> Option<Diagnostic> {
+pub(super) fn refuse_abandoning(
+    &Proposal { run, instance, slice, .. }: &Proposal<'_>,
+) -> Vec<Diagnostic> {
     let mut changes = slice.changes();
     changes.retain(|it| {
         it.managed && it.deposed.is_none() && !it.action.forgets() && !it.before.is_null()
     });
     if run.options.mode_of(instance) != Mode::Normal || changes.is_empty() {
-        return None;
+        return Vec::new();
     }
     let aliases = provider_aliases(run.states.stored(&instance.id).as_deref());
     let changes: Vec<(InstanceAddress, _)> =
@@ -45,7 +43,7 @@ pub(crate) fn refuse_abandoning(
     let mut lines: Vec<_> = lines.collect();
     lines.dedup();
     if lines.is_empty() {
-        return None;
+        return Vec::new();
     }
     let message = format!(
         "{} deletes or renames an object that is still looked up\n{}\n\
@@ -54,7 +52,7 @@ pub(crate) fn refuse_abandoning(
         lines.join("\n")
     );
     let is_refused = run.options.will_apply && !run.options.allow_breaking;
-    Some(if is_refused { error_of(message) } else { warning_of(message) })
+    vec![if is_refused { error_of(message) } else { warning_of(message) }]
 }
 
 /// Whether the reader's state shows that its data source gave this very object, or cannot be read.

@@ -4,8 +4,9 @@ use terrace_apply_output::Diagnostic;
 use terrace_config::Instance;
 use terrace_engine::Command;
 use terrace_plan_slice::{Secrets, Slice};
-use terrace_review::{Event, Mode, PlanStatus, Step};
+use terrace_review::{Event, Mode, Step};
 
+use super::Proposal;
 use crate::Run;
 use crate::masks::Mask;
 use crate::workdir::error_of;
@@ -16,14 +17,10 @@ const OUTPUT_BYTES: usize = 16 << 10;
 
 /// Runs the commands for a planned instance, and gives the error of one that fails.
 pub(super) fn after_plan(
-    run: &Run<'_>,
-    instance: &Instance,
-    slice: &Slice,
-    status: PlanStatus,
-    mask: &Mask,
-) -> Option<Diagnostic> {
+    &Proposal { run, instance, slice, status, mask }: &Proposal<'_>,
+) -> Vec<Diagnostic> {
     let commands = Commands { run, instance, slice, mask, status: &status.to_string() };
-    commands.run_all("after_plan", &instance.after_plan)
+    Vec::from_iter(commands.run_all("after_plan", &instance.after_plan))
 }
 
 /// Runs the commands for an applied instance, and gives the error of one that fails.

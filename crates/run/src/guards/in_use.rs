@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 
 use terrace_apply_output::Diagnostic;
 use terrace_config::Instance;
-use terrace_plan_slice::{Action, Slice};
+use terrace_plan_slice::Action;
 use terrace_review::Mode;
 
-use super::patterns;
 use super::readers::{Candidate, LiveReader};
+use super::{Proposal, patterns};
 use crate::workdir::{error_of, warning_of};
 use crate::{Error, Run};
 
 /// Refuses to destroy what may be in use: a root that something outside the run may read, or a
 /// workspace that the user has not chosen.
-pub(crate) fn refuse_live(run: &Run<'_>) -> Result<(), Error> {
+pub(super) fn refuse_live(run: &Run<'_>) -> Result<(), Error> {
     let is_doomed = |instance: &&Instance| run.options.mode_of(instance) == Mode::Destroy;
     let all = || run.roots.values().iter().map(|root| root.instance);
     let ids = all().filter(is_doomed).map(|instance| instance.id.clone()).collect();
@@ -53,14 +53,12 @@ pub(crate) fn refuse_live(run: &Run<'_>) -> Result<(), Error> {
 /// The error for a plan that removes outputs which something outside the run may use. It is only
 /// a warning if the plan is not to be applied, or if that is allowed.
 pub(super) fn refuse_removed_outputs(
-    run: &Run<'_>,
-    instance: &Instance,
-    slice: &Slice,
-) -> Option<Diagnostic> {
+    &Proposal { run, instance, slice, .. }: &Proposal<'_>,
+) -> Vec<Diagnostic> {
     let removed = slice.output_changes().into_iter().filter(|it| it.action == Action::Delete);
     let removed: BTreeSet<_> = removed.map(|output| output.name.to_owned()).collect();
     if run.options.mode_of(instance) == Mode::Destroy || removed.is_empty() {
-        return None;
+        return Vec::new();
     }
     // A root that is destroyed later still needs the outputs, and has no preview to show that.
     let goes_first = |reader: &Instance| {
@@ -72,7 +70,7 @@ pub(super) fn refuse_removed_outputs(
     };
     let readers = live(run, &Candidate::all(run.project), instance, Some(&removed), &is_in_hand);
     if readers.is_empty() {
-        return None;
+        return Vec::new();
     }
     let message = format!(
         "{} removes an output ({}) that is still read by {}\n\
@@ -82,9 +80,9 @@ pub(super) fn refuse_removed_outputs(
         described(&readers)
     );
     if run.options.will_apply && !run.options.allow_breaking {
-        return Some(error_of(message));
+        return vec![error_of(message)];
     }
-    Some(warning_of(message))
+    vec![warning_of(message)]
 }
 
 fn live(

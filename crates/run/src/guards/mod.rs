@@ -1,90 +1,127 @@
 //! The guards, which refuse what may do harm.
 //!
-//! Those of [`ON_A_PLAN`] judge one root's plan. Two come before any plan: `places` refuses a
-//! backend that leads to another state than it did, and `in_use` a destroy of what is still read.
+//! A new one is a function, and an entry in [`ALL`] that says when it judges. `plan`, `apply` and
+//! `destroy` then call it.
 
 mod abandoned;
 pub(crate) mod commands;
-pub(crate) mod in_use;
+mod in_use;
+mod other_engine;
 mod patterns;
 pub(crate) mod places;
 pub(crate) mod protect;
 pub(crate) mod readers;
 mod renames;
+mod unfinished;
 
 use terrace_apply_output::Diagnostic;
 use terrace_config::Instance;
+use terrace_engine::Engine;
 use terrace_plan_slice::Slice;
 use terrace_review::{Mode, PlanStatus};
+use terrace_statefile::State;
 
-use crate::Run;
 use crate::masks::Mask;
-use crate::workdir::{error_of, from_config};
+use crate::workdir::{error_of, errors_of, from_config};
+use crate::{Error, Planned, Run};
 
-/// Gives an error to refuse a root's plan, or a warning.
-type Guard = fn(&Run<'_>, &Instance, &Slice) -> Option<Diagnostic>;
-
-/// Each judges every preview and own plan that has changes, a destroy's too.
-const ON_A_PLAN: [Guard; 5] = [
-    refuse_protected,
-    in_use::refuse_removed_outputs,
-    abandoned::refuse_abandoning,
-    refuse_unknown_consumers,
-    patterns::refuse_stranding,
+/// The guards of one moment judge in this order.
+const ALL: &[Guard] = &[
+    Guard::OnState(refuse_moved),
+    Guard::OnState(other_engine::refuse),
+    Guard::BeforePlanning(in_use::refuse_live),
+    Guard::OnChanges(protect::refuse_breaches),
+    Guard::OnChangesOrRefresh(in_use::refuse_removed_outputs),
+    Guard::OnChanges(abandoned::refuse_abandoning),
+    Guard::OnChanges(refuse_unknown_consumers),
+    Guard::OnChanges(patterns::refuse_stranding),
+    Guard::OnChanges(refuse_lapsed_settings),
+    Guard::OnChanges(commands::after_plan),
+    Guard::BeforeApplying(|planned| Ok(planned.run.project.refuse_trial()?)),
+    Guard::BeforeApplying(unfinished::refuse_unsettled_states),
+    Guard::BeforeApplying(unfinished::refuse_untested_ancestors),
 ];
 
-/// What the guards say of a plan that has changes. An error among it refuses the plan.
-pub(crate) fn judge_plan(
-    run: &Run<'_>,
-    instance: &Instance,
-    slice: &Slice,
-    status: PlanStatus,
-    mask: &Mask,
-) -> Vec<Diagnostic> {
-    if run.options.mode == Mode::RefreshOnly {
-        // It changes no object, but it does store the outputs of today's files.
-        return Vec::from_iter(in_use::refuse_removed_outputs(run, instance, slice));
-    }
-    let mut found =
-        Vec::from_iter(ON_A_PLAN.iter().filter_map(|guard| guard(run, instance, slice)));
-    found.extend(instance.lapsed_settings.iter().map(|it| from_config(run.project, it)));
-    found.extend(commands::after_plan(run, instance, slice, status, mask));
-    found
+/// A check, by the moment at which it judges.
+enum Guard {
+    /// Each time a root's state has been read for a plan. A refusal is that root's error.
+    OnState(fn(&StoredState<'_>) -> Result<(), Vec<Diagnostic>>),
+    /// Once, when all states have been read. A refusal ends the run.
+    BeforePlanning(fn(&Run<'_>) -> Result<(), Error>),
+    /// On each preview and own plan that has changes, a destroy's too. An error among what it says
+    /// is that root's error in every report, and the rest are warnings.
+    OnChanges(fn(&Proposal<'_>) -> Vec<Diagnostic>),
+    /// The same, and on a refresh-only plan, which changes no object but does store today's outputs.
+    OnChangesOrRefresh(fn(&Proposal<'_>) -> Vec<Diagnostic>),
+    /// Once, after the approval. A refusal ends the run with nothing applied.
+    BeforeApplying(fn(&Planned<'_>) -> Result<(), Error>),
 }
 
-fn refuse_protected(run: &Run<'_>, instance: &Instance, slice: &Slice) -> Option<Diagnostic> {
-    if run.options.allow_protected {
-        None
-    } else {
-        protect::violation(run.project, instance, slice)
-    }
+/// A root's state, as it was just read.
+pub(crate) struct StoredState<'a> {
+    pub(crate) run: &'a Run<'a>,
+    pub(crate) instance: &'a Instance,
+    pub(crate) engine: &'a Engine,
+    /// `None` if the root has no state yet.
+    pub(crate) state: Option<&'a State>,
+}
+
+/// A root's plan that has changes.
+#[derive(Clone, Copy)]
+pub(crate) struct Proposal<'a> {
+    pub(crate) run: &'a Run<'a>,
+    pub(crate) instance: &'a Instance,
+    pub(crate) slice: &'a Slice,
+    pub(crate) status: PlanStatus,
+    pub(crate) mask: &'a Mask,
+}
+
+pub(crate) fn judge_state(stored: &StoredState<'_>) -> Result<(), Vec<Diagnostic>> {
+    ALL.iter().try_for_each(|guard| match guard {
+        Guard::OnState(judge) => judge(stored),
+        _ => Ok(()),
+    })
+}
+
+pub(crate) fn before_planning(run: &Run<'_>) -> Result<(), Error> {
+    ALL.iter().try_for_each(|guard| match guard {
+        Guard::BeforePlanning(judge) => judge(run),
+        _ => Ok(()),
+    })
+}
+
+/// What all guards say of a plan. An error among it refuses the plan.
+pub(crate) fn judge_plan(proposal: &Proposal<'_>) -> Vec<Diagnostic> {
+    let only_refreshes = proposal.run.options.mode == Mode::RefreshOnly;
+    let said = ALL.iter().flat_map(|guard| match guard {
+        Guard::OnChanges(judge) if !only_refreshes => judge(proposal),
+        Guard::OnChangesOrRefresh(judge) => judge(proposal),
+        _ => Vec::new(),
+    });
+    said.collect()
+}
+
+pub(crate) fn before_applying(planned: &Planned<'_>) -> Result<(), Error> {
+    ALL.iter().try_for_each(|guard| match guard {
+        Guard::BeforeApplying(judge) => judge(planned),
+        _ => Ok(()),
+    })
+}
+
+/// Refuses a backend that leads to another state than it did.
+fn refuse_moved(stored: &StoredState<'_>) -> Result<(), Vec<Diagnostic>> {
+    let judged = stored.run.states.refuse_moved(stored.instance, stored.state);
+    judged.map_err(|error| errors_of(error.problem))
 }
 
 fn refuse_unknown_consumers(
-    run: &Run<'_>,
-    instance: &Instance,
-    slice: &Slice,
-) -> Option<Diagnostic> {
-    let offers = run.tools.offers_of(&instance.id)?;
-    offers.refuse_unknown_consumers(&run.states, slice).err().map(error_of)
+    &Proposal { run, instance, slice, .. }: &Proposal<'_>,
+) -> Vec<Diagnostic> {
+    let Some(offers) = run.tools.offers_of(&instance.id) else { return Vec::new() };
+    Vec::from_iter(offers.refuse_unknown_consumers(&run.states, slice).err().map(error_of))
 }
 
-/// What `protect` would have refused of an instance's plan and moves, but for `--allow-protected`.
-pub(crate) fn lifted(run: &Run<'_>, instance: &Instance, slice: Option<&Slice>) -> Vec<String> {
-    if !run.options.allow_protected {
-        return Vec::new();
-    }
-    let breaches = slice.map(|slice| protect::breaches(run.project, instance, slice));
-    let mut lines = breaches.unwrap_or_default();
-    for planned in run.moves.of(&instance.id).iter().filter(|it| it.what.source == instance.id) {
-        let target = &run.project.instances[&planned.what.destination];
-        for (from, to) in &planned.objects {
-            if let Some(glob) = protect::glob_over(run.project, instance, from)
-                && protect::glob_over(run.project, target, to).is_none()
-            {
-                lines.push(format!("move {from} (protected by {glob})"));
-            }
-        }
-    }
-    lines
+/// Refuses a root that a table of `terrace.toml` may have been meant for, and no longer fits.
+fn refuse_lapsed_settings(&Proposal { run, instance, .. }: &Proposal<'_>) -> Vec<Diagnostic> {
+    instance.lapsed_settings.iter().map(|it| from_config(run.project, it)).collect()
 }

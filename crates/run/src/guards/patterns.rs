@@ -7,13 +7,13 @@ use std::collections::BTreeSet;
 
 use terrace_apply_output::Diagnostic;
 use terrace_config::{Instance, InstanceId, Project};
-use terrace_plan_slice::Slice;
 
+use super::Proposal;
 use super::readers::{Candidate, LiveReader, cause};
 use crate::workdir::error_of;
 use crate::workdir::files::entries;
 use crate::workdir::scratch::file_name;
-use crate::{Error, Run, States};
+use crate::{Error, States};
 
 /// What stands for each `*` in the made-up name.
 const PROBE: &str = "terraceprobe";
@@ -34,16 +34,12 @@ pub(crate) fn live_readers(
 
 /// The error for retiring a root while instances of its patterns have objects. Its directory is
 /// deleted next, and nothing could destroy them then.
-pub(super) fn refuse_stranding(
-    run: &Run<'_>,
-    instance: &Instance,
-    _: &Slice,
-) -> Option<Diagnostic> {
+pub(super) fn refuse_stranding(&Proposal { run, instance, .. }: &Proposal<'_>) -> Vec<Diagnostic> {
     if !run.options.retires(instance) || instance.is_short_lived {
-        return None;
+        return Vec::new();
     }
     let message = match stored_siblings(&run.states, instance) {
-        Ok(names) if names.is_empty() => return None,
+        Ok(names) if names.is_empty() => return Vec::new(),
         Ok(names) => format!(
             "retiring it would leave the objects of its instances {}\n\
              Destroy each first, as with `terrace destroy {} --instance {}`.",
@@ -55,7 +51,7 @@ pub(super) fn refuse_stranding(
             format!("it is not known whether instances of its patterns have objects\n{why}")
         }
     };
-    Some(error_of(message))
+    vec![error_of(message)]
 }
 
 /// The names, which the command has not given, of a root's short-lived instances that have objects.

@@ -5,7 +5,9 @@ use terrace_apply_output::Diagnostic;
 use terrace_config::{Instance, Project};
 use terrace_plan_slice::Slice;
 
+use super::Proposal;
 use super::renames::{self, Moved};
+use crate::Run;
 use crate::workdir::error_of;
 
 /// What `protect` covers in one instance.
@@ -98,23 +100,44 @@ impl Protection {
 }
 
 /// The error for an instance's plan, if it destroys or replaces what is protected.
-pub(super) fn violation(
-    project: &Project,
-    instance: &Instance,
-    slice: &Slice,
-) -> Option<Diagnostic> {
-    let lines = breaches(project, instance, slice);
-    (!lines.is_empty()).then(|| {
+pub(super) fn refuse_breaches(
+    &Proposal { run, instance, slice, .. }: &Proposal<'_>,
+) -> Vec<Diagnostic> {
+    if run.options.allow_protected {
+        return Vec::new();
+    }
+    let lines = breaches(run.project, instance, slice);
+    Vec::from_iter((!lines.is_empty()).then(|| {
         error_of(format!(
             "the plan destroys or replaces what terrace.toml protects\n{}\n\
              If that is meant, give --allow-protected.",
             lines.join("\n")
         ))
-    })
+    }))
+}
+
+/// What `protect` would have refused of an instance's plan and moves, but for `--allow-protected`.
+pub(crate) fn lifted(run: &Run<'_>, instance: &Instance, slice: Option<&Slice>) -> Vec<String> {
+    if !run.options.allow_protected {
+        return Vec::new();
+    }
+    let breaches = slice.map(|slice| breaches(run.project, instance, slice));
+    let mut lines = breaches.unwrap_or_default();
+    for planned in run.moves.of(&instance.id).iter().filter(|it| it.what.source == instance.id) {
+        let target = &run.project.instances[&planned.what.destination];
+        for (from, to) in &planned.objects {
+            if let Some(glob) = glob_over(run.project, instance, from)
+                && glob_over(run.project, target, to).is_none()
+            {
+                lines.push(format!("move {from} (protected by {glob})"));
+            }
+        }
+    }
+    lines
 }
 
 /// A line for each protected object that an instance's plan destroys or replaces, or may.
-pub(super) fn breaches(project: &Project, instance: &Instance, slice: &Slice) -> Vec<String> {
+fn breaches(project: &Project, instance: &Instance, slice: &Slice) -> Vec<String> {
     let changes = slice.changes();
     let removes = changes.iter().any(|change| change.action.deletes() || change.action.replaces());
     if instance.protect.is_empty() || !removes && slice.unknown_fields().is_empty() {

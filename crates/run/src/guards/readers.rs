@@ -233,7 +233,8 @@ impl States<'_> {
             (Some(workspace), evidence(&reader.id, self.open_at(reader, spec)))
         };
         let (mut names, mut doubt) = (self.workspaces_seen(reader), None);
-        if !matches!(&*backend.kind, "local" | "http") {
+        // The workspaces of a local state are among those seen.
+        if backend.kind != "local" && backend.traits().has_workspaces {
             match self.list_workspaces(reader) {
                 Ok(listed) => names.extend(listed),
                 Err(error) => {

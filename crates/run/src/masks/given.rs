@@ -1,9 +1,9 @@
 //! The secrets in a root's own variables, settings and data sources.
 
 use serde_json::{Map, Value};
-use terrace_backends::is_secret_option;
 use terrace_config::Instance;
 use terrace_config::secrecy::Sources;
+use terrace_place::is_secret_option;
 use terrace_plan_slice::{Secrets, Slice, names_a_credential};
 
 use super::stored::DataSources;

@@ -176,7 +176,7 @@ impl<'r> Own<'r> {
     /// may have changed. A failure is given an error if the engine printed none.
     fn checked(&self, exit: Exit, output: &Output, events: &mut Vec<Event>) -> Exit {
         let is_error = |event: &Event| matches!(event, Event::Diagnostic(found) if found.error);
-        let runs_here = !matches!(&*self.instance().backend.kind, "cloud" | "remote");
+        let runs_here = !self.instance().backend.traits().runs_on_server;
         match (exit, events.iter().any(is_error)) {
             (Exit::Success, true) => Exit::Failure,
             (Exit::Success, false)

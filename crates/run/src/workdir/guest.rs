@@ -195,7 +195,7 @@ fn may_be_hosted(instance: &Instance, env: &Env) -> bool {
     // Only a provider that the engine has started adds to the engine's log.
     !logs::is_wanted(env)
         && env.get(REATTACH).is_none_or(String::is_empty)
-        && !matches!(&*instance.backend.kind, "cloud" | "remote")
+        && !instance.backend.traits().runs_on_server
         && !instance.tree.has_unfetched()
         && !blocks(instance).any(runs_when_planned)
 }

@@ -141,7 +141,7 @@ impl Workdir {
             is_patient: true,
             evaluates_early: takes_variables(engine, instance, "init"),
             runs_programs: runs_programs(instance),
-            has_default_workspace: !matches!(&*instance.backend.kind, "cloud" | "remote"),
+            has_default_workspace: !instance.backend.traits().runs_on_server,
         });
         if !needs_own_data_dir(instance, options) {
             workdir.use_private_data_dir();

@@ -96,6 +96,23 @@ fn an_ambiguous_match_is_suggested_until_after_settles_it() {
 }
 
 #[test]
+fn the_dependencies_of_a_unit_settle_an_ambiguous_match_as_after_does() {
+    let found_with = |file: &str| {
+        let (sample, _host) = crate::terragrunt::units(&[
+            ("app/terragrunt.hcl", file),
+            ("app/main.tf", &looks_up("p")),
+            ("blue/terragrunt.hcl", ""),
+            ("blue/main.tf", &writes("p")),
+            ("green/terragrunt.hcl", ""),
+            ("green/main.tf", &writes("p")),
+        ]);
+        found(&sample.load())
+    };
+    assert_eq!(found_with(""), "app ? blue, app ? green");
+    assert_eq!(found_with("dependencies { paths = [\"../green\"] }"), "app > green");
+}
+
+#[test]
 fn an_example_is_no_writer_and_no_rival() {
     let sample = roots(&[("app", &(s3("app") + &looks_up("p"))), ("examples/basic", &writes("p"))]);
     assert_eq!((sample.ids(), found(&sample.load()).as_str()), (vec!["app".to_owned()], ""));
