@@ -14,6 +14,7 @@ use crate::workdir::files::write_private;
 
 /// How much of the end of a command's output is kept.
 const OUTPUT_BYTES: usize = 16 << 10;
+const WORKSPACE: &str = "TF_WORKSPACE";
 
 /// Runs the commands for a planned instance, and gives the error of one that fails.
 pub(super) fn after_plan(
@@ -71,6 +72,13 @@ impl Commands<'_> {
         let (file, input) = (dir.path().join("plan.json"), self.slice.json().to_string());
         write_private(&file, input.as_bytes()).map_err(error_of)?;
         let mut env = project.environment(instance);
+        // An engine that the command starts would otherwise use whichever workspace was last selected.
+        if instance.workspace != "default"
+            || instance.selected_workspace.is_some()
+            || env.contains_key(WORKSPACE)
+        {
+            env.insert(WORKSPACE.to_owned(), instance.workspace.clone());
+        }
         let given = [
             ("TERRACE_SLICE", &*file.to_string_lossy()),
             ("TERRACE_ROOT", instance.id.as_str()),

@@ -170,3 +170,35 @@ fn conftest_judges_a_slice_as_it_does_the_stock_plan() {
         assert_mentions(by_guard, &stock.1.iter().map(String::as_str).collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn commands_are_in_the_workspace_of_their_instance_whichever_was_selected() {
+    let settings = r#"
+        [roots.app]
+        after_plan = ['echo "plan $TERRACE_ROOT $("$ENGINE" -chdir={root} workspace show)" >>.log']
+        after_apply = ["""echo "apply $TERRACE_ROOT $("$ENGINE" -chdir={root} output -raw env) \
+            $("$TERRACE" output "$TERRACE_ROOT" env --raw)" >>.log"""]
+        instances = ["default", "prod"]
+        workspace = "{instance}"
+    "#;
+    let module = "output \"env\" { value = terraform.workspace }";
+    let site = Site::new(Engine::Tofu, &[("app/main.tf", module)]);
+    let programs = format!(
+        "env = {{ ENGINE = {:?}, TERRACE = {:?} }}",
+        Engine::Tofu.path(),
+        env!("CARGO_BIN_EXE_terrace")
+    );
+    site.write("terrace.toml", format!("{settings}{programs}"));
+    site.write("app/.terraform/environment", "other");
+    site.write("app/terraform.tfstate.d/other/.keep", "");
+
+    site.expect(0, "apply --auto-approve");
+    let log = site.read(".log");
+    let expected = [
+        "apply app@default default default",
+        "apply app@prod prod prod",
+        "plan app@default default",
+        "plan app@prod prod",
+    ];
+    assert_eq!(std::collections::BTreeSet::from_iter(log.lines()), expected.into());
+}
