@@ -12,4 +12,4 @@ pub use module::{ModulePath, ModuleStep};
 pub use provider::ProviderAddress;
 pub use resource::{InstanceAddress, Mode, ResourceAddress};
 pub use scanner::ParseError;
-pub use text::{owner, scan, strip_owner};
+pub use text::{owner, scan, split_keys, strip_owner, without_keys};

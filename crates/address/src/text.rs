@@ -46,3 +46,34 @@ pub fn scan(line: &str) -> Option<(&str, &str)> {
     }
     end.map(|end| (end.consumed(), end.rest()))
 }
+
+/// `address` without its keys, which is the address of the block that declares it.
+///
+/// It need not be valid, so a glob or an address with a masked key will do.
+///
+/// ```
+/// assert_eq!(terrace_address::without_keys(r#"module.a["]"].*.b[0]"#), "module.a.*.b");
+/// ```
+pub fn without_keys(address: &str) -> String {
+    split_keys(address).map(|(names, _)| names).collect()
+}
+
+/// Cuts an address into runs of names, each with the key in brackets that follows it.
+pub fn split_keys(address: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut rest = address;
+    std::iter::from_fn(move || {
+        if rest.is_empty() {
+            return None;
+        }
+        let (names, keyed) = rest.split_at(rest.find('[').unwrap_or(rest.len()));
+        let (mut quoted, mut escaped) = (false, false);
+        let end = keyed.find(|c| {
+            quoted ^= c == '"' && !escaped;
+            escaped = c == '\\' && !escaped;
+            c == ']' && !quoted
+        });
+        let (literal, after) = keyed.split_at(end.map_or(keyed.len(), |end| end + 1));
+        rest = after;
+        Some((names, literal))
+    })
+}

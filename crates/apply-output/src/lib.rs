@@ -5,6 +5,7 @@ mod event;
 mod json;
 mod outcome;
 mod outline;
+mod sections;
 mod signs;
 mod text;
 
@@ -13,6 +14,7 @@ pub use event::{Event, Operation};
 pub use json::parse_json_line;
 pub use outcome::{Exit, Outcome, StateView, Status, outcome};
 pub use outline::{Outline, outline, outline_with_text};
+pub use sections::{above_the_plan, before_the_outputs};
 pub use signs::{
     announces_errors, blames_a_plugin, dumped_state, says_apply_complete, says_no_changes,
     says_providers_are_overridden, workspace_names,

@@ -203,7 +203,8 @@ impl OpenProject {
             self.tools.warn(warning.to_string());
         }
         if let Some(change) = &change {
-            self.orphans = self.tools.departures(&self.project, change, &global.instance)?.orphans;
+            self.orphans =
+                self.tools.former_states(&self.project, change, &global.instance)?.orphans;
         }
         let ids: BTreeSet<_> =
             self.tools.select(&mut self.project, &selection)?.into_keys().collect();

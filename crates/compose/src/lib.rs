@@ -35,4 +35,4 @@ pub use stand_in::{GENERATED_SOURCE, StandIn, StoredLogins, stand_in};
 pub use states::{StateMap, same_state};
 pub use trace::{StoredOutputs, UnknownUse, unknown_use};
 pub use versions::Constraints;
-pub use waves::{Standing, waves};
+pub use waves::{WaveNode, waves};

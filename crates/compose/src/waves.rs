@@ -2,7 +2,7 @@
 
 /// What the wave rule needs to know about one planned instance.
 #[derive(Clone, Debug, Default)]
-pub struct Standing {
+pub struct WaveNode {
     /// The positions of all instances that come before it. Each is lower than its own.
     pub ancestors: Vec<usize>,
     /// Whether applying it may change anything that a descendant could see.
@@ -12,16 +12,16 @@ pub struct Standing {
 }
 
 /// The wave of each instance, from 1. An instance comes one wave after an ancestor that changes.
-pub fn waves(standings: &[Standing]) -> Vec<usize> {
-    let mut waves: Vec<usize> = Vec::with_capacity(standings.len());
-    for standing in standings {
+pub fn waves(nodes: &[WaveNode]) -> Vec<usize> {
+    let mut waves: Vec<usize> = Vec::with_capacity(nodes.len());
+    for node in nodes {
         let behind = |&at: &usize| {
-            let (ancestor, wave) = (standings.get(at)?, waves.get(at)?);
+            let (ancestor, wave) = (nodes.get(at)?, waves.get(at)?);
             let together =
-                standing.shared_apply.is_some() && standing.shared_apply == ancestor.shared_apply;
+                node.shared_apply.is_some() && node.shared_apply == ancestor.shared_apply;
             Some(wave + usize::from(ancestor.changed && !together))
         };
-        waves.push(standing.ancestors.iter().filter_map(behind).max().unwrap_or(1));
+        waves.push(node.ancestors.iter().filter_map(behind).max().unwrap_or(1));
     }
     waves
 }
@@ -30,8 +30,8 @@ pub fn waves(standings: &[Standing]) -> Vec<usize> {
 mod tests {
     use super::*;
 
-    fn after(ancestors: &[usize], changed: bool) -> Standing {
-        Standing { ancestors: ancestors.to_vec(), changed, shared_apply: None }
+    fn after(ancestors: &[usize], changed: bool) -> WaveNode {
+        WaveNode { ancestors: ancestors.to_vec(), changed, shared_apply: None }
     }
 
     #[test]
@@ -42,7 +42,7 @@ mod tests {
 
     #[test]
     fn estates_that_share_an_apply_share_a_wave() {
-        let estate = |ancestors| Standing { shared_apply: Some(0), ..after(ancestors, true) };
+        let estate = |ancestors| WaveNode { shared_apply: Some(0), ..after(ancestors, true) };
         assert_eq!(waves(&[estate(&[]), estate(&[0]), after(&[0, 1], true)]), [1, 1, 2]);
     }
 }

@@ -3,6 +3,7 @@
 mod address;
 mod discover;
 mod engine_flag;
+mod environment_words;
 mod error;
 mod instance;
 mod loader;
@@ -35,6 +36,7 @@ pub use lookup::{
     StoredObject,
 };
 pub use options::{Env, Options, VarArg};
+pub use parallel::map_in_parallel;
 pub use paths::{clean, relative};
 pub use project::DeclaredMove;
 pub use project::{

@@ -133,7 +133,7 @@ impl Binding {
     }
 
     /// As settings: `var.<variable>` holds a key, `request.<name>` a request.
-    pub fn to_settings(&self) -> Settings {
+    pub(crate) fn to_settings(&self) -> Settings {
         let inputs = self.inputs.iter().map(|(name, key)| (format!("var.{name}"), key.as_str()));
         let requests =
             self.requests.iter().map(|(name, text)| (format!("request.{name}"), &**text));
@@ -141,7 +141,7 @@ impl Binding {
     }
 
     /// The inverse of [`to_settings`](Self::to_settings). Other entries are passed over.
-    pub fn from_settings(settings: &Settings) -> Self {
+    pub(crate) fn from_settings(settings: &Settings) -> Self {
         let under = |prefix: &'static str| {
             settings.iter().filter_map(move |(name, setting)| match setting {
                 Setting::Value { value: Json::String(text), .. } => {

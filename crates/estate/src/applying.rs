@@ -64,7 +64,9 @@ pub(crate) fn apply(
         job.tools.warn(format!("cannot check the apply with a second plan: {}", error.summary));
     }
     let mut found = engine_warnings(&output);
-    found.extend((exit != Exit::Success).then(|| engine_errors(&output)).into_iter().flatten());
+    if exit != Exit::Success {
+        found.extend(engine_errors(&output));
+    }
     let mut found = place.attribute(job, found);
     // Such as that its outputs were not published. Only an apply says so.
     let warnings = Vec::from_iter(found.general.extract_if(.., |it| !it.error));

@@ -69,11 +69,11 @@ impl Estates {
         let own = order
             .iter()
             .zip(&assessments)
-            .filter_map(|(id, it)| Some((id, it.alone.first()?.to_string())));
+            .filter_map(|(id, it)| Some((id, it, it.alone.first()?.to_string())));
         let apart = groups.get(1).map(|group| (&group.members[0], group.why.clone()));
         // An estate that is alone only because another is left out is not the cause.
-        let (lonely, own): (Vec<_>, Vec<_>) =
-            own.partition(|(_, reason)| reason == terrace_run::NO_OTHER_ESTATE);
+        let (lonely, own): (Vec<_>, Vec<_>) = own.partition(|(_, it, _)| it.only_lacks_company);
+        let [lonely, own] = [lonely, own].map(|it| it.into_iter().map(|(id, _, why)| (id, why)));
         if let Some((root, reason)) = whole.into_iter().chain(own).chain(apart).chain(lonely).next()
         {
             return Err(Error::Alone { root: root.clone(), reason });

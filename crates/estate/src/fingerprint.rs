@@ -52,23 +52,18 @@ impl Fingerprint {
         Some(job.project.name_of(file))
     }
 
-    /// The first configuration file that is not the one that the project was loaded from, whose
-    /// hash the digest covers.
+    /// A configuration file or a sidecar that is not the one that the project was loaded from.
+    /// The digest covers those.
     pub(crate) fn change_since_loading(&self, job: &Job<'_>) -> Option<String> {
-        for member in &job.members {
-            for node in member.tree.nodes.iter().filter(|node| !node.remote) {
-                let Some(module) = &node.module else { continue };
-                let loaded = module.files.iter().map(|file| file.path().to_owned());
-                let now = configuration_files(&module.dir, Dialect::Tofu).unwrap_or_default();
-                for file in loaded.chain(now).chain([module.dir.join(Estate::SIDECAR)]) {
-                    let name = job.project.name_of(&file);
-                    if member.sources.get(&name) != self.0.get(&file) {
-                        return Some(name);
-                    }
-                }
-            }
-        }
-        None
+        job.members.iter().find_map(|member| {
+            let local = member.tree.nodes.iter().filter(|node| !node.remote);
+            let modules = local.filter_map(|node| node.module.as_ref());
+            let mut sidecars = modules.map(|module| module.dir.join(Estate::SIDECAR));
+            let differs =
+                |file: &PathBuf| member.sources.get(&job.project.name_of(file)) != self.0.get(file);
+            let sidecar = sidecars.find(differs).map(|file| job.project.name_of(&file));
+            job.project.edited_since_loading(member).or(sidecar)
+        })
     }
 }
 

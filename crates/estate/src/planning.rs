@@ -116,7 +116,7 @@ pub(crate) fn cut(
 
 /// Each member's text, without its outputs.
 fn texts(place: &EngineDir, shown: &str, slices: &[Slice]) -> Vec<String> {
-    let shown = shown.split("\nChanges to Outputs:\n").next().unwrap_or_default();
+    let shown = terrace_apply_output::before_the_outputs(shown);
     let slices: Vec<_> = slices.iter().map(outputs::without).collect();
     if place.names.is_empty() {
         return slices.iter().map(|slice| whole_text(shown, slice)).collect();

@@ -3,37 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use terrace_apply_output::Diagnostic;
+use terrace_apply_output::{Diagnostic, above_the_plan};
 use terrace_plan_slice::Slice;
 use terrace_run::workdir::warning_of;
-
-/// How the stock engine's own text can begin.
-const STARTS: [&str; 5] =
-    ["No changes.", "Changes to Outputs:", "Note: Objects have changed", "Plan: ", "Warning: "];
-const OPENINGS: [&str; 3] =
-    [" used the selected providers to ", " will perform the following ", " planned the following "];
-const PROGRESS: [&str; 10] = [
-    ": Refreshing state...",
-    ": Reading...",
-    ": Read complete after ",
-    ": Still ",
-    ": Preparing import...",
-    ": Opening...",
-    ": Open complete after ",
-    ": Closing...",
-    ": Close complete after ",
-    "Acquiring state lock.",
-];
-
-/// The lines that `plan` printed before the plan itself, without those of its progress.
-fn above_the_plan(printed: &str) -> impl Iterator<Item = &str> {
-    let says = |line: &str, parts: &[&str]| {
-        !line.starts_with(' ') && parts.iter().any(|it| line.contains(it))
-    };
-    let starts =
-        move |line: &str| STARTS.iter().any(|it| line.starts_with(it)) || says(line, &OPENINGS);
-    printed.lines().take_while(move |line| !starts(line)).filter(move |line| !says(line, &PROGRESS))
-}
 
 /// Each report as a warning, by the position of the member that is to show it.
 ///

@@ -58,13 +58,13 @@ pub enum Obstacle {
     /// These roots could not be planned.
     #[error(
         "{} could not be planned, so nothing is applied; fix that, or apply the rest with --continue-on-error",
-        names(.0)
+        .0.join(", ")
     )]
     Unplanned(Vec<InstanceId>),
     /// The guards refused the plans of these roots.
     #[error(
         "a guard refused the plan of {}, so nothing is applied; fix that, or apply the rest with --continue-on-error",
-        names(.0)
+        .0.join(", ")
     )]
     Refused(Vec<InstanceId>),
     /// A root's plan breaks the consumers of an offer.
@@ -136,8 +136,4 @@ impl Review {
 fn breaks(root: &RootReview) -> Option<Obstacle> {
     let cause = Impact::refuse_breaks(&root.offers.impacts).err()?;
     Some(Obstacle::Breaks { root: root.id.clone(), cause })
-}
-
-fn names(ids: &[InstanceId]) -> String {
-    ids.iter().map(InstanceId::as_str).collect::<Vec<_>>().join(", ")
 }

@@ -9,7 +9,7 @@ use crate::{ChangeKind, Mode, PlanStatus, RootReview};
 
 /// A root whose plan the approval does not cover.
 #[derive(Clone)]
-pub struct Outside {
+pub struct UnapprovedRoot {
     /// Its plan now.
     pub root: RootReview,
     /// How that differs, without values.
@@ -18,7 +18,7 @@ pub struct Outside {
     pub expected: bool,
 }
 
-impl Outside {
+impl UnapprovedRoot {
     /// A root that differs from what was shown of it.
     pub fn differing(root: &RootReview, differences: Vec<String>) -> Self {
         Self { root: root.clone(), differences, expected: false }
@@ -91,7 +91,7 @@ impl Bound {
         root: &RootReview,
         mask: &Secrets,
         key: Option<&Key>,
-    ) -> Option<Outside> {
+    ) -> Option<UnapprovedRoot> {
         if !root.mode().has_work(plan) {
             return None;
         }
@@ -107,7 +107,8 @@ impl Bound {
                 differences.extend(beyond.iter().map(|deed| {
                     mask.mask(&format!("{deed} was not approved with --allow-deferred"))
                 }));
-                return (!differences.is_empty()).then(|| Outside::differing(root, differences));
+                return (!differences.is_empty())
+                    .then(|| UnapprovedRoot::differing(root, differences));
             }
             Self::Redacted(approved, basis) => {
                 // More or less may be known to be secret now than when it was approved.
@@ -116,19 +117,19 @@ impl Bound {
             }
             Self::Deferred => {
                 let why = "it was deferred, so the approved plan could not show its changes";
-                return Some(Outside {
+                return Some(UnapprovedRoot {
                     expected: true,
-                    ..Outside::differing(root, vec![why.into()])
+                    ..UnapprovedRoot::differing(root, vec![why.into()])
                 });
             }
             Self::Nothing => {
                 let why = "the approved plan did not show its changes";
-                return Some(Outside::differing(root, vec![why.into()]));
+                return Some(UnapprovedRoot::differing(root, vec![why.into()]));
             }
         };
         let mut differences = root.differences_from(basis);
         differences.extend(found.iter().map(|difference| mask.mask(&difference.to_string())));
-        (!differences.is_empty()).then(|| Outside::differing(root, differences))
+        (!differences.is_empty()).then(|| UnapprovedRoot::differing(root, differences))
     }
 }
 

@@ -14,7 +14,7 @@ mod saved;
 mod states;
 
 pub use approval::{Approval, Decision, Obstacle, SecondApproval};
-pub use bound::{Bound, Outside};
+pub use bound::{Bound, UnapprovedRoot};
 pub use event::{Event, Step, Upkeep};
 pub use offers::OfferReview;
 pub use orphan::Orphan;

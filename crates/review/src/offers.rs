@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use terrace_crossmodel::{Change, EndpointName, Impact, Pin};
 
-use crate::{Outside, RootReview};
+use crate::{RootReview, UnapprovedRoot};
 
 /// One instance's part in offers, as a plan shows it. It holds no value.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
@@ -58,7 +58,7 @@ impl OfferReview {
     }
 
     /// How a root's consumed values or declared offers differ from those of a saved plan.
-    pub fn stale(shown: &RootReview, now: &RootReview) -> Option<Outside> {
+    pub fn stale(shown: &RootReview, now: &RootReview) -> Option<UnapprovedRoot> {
         let declared = |root: &RootReview| root.basis.inputs.get(Self::INPUT).cloned();
         let why = match Pin::check(&shown.offers.pins, &now.offers.pins) {
             Err(why) => format!("stale: {why}"),
@@ -67,6 +67,6 @@ impl OfferReview {
             }
             Ok(()) => return None,
         };
-        Some(Outside::differing(now, vec![why]))
+        Some(UnapprovedRoot::differing(now, vec![why]))
     }
 }

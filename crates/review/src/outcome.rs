@@ -5,7 +5,7 @@ use terrace_apply_output::{Diagnostic, Status};
 use terrace_config::InstanceId;
 use terrace_plan_slice::Counts;
 
-use crate::Outside;
+use crate::UnapprovedRoot;
 
 /// The result of an apply, whether or not it got to the end.
 pub struct Applied {
@@ -18,7 +18,7 @@ pub struct Applied {
 /// Why an apply left roots undone.
 pub enum Stop {
     /// These plans are not within what was approved.
-    Unapproved(Vec<Outside>),
+    Unapproved(Vec<UnapprovedRoot>),
     /// It could not go on safely.
     Error(Box<dyn std::error::Error + Send + Sync>),
 }

@@ -3,7 +3,7 @@
 use terrace_config::Instance;
 use terrace_review::{Mode, PlanStatus};
 
-use crate::approved::{Approved, Since};
+use crate::approved::{Approved, StateSincePlan};
 use crate::history::History;
 use crate::schedule::stages::Stages;
 use crate::schedule::{PerRoot, RootIndex};
@@ -66,7 +66,8 @@ pub(crate) fn due(
             let is_unknown = saved.state.is_none() || instance.estate.is_some();
             saved.is_untested
                 || saved.had_work
-                    && (is_unknown || approved.since_saved(run, instance) != Since::Unchanged)
+                    && (is_unknown
+                        || approved.since_saved(run, instance) != StateSincePlan::Unchanged)
         });
         (may_be_applied && holds_back[root] || gates(instance, last))
             && run.options.mode_of(instance) == Mode::Normal

@@ -10,7 +10,7 @@ use std::time::Duration;
 use terrace_config::Instance;
 use terrace_plan_digest::{Basis, StateVersion};
 use terrace_plan_slice::{Slice, Volatile, repeated, restamped, retimed, undone, within};
-use terrace_review::{Bound, Mode, Outside, PlannedMove, RootReview};
+use terrace_review::{Bound, Mode, PlannedMove, RootReview, UnapprovedRoot};
 
 use crate::history::{History, Writers};
 use crate::masks::Mask;
@@ -65,12 +65,12 @@ pub(crate) enum Fit {
     Within,
     /// The approved changes are made. It would only make them once more, so it is left alone.
     Repeats,
-    Outside(Box<Outside>),
+    Outside(Box<UnapprovedRoot>),
 }
 
 /// What has become of a root's state since the approved plan was made.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Since {
+pub(crate) enum StateSincePlan {
     Unchanged,
     /// Only applies of that plan in this checkout have written it, and they have not finished.
     OwnWork,
@@ -96,7 +96,7 @@ impl Approved {
         let check = |review: &RootReview| {
             let outside = self.bound.check(now.plan, review, &now.mask.secrets, key);
             outside.map_or(Fit::Within, |it| {
-                Fit::Outside(Outside { root: now.review.clone(), ..it }.into())
+                Fit::Outside(UnapprovedRoot { root: now.review.clone(), ..it }.into())
             })
         };
         let (Some(approved), true) = (self.bound.basis(), run.options.mode.has_work(now.plan))
@@ -105,7 +105,7 @@ impl Approved {
         };
         let since =
             self.since(approved.state.as_ref(), &basis::version_but_for_moves(run, now.instance));
-        if since == Since::Replaced {
+        if since == StateSincePlan::Replaced {
             return outside(now, vec![ANOTHER_STATE.to_owned()]);
         }
         let mut review = now.review.clone();
@@ -121,8 +121,12 @@ impl Approved {
                     return outside(now, undone.into_iter().map(|error| error.summary).collect());
                 }
                 return match since {
-                    Since::Unchanged | Since::OwnWork | Since::Killed => check(&review),
-                    Since::Finished if review.differences_from(approved).is_empty() => Fit::Repeats,
+                    StateSincePlan::Unchanged
+                    | StateSincePlan::OwnWork
+                    | StateSincePlan::Killed => check(&review),
+                    StateSincePlan::Finished if review.differences_from(approved).is_empty() => {
+                        Fit::Repeats
+                    }
                     _ => outside(now, vec![WRITTEN_SINCE.to_owned()]),
                 };
             }
@@ -137,8 +141,8 @@ impl Approved {
             bound = Cow::Owned(bound.with_unknown(&volatile));
         }
 
-        if since != Since::Unchanged {
-            let find = if since == Since::Written { restamped } else { repeated };
+        if since != StateSincePlan::Unchanged {
+            let find = if since == StateSincePlan::Written { restamped } else { repeated };
             let again = find(shown, &plan);
             let rest = plan.without_changes(&again);
             if !rest.has_work() {
@@ -150,7 +154,10 @@ impl Approved {
                     outside(now, differences)
                 };
             }
-            if matches!(since, Since::OwnWork | Since::Killed | Since::Written) {
+            if matches!(
+                since,
+                StateSincePlan::OwnWork | StateSincePlan::Killed | StateSincePlan::Written
+            ) {
                 plan = Cow::Owned(rest);
             }
         }
@@ -194,34 +201,38 @@ impl Approved {
     }
 
     /// What has become of the state that was `then`, and is `now`.
-    fn since(&self, then: Option<&StateVersion>, now: &StateVersion) -> Since {
-        let Some(then) = then.filter(|then| !then.is(now)) else { return Since::Unchanged };
+    fn since(&self, then: Option<&StateVersion>, now: &StateVersion) -> StateSincePlan {
+        let Some(then) = then.filter(|then| !then.is(now)) else {
+            return StateSincePlan::Unchanged;
+        };
         if then.lineage.is_some() && then.lineage != now.lineage {
-            return Since::Replaced;
+            return StateSincePlan::Replaced;
         }
-        let Some(SavedRoot { name, history, .. }) = &self.saved else { return Since::Written };
+        let Some(SavedRoot { name, history, .. }) = &self.saved else {
+            return StateSincePlan::Written;
+        };
         if history.only_kept_up(then, now) {
-            return Since::Unchanged;
+            return StateSincePlan::Unchanged;
         }
         let last = history.last.as_ref().filter(|last| last.plan == *name && last.state.is(now));
         match (history.has_finished(name), last.map(|last| last.writers)) {
-            (true, None) => Since::Overtaken,
-            (true, Some(_)) => Since::Finished,
-            (false, Some(Writers::ThisPlan)) => Since::OwnWork,
-            (false, Some(Writers::ThisPlanUntilKilled)) => Since::Killed,
-            _ => Since::Written,
+            (true, None) => StateSincePlan::Overtaken,
+            (true, Some(_)) => StateSincePlan::Finished,
+            (false, Some(Writers::ThisPlan)) => StateSincePlan::OwnWork,
+            (false, Some(Writers::ThisPlanUntilKilled)) => StateSincePlan::Killed,
+            _ => StateSincePlan::Written,
         }
     }
 
     /// The same for the state that the saved plan was made on. With no such plan it is unchanged.
-    pub(crate) fn since_saved(&self, run: &Run<'_>, instance: &Instance) -> Since {
+    pub(crate) fn since_saved(&self, run: &Run<'_>, instance: &Instance) -> StateSincePlan {
         let then = self.saved.as_ref().and_then(|saved| saved.state.as_ref());
         self.since(then, &basis::version_but_for_moves(run, instance))
     }
 }
 
 fn outside(now: Candidate<'_>, differences: Vec<String>) -> Fit {
-    Fit::Outside(Outside::differing(now.review, differences).into())
+    Fit::Outside(UnapprovedRoot::differing(now.review, differences).into())
 }
 
 /// Why a root with nothing left to do has not done what was shown. `review` is comparable.
@@ -241,13 +252,16 @@ fn over_later_work(
     run: &Run<'_>,
     now: Candidate<'_>,
     (shown, state): (&Slice, &StateVersion),
-    since: Since,
+    since: StateSincePlan,
 ) -> Vec<String> {
     let mut found = Vec::new();
-    if since == Since::Overtaken {
+    if since == StateSincePlan::Overtaken {
         found.push("this plan was applied to it already, and its state was written since".into());
     }
-    let is_written = matches!(since, Since::Written | Since::Finished | Since::Killed);
+    let is_written = matches!(
+        since,
+        StateSincePlan::Written | StateSincePlan::Finished | StateSincePlan::Killed
+    );
     // An estate has no serial to say that nothing has happened.
     if is_written || now.instance.estate.is_some() {
         let mut changed = basis::changed_since(run, now.instance, state, now.plan);
@@ -261,7 +275,7 @@ fn over_later_work(
     if is_written {
         let mut doomed = Vec::from_iter(now.review.slice.iter().flat_map(Slice::changes));
         doomed.retain(|it| it.action.deletes() || it.action.replaces());
-        if since == Since::Killed {
+        if since == StateSincePlan::Killed {
             let then = shown.changes().into_iter().map(|it| (it.address, it.before.to_string()));
             let then: BTreeSet<_> = then.collect();
             doomed.retain(|it| !then.contains(&(it.address, it.before.to_string())));

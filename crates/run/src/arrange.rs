@@ -20,9 +20,6 @@ const SMALL_PROVIDER_BYTES: u64 = 30 << 20;
 /// The engine's time grows faster than its graph, so larger groups are split.
 const MAX_MEMBERS: usize = 250;
 
-/// Why an estate runs alone when nothing about it stands in the way.
-pub const NO_OTHER_ESTATE: &str = "no other estate can share its plan";
-
 /// Arranges instances without starting an engine, taking each at the version it is pinned to.
 ///
 /// `stateless` judges the estates among them, whatever the options hold.
@@ -98,7 +95,8 @@ pub(crate) fn with_engines(
     for group in groups.iter_mut().filter(|group| !group.alone && group.members.len() == 1) {
         let is_member = |it: &&Instance| it.id == group.members[0] && it.estate.is_some();
         if let Some(at) = instances.iter().position(is_member) {
-            assessments[at].alone.push(plain(NO_OTHER_ESTATE.to_owned()));
+            assessments[at].alone.push(plain("no other estate can share its plan".to_owned()));
+            assessments[at].only_lacks_company = true;
             group.alone = true;
         }
     }

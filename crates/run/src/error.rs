@@ -85,8 +85,12 @@ pub enum Error {
         /// The root whose commands failed.
         ancestor: InstanceId,
     },
-    /// An earlier run left state that has not reached its backend.
-    #[error("an earlier run left unsaved state for {}; run `terrace recover` first", names(.0))]
+    /// An earlier run may have left state that has not reached its backend.
+    #[error(
+        "an earlier run did not finish, and may have left unsaved state for {}; \
+         run `terrace recover` first",
+        .0.join(", ")
+    )]
     Unsettled(Vec<InstanceId>),
     /// The plan has errors or breaks consumers, and the options do not allow that.
     #[error(transparent)]
@@ -94,7 +98,7 @@ pub enum Error {
     /// A part of a saved plan comes after roots of another part, which still have work.
     #[error(
         "this part comes after {}, which {} still to be applied; apply that part first",
-        names(.0),
+        .0.join(", "),
         if .0.len() == 1 { "is" } else { "are" }
     )]
     EarlierPartHasWork(Vec<InstanceId>),
@@ -102,7 +106,7 @@ pub enum Error {
     #[error(
         "this part comes after {}, which could not be planned to see that nothing is left there\n\
          Apply that part with `--out NEXT`, and this one from NEXT. That needs only its own credentials.",
-        names(.0)
+        .0.join(", ")
     )]
     EarlierPartIsUnknown(Vec<InstanceId>),
     /// A part of a saved plan has only one end of a move.
@@ -141,8 +145,4 @@ pub enum Error {
     /// The caller asked the run to stop.
     #[error("interrupted")]
     Interrupted,
-}
-
-fn names(ids: &[InstanceId]) -> String {
-    ids.iter().map(InstanceId::as_str).collect::<Vec<_>>().join(", ")
 }

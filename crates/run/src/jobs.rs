@@ -14,7 +14,7 @@ use crate::lookups::{self, PendingByRoot};
 use crate::runner::upkeep::reads_are_current;
 use crate::schedule::planning::{PlannedUpstream, Unplanned};
 use crate::schedule::{Graph, RootIndex};
-use crate::states::{Seen, StateKey};
+use crate::states::{StateAsRead, StateKey};
 use crate::workdir::errors_of;
 use crate::{Job, MemberPlan, PlanFailure, Run, Runner, estates, pool, units};
 
@@ -25,7 +25,7 @@ pub(crate) struct HeldPlan<'r> {
     /// `None` where there is nothing for an engine to do.
     pub(crate) runner: Option<Box<dyn Runner + 'r>>,
     /// The states that its members read, as they were when it was made.
-    pub(crate) used: BTreeMap<StateKey, Seen>,
+    pub(crate) used: BTreeMap<StateKey, StateAsRead>,
 }
 
 impl From<PlanFailure> for Unplanned {

@@ -53,7 +53,7 @@ pub mod workdir;
 mod workspaces;
 
 pub use apply::Ask;
-pub use arrange::{NO_OTHER_ESTATE, arrange};
+pub use arrange::arrange;
 pub use basis::basis;
 pub use error::Error;
 pub use estates::Stateless;
@@ -64,7 +64,7 @@ pub use git::{GitChange, commit_of};
 pub use member::{MemberPlan, PlanFailure};
 pub use offers::{instance_name, publish, root_code};
 pub use options::{OnFailure, Options};
-pub use orphans::Departures;
+pub use orphans::FormerStates;
 pub use outputs::outputs;
 pub use part::Part;
 pub use planned::Planned;
@@ -75,7 +75,7 @@ pub use states::{
 };
 pub use terrace_engine::Interrupt;
 pub use terrace_host::Program as HostProgram;
-pub use terrace_review::{Applied, Comparison, Event, Mode, Outside, Review};
+pub use terrace_review::{Applied, Comparison, Event, Mode, Review, UnapprovedRoot};
 pub use terrace_statemgr::Force;
 pub use tools::Tools;
 pub use units::TerragruntHost;

@@ -31,7 +31,7 @@ impl MemberPlan {
     }
 
     /// Whether applying it is known to do nothing at all.
-    pub fn is_idle(&self) -> bool {
+    pub(crate) fn is_idle(&self) -> bool {
         self.upkeep.is_none() && !self.slice.has_work()
     }
 }

@@ -89,7 +89,7 @@ impl Default for Options {
 
 impl Options {
     /// What an instance's plan sets out to do. In an ordinary run, `destroy = true` makes it a destroy.
-    pub fn mode_of(&self, instance: &Instance) -> Mode {
+    pub(crate) fn mode_of(&self, instance: &Instance) -> Mode {
         if self.retires(instance) { Mode::Destroy } else { self.mode }
     }
 

@@ -14,7 +14,7 @@ use crate::{States, masks, pool, readers};
 type Positions = BTreeSet<usize>;
 
 /// Where one instance stands among the others.
-pub(crate) struct Standing {
+pub(crate) struct OrderedRoot {
     /// Its position in the list that was given.
     pub(crate) given: usize,
     /// Those whose values may reach it, by their new positions.
@@ -24,7 +24,7 @@ pub(crate) struct Standing {
 }
 
 /// Puts instances, which come upstream first, in the order of applying.
-pub(crate) fn of(states: &States<'_>, instances: &[&Instance]) -> Vec<Standing> {
+pub(crate) fn of(states: &States<'_>, instances: &[&Instance]) -> Vec<OrderedRoot> {
     let positions: BTreeMap<&InstanceId, _> =
         instances.iter().enumerate().map(|(position, it)| (&it.id, position)).collect();
     // Order also passes through the instances that are not selected.
@@ -66,12 +66,12 @@ pub(crate) fn of(states: &States<'_>, instances: &[&Instance]) -> Vec<Standing> 
         positions.sort_unstable();
         positions
     };
-    let standing = |given: usize| Standing {
+    let ordered = |given: usize| OrderedRoot {
         given,
         upstream: renumbered(&upstream[given]),
         ancestors: renumbered(&ancestors[given]),
     };
-    order.into_iter().map(standing).collect()
+    order.into_iter().map(ordered).collect()
 }
 
 /// Each destroyed instance with each destroyed one that its `last_applied` names. That orders no

@@ -10,7 +10,7 @@ use crate::{Error, GitChange, Options, States, Tools, pool};
 
 /// What became of the states that the roots had before a change.
 #[derive(Default)]
-pub struct Departures {
+pub struct FormerStates {
     /// The states that no root has any more, but for those known to hold no object.
     pub orphans: Vec<Orphan>,
     /// The earlier id of each instance that has taken over the state of one that is gone.
@@ -20,13 +20,13 @@ pub struct Departures {
 impl Tools {
     /// Compares the project with what it was before a change. It takes no lock, and warns of each
     /// orphan. `instances` narrows it as it does a selection.
-    pub fn departures(
+    pub fn former_states(
         &self,
         project: &Project,
         change: &GitChange,
         instances: &[String],
-    ) -> Result<Departures, Error> {
-        let mut found = Departures::default();
+    ) -> Result<FormerStates, Error> {
+        let mut found = FormerStates::default();
         if change.files.is_empty() {
             return Ok(found);
         }

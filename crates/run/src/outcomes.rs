@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use terrace_apply_output::Status;
 use terrace_plan_slice::Counts;
-use terrace_review::{Applied, Outside, PlanStatus, Review, RootOutcome, RootReview, Stop};
+use terrace_review::{Applied, PlanStatus, Review, RootOutcome, RootReview, Stop, UnapprovedRoot};
 
 use crate::masks::Mask;
 use crate::pool::acquire;
@@ -20,7 +20,7 @@ pub(crate) struct Outcomes {
 
 struct SoFar {
     roots: PerRoot<RootOutcome>,
-    unapproved: Vec<Outside>,
+    unapproved: Vec<UnapprovedRoot>,
     /// The first error that is no engine's.
     error: Option<Error>,
 }
@@ -51,7 +51,7 @@ impl Outcomes {
         acquire(&self.so_far).error.get_or_insert(error);
     }
 
-    pub(crate) fn leave_unapproved(&self, outside: Vec<Outside>) {
+    pub(crate) fn leave_unapproved(&self, outside: Vec<UnapprovedRoot>) {
         acquire(&self.so_far).unapproved.extend(outside);
     }
 

@@ -1,7 +1,6 @@
 //! Running work on a bounded number of threads.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
 use terrace_engine::Interrupt;
@@ -23,36 +22,13 @@ pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Runs `worker` here and on up to `width - 1` other threads.
-fn spread(width: usize, worker: &(dyn Fn() + Sync)) {
-    std::thread::scope(|scope| {
-        for _ in 1..width {
-            // With fewer threads the work only takes longer.
-            let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
-        }
-        worker();
-    });
-}
-
 /// Maps `items` on up to `width` threads, keeping their order.
 pub(crate) fn map<T: Sync, R: Send>(
     items: &[T],
     width: usize,
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let results = Mutex::new(Vec::with_capacity(items.len()));
-    spread(width.min(items.len()), &|| {
-        loop {
-            let at = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(at) else { break };
-            let result = work(item);
-            acquire(&results).push((at, result));
-        }
-    });
-    let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
-    results.sort_by_key(|(at, _)| *at);
-    results.into_iter().map(|(_, result)| result).collect()
+    terrace_config::map_in_parallel(width, items, work)
 }
 
 /// Does the tasks of a schedule, each on a thread of its own, until it has no more.

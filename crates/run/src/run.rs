@@ -10,7 +10,7 @@ use terrace_review::Comparison;
 
 use crate::masks::Masks;
 use crate::moves::Moves;
-use crate::order::Standing;
+use crate::order::OrderedRoot;
 use crate::runner::StockEngines;
 use crate::schedule::{Limits, PerRoot, RootIndex};
 use crate::states::StateKey;
@@ -94,10 +94,10 @@ impl<'a> Run<'a> {
 
         let states = States::new(tools, project, options);
         let instances = Vec::from_iter(order.iter().map(|id| &project.instances[id]));
-        let standings = crate::order::of(&states, &instances);
+        let ordered_roots = crate::order::of(&states, &instances);
         let position =
-            |(index, it): (usize, &Standing)| (order[it.given].clone(), RootIndex(index));
-        let positions = standings.iter().enumerate().map(position).collect();
+            |(index, it): (usize, &OrderedRoot)| (order[it.given].clone(), RootIndex(index));
+        let positions = ordered_roots.iter().enumerate().map(position).collect();
         let numbered = groups.iter().enumerate();
         let group_of: BTreeMap<_, _> =
             numbered.flat_map(|(at, group)| group.members.iter().map(move |id| (id, at))).collect();
@@ -111,7 +111,7 @@ impl<'a> Run<'a> {
             Ok(engine)
         };
         let indices = |positions: Vec<usize>| positions.into_iter().map(RootIndex).collect();
-        let roots = standings.into_iter().map(|Standing { given, upstream, ancestors }| {
+        let roots = ordered_roots.into_iter().map(|OrderedRoot { given, upstream, ancestors }| {
             let instance = instances[given];
             Root {
                 instance,

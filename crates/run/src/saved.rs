@@ -4,10 +4,10 @@ use terrace_config::Instance;
 use terrace_plan_digest::StateVersion;
 use terrace_plan_slice::Slice;
 use terrace_review::{
-    Bound, Mode, OfferReview, Outside, PlanStatus, PlannedMove, Progress, Review, RootReview,
+    Bound, Mode, OfferReview, PlanStatus, PlannedMove, Progress, Review, RootReview, UnapprovedRoot,
 };
 
-use crate::approved::{self, Approved, Fit, SavedRoot, Since, TICK};
+use crate::approved::{self, Approved, Fit, SavedRoot, StateSincePlan, TICK};
 use crate::history::{Attempt, History, Writers};
 use crate::schedule::{PerRoot, RootIndex};
 use crate::states::is_blank;
@@ -17,7 +17,7 @@ use crate::{Error, Planned, Run, basis, plan_time};
 pub(crate) fn compare(
     planned: &mut Planned<'_>,
     saved: &Review,
-) -> Result<(PerRoot<Approved>, Vec<Outside>), Error> {
+) -> Result<(PerRoot<Approved>, Vec<UnapprovedRoot>), Error> {
     let run = planned.run;
     if !saved.is_applicable() {
         return Err(Error::OnlyForReading);
@@ -30,7 +30,7 @@ pub(crate) fn compare(
             shown.push((root, review));
         } else if review.status != PlanStatus::NoChanges && !run.covers(&review.id) {
             let differences = vec!["it is no longer in the repository".to_owned()];
-            outside.push(Outside::differing(review, differences));
+            outside.push(UnapprovedRoot::differing(review, differences));
         }
     }
 
@@ -53,7 +53,7 @@ pub(crate) fn compare(
         let (now, fit) = (&planned.review.roots[root.0], fits[root].take());
         let moves = unapproved_moves(run, root, &approved[root], shown, now);
         if !moves.is_empty() {
-            outside.push(Outside::differing(now, moves));
+            outside.push(UnapprovedRoot::differing(now, moves));
             continue;
         }
         // A root that was deferred or had an error is asked about when it is due.
@@ -77,7 +77,7 @@ pub(crate) fn compare(
         }
         let differences = other_differences(planned, &approved, root, shown);
         if !differences.is_empty() {
-            outside.push(Outside::differing(now, differences));
+            outside.push(UnapprovedRoot::differing(now, differences));
         }
     }
     Ok((approved, outside))
@@ -137,7 +137,7 @@ fn unapproved_moves(
             Some(format!("the move of {what} was not in the approved plan"))
         } else if what.source == now.id
             && !cut_short
-            && !matches!(since, Since::Unchanged | Since::OwnWork)
+            && !matches!(since, StateSincePlan::Unchanged | StateSincePlan::OwnWork)
         {
             Some(format!(
                 "the state was written since the plan, so {} may be a newer object",
@@ -181,7 +181,7 @@ fn other_differences(
         _ => {}
     }
     let since = approved[root].since_saved(run, instance);
-    if since == Since::Replaced {
+    if since == StateSincePlan::Replaced {
         // A destroy takes a short-lived instance's workspace with it.
         if shown.mode() == Mode::Destroy
             && run.states.stored(&instance.id).is_none_or(|it| is_blank(&it))
@@ -199,7 +199,7 @@ fn other_differences(
             if !now.plan.has_work()
                 && planned.holds(root)
                 && run.options.whole_slices
-                && since != Since::Finished =>
+                && since != StateSincePlan::Finished =>
         {
             let slice = slice.with_unknown(&plan_time::values(run, instance, slice));
             approved::left_undone(&slice, &shown.basis, &review, now)
@@ -229,7 +229,7 @@ fn has_written_its_files(
         let (run, approved) = (planned.run, &approved[other]);
         approved.saved.as_ref().is_some_and(|saved| saved.had_work)
             && apply_may_write_files(run.roots[other].instance)
-            && approved.since_saved(run, run.roots[other].instance) != Since::Unchanged
+            && approved.since_saved(run, run.roots[other].instance) != StateSincePlan::Unchanged
     };
     planned.graph.nodes[root].ancestors.iter().copied().chain([root]).any(has_begun)
 }
@@ -252,7 +252,9 @@ impl Before {
     pub(crate) fn note(run: &Run<'_>, root: RootIndex, approved: &Approved) -> Self {
         let instance = run.roots[root].instance;
         let writers = match approved.since_saved(run, instance) {
-            Since::Unchanged | Since::OwnWork | Since::Killed => Writers::ThisPlan,
+            StateSincePlan::Unchanged | StateSincePlan::OwnWork | StateSincePlan::Killed => {
+                Writers::ThisPlan
+            }
             _ => Writers::Anybody,
         };
         let _ = History::update(&run.states, instance, |history| {

@@ -3,7 +3,7 @@
 
 use anyhow::bail;
 use terrace_report::{Listing, graph, json, matrix, text};
-use terrace_run::Departures;
+use terrace_run::FormerStates;
 
 use crate::args::{Global, Graph, GraphFormat, List, RootArgs};
 use crate::setup::OpenProject;
@@ -50,21 +50,21 @@ fn with_listing(
         tools.fetch_candidates(project, &selection)?;
     }
     let mut picked = project.select(&selection)?;
-    let mut departures = Departures::default();
+    let mut former_states = FormerStates::default();
     if let Some((tools, change)) = tools.zip(change) {
-        departures = tools.departures(project, &change, &global.instance)?;
+        former_states = tools.former_states(project, &change, &global.instance)?;
         if picked.is_empty() {
             console::err(&format!("No root has changed since {}.\n", text::clean(&change.base)));
         }
     }
-    for (id, before) in &departures.renamed {
+    for (id, before) in &former_states.renamed {
         if let Some(why) = picked.get_mut(id) {
             *why = format!("renamed from {before}, with the same state");
         }
     }
     let (ids, options) = (picked.keys().cloned().collect(), setup::options(global));
     let arrangement = terrace_run::arrange(project, &ids, &options, options.stateless.as_deref());
-    let listing = Listing::new(project, &arrangement, &picked).with_orphans(departures.orphans);
+    let listing = Listing::new(project, &arrangement, &picked).with_orphans(former_states.orphans);
     print(&listing);
     let mut warnings = listing.warnings();
     if project.instances.is_empty()

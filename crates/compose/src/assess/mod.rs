@@ -72,6 +72,8 @@ const MANY_OUTPUTS: usize = 200;
 pub struct Assessment {
     /// Why it must run alone. Empty if it can be composed.
     pub alone: Vec<Reason>,
+    /// Whether it runs alone only because no other instance is there to share its plan.
+    pub only_lacks_company: bool,
     /// Why not even a stand-in can give it planned values, so that it waits for them to be applied.
     pub never_previewed: Option<Reason>,
     /// Whether that reason is a command that failed, which another run with a login may not meet.
@@ -148,6 +150,7 @@ impl fmt::Display for Reason {
 pub fn assess(project: &Project, instance: &Instance) -> Assessment {
     let assessment = Assessment {
         alone: Vec::new(),
+        only_lacks_company: false,
         never_previewed: None,
         obstacle_may_pass: false,
         has_fed_login: stand_in::has_fed_login(instance),

@@ -3,6 +3,7 @@
 mod analyse;
 mod arguments;
 mod backend;
+mod edits;
 pub(crate) mod engine;
 pub(crate) mod estate;
 mod estate_name;

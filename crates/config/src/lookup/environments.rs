@@ -3,28 +3,11 @@
 use std::collections::BTreeSet;
 
 use crate::Instance;
-
-/// The words for each environment.
-const WORDS: [&[&str]; 14] = [
-    &["acc", "acceptance"],
-    &["demo"],
-    &["dev", "devel", "develop", "development"],
-    &["integration"],
-    &["loadtest", "perf", "performance"],
-    &["nonprd", "nonprod", "nonproduction"],
-    &["preprd", "preprod", "preproduction"],
-    &["prd", "prod", "production"],
-    &["qa"],
-    &["sandbox", "sbox", "sbx"],
-    &["sit"],
-    &["stage", "staging", "stg"],
-    &["test", "testing", "tst"],
-    &["uat"],
-];
+use crate::environment_words::identity;
 
 /// The environments that an instance's id and workspace mention, or else its name.
 pub(super) struct Environments<'a> {
-    /// Each as its position in [`WORDS`] and the digits after it, as in `dev2`.
+    /// Each as its [`identity`] and the digits after it, as in `dev2`.
     mentioned: BTreeSet<(usize, String)>,
     workspace: &'a str,
 }
@@ -56,13 +39,12 @@ impl<'a> Environments<'a> {
 
 fn mentioned_in(text: &str) -> BTreeSet<(usize, String)> {
     let text = text.to_lowercase();
-    let position = |word: &str| WORDS.iter().position(|it| it.contains(&word));
     let (mut mentioned, mut previous) = (BTreeSet::new(), "");
     for word in text.split(|c: char| !c.is_alphanumeric()) {
         let (start, digits) = word.split_at(word.trim_end_matches(char::is_numeric).len());
         let stem = start.rsplit(char::is_numeric).next().unwrap_or(start);
         // `non-prod` is one word, and does not mention `prod`.
-        let found = position(&format!("{previous}{stem}")).or_else(|| position(stem));
+        let found = identity(&format!("{previous}{stem}")).or_else(|| identity(stem));
         mentioned.extend(found.map(|at| (at, digits.to_owned())));
         previous = word;
     }

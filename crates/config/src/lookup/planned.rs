@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value as Json;
 
 use super::Lookup;
-use super::table::{self, Sight};
+use super::table::{self, UpdateVisibility};
 use super::term::Fit;
 
 /// A change that a plan makes to one managed object.
@@ -78,7 +78,9 @@ impl Lookup {
         let addresses: BTreeSet<_> = self.objects.iter().map(|it| it.address.to_string()).collect();
         for change in changes {
             let type_name = table::plain_type(change.type_name);
-            let Some(&(_, sight)) = targets.iter().find(|(target, _)| *target == type_name) else {
+            let Some(&(_, update_visibility)) =
+                targets.iter().find(|(target, _)| *target == type_name)
+            else {
                 continue;
             };
             let [before, after] = [change.before, change.after]
@@ -87,7 +89,7 @@ impl Lookup {
             let is_named =
                 addresses.contains(change.address) || !self.is_certain() && after == Fit::Yes;
             let leaves = before == Fit::Yes && after == Fit::No;
-            let mut foreseen = match sight {
+            let mut foreseen = match update_visibility {
                 _ if !is_named && !leaves => continue,
                 // A secret has a version before and after, and a login may need the old one.
                 _ if type_name.ends_with("_secret_version")
@@ -100,11 +102,13 @@ impl Lookup {
                 _ if !is_named || !change.is_update || before == Fit::No => {
                     Foreseen { waits: true, ..Foreseen::default() }
                 }
-                Sight::Existence => continue,
-                Sight::Attributes => {
+                UpdateVisibility::Existence => continue,
+                UpdateVisibility::Attributes => {
                     Foreseen { kept: self.kept(Some(change)), ..Foreseen::default() }
                 }
-                Sight::Unforeseen => Foreseen { kept: self.kept(None), ..Foreseen::default() },
+                UpdateVisibility::Unforeseen => {
+                    Foreseen { kept: self.kept(None), ..Foreseen::default() }
+                }
             };
             if is_named && self.is_certain() && self.query.takes_current_value {
                 foreseen.values = planned_values(&self.query.type_name, change);

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::object::{Fields, TAG};
 use super::place::{Place, Provider, Sameness, family};
 use super::reader::{Reader, Site, argument_names};
-use super::table::{self, Kind, Sight};
+use super::table::{self, Kind, UpdateVisibility};
 use super::term::{Fit, Secret, Term};
 use crate::eval::Value;
 
@@ -95,7 +95,7 @@ impl Query {
         self.secret().map_or(&self.place, |secret| &secret.place)
     }
 
-    pub(super) fn targets(&self) -> Vec<(&str, Sight)> {
+    pub(super) fn targets(&self) -> Vec<(&str, UpdateVisibility)> {
         table::targets(&self.type_name)
     }
 

@@ -13,7 +13,7 @@ use crate::paths;
 pub(super) struct Kind {
     sources: &'static [&'static str],
     /// The types of resource that it names, if not its own. The first that has a match counts.
-    pub(super) targets: &'static [(&'static str, Sight)],
+    pub(super) targets: &'static [(&'static str, UpdateVisibility)],
     /// The arguments that name an object, each with the resource's argument. The first one set counts.
     pub(super) names: &'static [(&'static str, &'static str)],
     /// The other arguments that the resource spells otherwise.
@@ -26,7 +26,7 @@ pub(super) struct Kind {
 
 /// How much of an update of an object its data source shows.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Sight {
+pub(super) enum UpdateVisibility {
     /// The attributes that change, under the same names.
     Attributes,
     /// Nothing, as long as the object still fits.
@@ -48,7 +48,7 @@ const KINDS: &[Kind] = &[
     },
     Kind {
         sources: &["aws_ssm_parameters_by_path"],
-        targets: &[("aws_ssm_parameter", Sight::Unforeseen)],
+        targets: &[("aws_ssm_parameter", UpdateVisibility::Unforeseen)],
         names: &[("path", "name")],
         ignored: &["recursive", "with_decryption"],
         is_plural: true,
@@ -62,8 +62,8 @@ const KINDS: &[Kind] = &[
     Kind {
         sources: &["aws_secretsmanager_secret_version"],
         targets: &[
-            ("aws_secretsmanager_secret_version", Sight::Unforeseen),
-            ("aws_secretsmanager_secret", Sight::Existence),
+            ("aws_secretsmanager_secret_version", UpdateVisibility::Unforeseen),
+            ("aws_secretsmanager_secret", UpdateVisibility::Existence),
         ],
         names: &[("secret_id", "name")],
         ignored: &["version_id", "version_stage"],
@@ -77,19 +77,19 @@ const KINDS: &[Kind] = &[
     },
     Kind {
         sources: &["aws_vpcs"],
-        targets: &[("aws_vpc", Sight::Existence)],
+        targets: &[("aws_vpc", UpdateVisibility::Existence)],
         is_plural: true,
         ..GENERAL
     },
     Kind {
         sources: &["aws_subnets", "aws_subnet_ids"],
-        targets: &[("aws_subnet", Sight::Existence)],
+        targets: &[("aws_subnet", UpdateVisibility::Existence)],
         is_plural: true,
         ..GENERAL
     },
     Kind {
         sources: &["aws_security_groups"],
-        targets: &[("aws_security_group", Sight::Existence)],
+        targets: &[("aws_security_group", UpdateVisibility::Existence)],
         is_plural: true,
         ..GENERAL
     },
@@ -107,7 +107,7 @@ const KINDS: &[Kind] = &[
     },
     Kind {
         sources: &["aws_kms_key"],
-        targets: &[("aws_kms_alias", Sight::Unforeseen)],
+        targets: &[("aws_kms_alias", UpdateVisibility::Unforeseen)],
         names: &[("key_id", "name")],
         ignored: &["grant_tokens"],
         ..GENERAL
@@ -115,7 +115,7 @@ const KINDS: &[Kind] = &[
     // The ARN of the alias's key changes with its `target_key_id`.
     Kind {
         sources: &["aws_kms_alias"],
-        targets: &[("aws_kms_alias", Sight::Unforeseen)],
+        targets: &[("aws_kms_alias", UpdateVisibility::Unforeseen)],
         ..BY_NAME
     },
     Kind {
@@ -130,7 +130,7 @@ const KINDS: &[Kind] = &[
     },
     Kind {
         sources: &["aws_eks_cluster_auth"],
-        targets: &[("aws_eks_cluster", Sight::Existence)],
+        targets: &[("aws_eks_cluster", UpdateVisibility::Existence)],
         ..BY_NAME
     },
     Kind { sources: &["aws_iam_policy"], names: &[("name", "name"), ("arn", "name")], ..GENERAL },
@@ -157,7 +157,7 @@ const KINDS: &[Kind] = &[
     // A new value makes a new version with a new id, which the plan does not show.
     Kind {
         sources: &["azurerm_key_vault_secret"],
-        targets: &[("azurerm_key_vault_secret", Sight::Unforeseen)],
+        targets: &[("azurerm_key_vault_secret", UpdateVisibility::Unforeseen)],
         ignored: &["version"],
         ..BY_NAME
     },
@@ -173,8 +173,8 @@ const KINDS: &[Kind] = &[
             "google_secret_manager_secret_version_access",
         ],
         targets: &[
-            ("google_secret_manager_secret_version", Sight::Unforeseen),
-            ("google_secret_manager_secret", Sight::Existence),
+            ("google_secret_manager_secret_version", UpdateVisibility::Unforeseen),
+            ("google_secret_manager_secret", UpdateVisibility::Existence),
         ],
         names: &[("secret", "secret_id")],
         ignored: &["fetch_secret_data", "is_secret_data_base64", "version"],
@@ -182,7 +182,10 @@ const KINDS: &[Kind] = &[
     },
     Kind {
         sources: &["local_file", "local_sensitive_file"],
-        targets: &[("local_file", Sight::Unforeseen), ("local_sensitive_file", Sight::Unforeseen)],
+        targets: &[
+            ("local_file", UpdateVisibility::Unforeseen),
+            ("local_sensitive_file", UpdateVisibility::Unforeseen),
+        ],
         names: &[("filename", "filename")],
         ..GENERAL
     },
@@ -252,10 +255,12 @@ pub(super) fn kind(type_name: &str) -> Option<&'static Kind> {
 }
 
 /// The types of resource that a type of data source names.
-pub(super) fn targets(type_name: &str) -> Vec<(&str, Sight)> {
+pub(super) fn targets(type_name: &str) -> Vec<(&str, UpdateVisibility)> {
     match kind(type_name) {
         None => Vec::new(),
-        Some(Kind { targets: [], .. }) => vec![(plain_type(type_name), Sight::Attributes)],
+        Some(Kind { targets: [], .. }) => {
+            vec![(plain_type(type_name), UpdateVisibility::Attributes)]
+        }
         Some(kind) => kind.targets.to_vec(),
     }
 }

@@ -83,11 +83,12 @@ impl Project {
         };
         let (mut strays, mut real) = (BTreeMap::new(), Vec::new());
         for instance in self.instances.values() {
-            match optional(instance).then(|| why_stray(instance)).flatten() {
-                Some(why) => {
-                    drop(strays.insert(instance.path.clone(), (why, is_stateless(instance))))
-                }
-                None => real.push(instance),
+            if optional(instance)
+                && let Some(why) = why_stray(instance)
+            {
+                strays.insert(instance.path.clone(), (why, is_stateless(instance)));
+            } else {
+                real.push(instance);
             }
         }
         let kept = self.paths_needed_by(real);

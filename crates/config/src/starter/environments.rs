@@ -1,23 +1,6 @@
-//! The words that people use for environments, and the order in which changes pass through them.
+//! The environments that the names of files, directories and instances mention.
 
-/// The spellings of each environment, from the first that gets a change to the last.
-const IN_ORDER: [&[&str]; 12] = [
-    &["sandbox", "sbox", "sbx"],
-    &["dev", "devel", "develop", "development"],
-    &["nonprd", "nonprod", "nonproduction"],
-    &["test", "testing", "tst"],
-    &["integration", "sit"],
-    &["qa"],
-    &["perf", "performance"],
-    &["acc", "acceptance", "uat"],
-    &["demo"],
-    &["stag", "stage", "staging", "stg"],
-    &["preprd", "preprod", "preproduction"],
-    &["prd", "prod", "production"],
-];
-
-/// The rank of production.
-pub(super) const PRODUCTION: usize = IN_ORDER.len() - 1;
+pub(super) use crate::environment_words::PRODUCTION;
 
 /// An environment that some text mentions.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +15,7 @@ pub(super) struct Environment {
 pub(super) fn named_by(name: &str) -> Option<Environment> {
     let word = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let plain = word.replace(['-', '_'], "").to_lowercase();
-    let rank = IN_ORDER.iter().position(|spellings| spellings.contains(&&*plain))?;
+    let rank = crate::environment_words::rank(&plain)?;
     Some(Environment { rank, word: word.trim_end_matches(['-', '_']).to_owned() })
 }
 

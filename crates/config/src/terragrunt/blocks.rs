@@ -2,8 +2,8 @@
 
 use super::config::{self, Config, Setting, object, through_json};
 use super::file::Frame;
-use super::ingredients::{self, Product};
 use super::inputs::Inputs;
+use super::value_sources::{self, Destination};
 use super::{dependency, uses};
 use crate::eval::Value;
 use crate::syntax::Block;
@@ -30,7 +30,7 @@ impl Frame<'_> {
             let setting = Setting { value, file, line: attribute.line };
             match attribute.name.as_str() {
                 "inputs" => {
-                    config.makings.extend(ingredients::of_inputs(
+                    config.sources_by_destination.extend(value_sources::of_inputs(
                         self,
                         &attribute.expr,
                         &setting.value,
@@ -41,8 +41,10 @@ impl Frame<'_> {
                 "generate" => {
                     config.uses.extend(uses::of_generated(self, &attribute.expr, None));
                     if !setting.value.is_known() {
-                        let product = Product::Block("generate".to_owned());
-                        config.makings.push((product, ingredients::of(self, &attribute.expr)));
+                        let destination = Destination::Block("generate".to_owned());
+                        config
+                            .sources_by_destination
+                            .push((destination, value_sources::of(self, &attribute.expr)));
                     }
                     match setting.value.entries() {
                         Some(all) => config.generate.extend(
@@ -73,7 +75,9 @@ impl Frame<'_> {
             "generate" => {
                 let (label, read) = self.labelled(block);
                 let name = format!("generate `{label}`");
-                config.makings.extend(ingredients::of_block(self, &name, block, &read));
+                config
+                    .sources_by_destination
+                    .extend(value_sources::of_block(self, &name, block, &read));
                 for attribute in &block.attributes {
                     config.uses.extend(uses::of_generated(
                         self,
@@ -114,13 +118,17 @@ impl Frame<'_> {
                 "extra_arguments" => {
                     let (label, read) = self.labelled(inner);
                     let name = format!("extra_arguments `{label}`");
-                    config.makings.extend(ingredients::of_block(self, &name, inner, &read));
+                    config
+                        .sources_by_destination
+                        .extend(value_sources::of_block(self, &name, inner, &read));
                     config.extra_arguments.push((label, read));
                 }
                 kind @ ("before_hook" | "after_hook" | "error_hook") => {
                     let (label, hook) = self.labelled(inner);
                     let name = format!("{kind} `{label}`");
-                    config.makings.extend(ingredients::of_block(self, &name, inner, &hook));
+                    config
+                        .sources_by_destination
+                        .extend(value_sources::of_block(self, &name, inner, &hook));
                     config.hooks.push((name, hook));
                 }
                 kind => self.is_foreign(kind, inner.line),

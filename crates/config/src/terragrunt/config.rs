@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::ingredients::Makings;
 use super::inputs::Inputs;
 use super::uses::Use;
+use super::value_sources::SourcesByDestination;
 use crate::Diagnostic;
 use crate::eval::Value;
 
@@ -92,7 +92,7 @@ pub(super) struct Config {
     /// The paths of `dependencies`.
     pub(super) after: Vec<Setting>,
     pub(super) uses: Vec<Use>,
-    pub(super) makings: Makings,
+    pub(super) sources_by_destination: SourcesByDestination,
 }
 
 /// The `merge_strategy` of an `include`.
@@ -154,7 +154,7 @@ impl Config {
         replace_by_name(&mut self.ignores, child.ignores);
         self.after.extend(child.after);
         self.uses.extend(child.uses);
-        self.makings.extend(child.makings);
+        self.sources_by_destination.extend(child.sources_by_destination);
         self
     }
 }

@@ -79,7 +79,7 @@ impl Noted {
 
 /// The hash of a regular file, and else null.
 pub(super) fn hash_of_file(path: &Path) -> Value {
-    let bytes = path.is_file().then(|| std::fs::read(path).ok()).flatten();
+    let bytes = if path.is_file() { std::fs::read(path).ok() } else { None };
     bytes.map_or(Value::Null, |bytes| hex::encode(Sha256::digest(bytes)).into())
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terrace_address::{InstanceAddress, Key};
+use terrace_address::{InstanceAddress, Key, split_keys, without_keys};
 
 use super::Secrets;
 use super::approved::ApprovedValues;
@@ -131,16 +131,11 @@ pub(super) fn once_secret_keys(secrets: &Secrets, plan: &Json) -> BTreeSet<(Stri
     &found - &staying_keys(plan)
 }
 
-/// The address of the block that declares an instance.
-pub(super) fn without_keys(address: &str) -> String {
-    steps(address).map(|(names, _)| names).collect()
-}
-
 /// `address` with each quoted key decoded, passed through `rename` and quoted again. `rename` is
 /// also given the address of the block whose key it is.
 pub(super) fn map_keys(address: &str, rename: &mut dyn FnMut(&str, &str) -> String) -> String {
     let (mut result, mut block) = (String::new(), String::new());
-    for (names, literal) in steps(address) {
+    for (names, literal) in split_keys(address) {
         block.push_str(names);
         result.push_str(names);
         if !literal.starts_with("[\"") {
@@ -157,24 +152,4 @@ pub(super) fn map_keys(address: &str, rename: &mut dyn FnMut(&str, &str) -> Stri
         }
     }
     result
-}
-
-/// Cuts an address into runs of names, each with the key in brackets that follows it.
-fn steps(address: &str) -> impl Iterator<Item = (&str, &str)> {
-    let mut rest = address;
-    std::iter::from_fn(move || {
-        if rest.is_empty() {
-            return None;
-        }
-        let (names, keyed) = rest.split_at(rest.find('[').unwrap_or(rest.len()));
-        let (mut quoted, mut escaped) = (false, false);
-        let end = keyed.find(|c| {
-            quoted ^= c == '"' && !escaped;
-            escaped = c == '\\' && !escaped;
-            c == ']' && !quoted
-        });
-        let (literal, after) = keyed.split_at(end.map_or(keyed.len(), |end| end + 1));
-        rest = after;
-        Some((names, literal))
-    })
 }

@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::addresses::without_keys;
+use terrace_address::without_keys;
+
 use super::approved::ApprovedValues;
 use super::known::each_text;
 use super::matcher::DISTINCTIVE;

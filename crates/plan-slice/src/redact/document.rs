@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
+use terrace_address::without_keys;
 
 use super::Secrets;
-use super::addresses::{Addresses, without_keys};
+use super::addresses::Addresses;
 use super::values::Concealer;
 use crate::json::{
     Json, Map, drop_if_empty, entries, entries_mut, items, items_mut, set, take, text,

@@ -6,9 +6,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use terrace_address::scan;
+use terrace_address::{scan, without_keys};
 
-use super::addresses::{map_keys, once_secret_keys, without_keys};
+use super::addresses::{map_keys, once_secret_keys};
 use super::forms::decodings;
 use super::known::{KnownSecrets, each_text};
 use super::matcher::{DISTINCTIVE, Matcher, WORD, merged, replace};

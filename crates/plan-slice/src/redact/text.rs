@@ -6,9 +6,9 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use terrace_address::scan;
+use terrace_address::{scan, without_keys};
 
-use super::addresses::{Addresses, map_keys, without_keys};
+use super::addresses::{Addresses, map_keys};
 use super::render::{self, Diff};
 use super::values::Concealer;
 use super::{MASK, Secrets};

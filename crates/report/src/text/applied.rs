@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use terrace_apply_output::Status;
 use terrace_plan_slice::Counts;
-use terrace_review::{Applied, Outside, RootOutcome};
+use terrace_review::{Applied, RootOutcome, UnapprovedRoot};
 
 use super::{
     BOLD, DIM, GREEN, PLAIN, RED, YELLOW, clean, count_cells, indented, plan_root, rare_counts,
@@ -65,9 +65,9 @@ pub fn applied(applied: &Applied) -> String {
 }
 
 /// Plans that the approval does not cover: each with how it differs, unless it was deferred.
-pub fn unapproved(outside: &[Outside]) -> String {
+pub fn unapproved(outside: &[UnapprovedRoot]) -> String {
     let mut text = String::new();
-    for Outside { root, differences, expected } in outside {
+    for UnapprovedRoot { root, differences, expected } in outside {
         let id = clean(&root.id);
         let _ = writeln!(text, "\n{}", plan_root(root));
         if *expected {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, mpsc};
 
 use terrace_config::Instance;
 use terrace_plan_slice::Slice;
-use terrace_review::{Outside, PlanStatus, RootReview};
+use terrace_review::{PlanStatus, RootReview, UnapprovedRoot};
 
 use super::{Question, judged};
 use crate::approved::{Approved, Candidate, Fit, TICK};
@@ -31,11 +31,11 @@ pub(super) struct Ready<'r> {
     pub(super) reviews: Vec<RootReview>,
     pub(super) masks: Vec<Mask>,
     /// How it goes beyond the approval.
-    pub(super) outside: Vec<Outside>,
+    pub(super) outside: Vec<UnapprovedRoot>,
 }
 
 /// The parts of the first plan that later plans are compared with.
-pub(super) struct First<'r> {
+pub(super) struct FirstPlans<'r> {
     pub(super) graph: &'r Graph,
     pub(super) reviews: &'r [RootReview],
     pub(super) plans: &'r PerRoot<FirstPlan>,
@@ -43,7 +43,7 @@ pub(super) struct First<'r> {
 
 pub(super) struct Applier<'r> {
     pub(super) run: &'r Run<'r>,
-    pub(super) first: First<'r>,
+    pub(super) first: FirstPlans<'r>,
     pub(super) approved: &'r PerRoot<Approved>,
     pub(super) stages: &'r Stages,
     /// Whether each root's `after_apply` is run even if it has no changes.

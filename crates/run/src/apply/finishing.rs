@@ -7,7 +7,7 @@ use std::time::Instant;
 use terrace_apply_output::{Diagnostic, Status};
 use terrace_config::Instance;
 use terrace_plan_slice::Slice;
-use terrace_review::{Event, Mode, Outside};
+use terrace_review::{Event, Mode, UnapprovedRoot};
 
 use super::applier::{Applier, Ready, all_known};
 use super::stages_conflict;
@@ -17,7 +17,7 @@ use crate::offers::Started;
 use crate::pool::acquire;
 use crate::schedule::RootIndex;
 use crate::schedule::applying::{Ending, Known, Report};
-use crate::states::{Seen, StateKey};
+use crate::states::{StateAsRead, StateKey};
 use crate::{Error, MemberOutcome, MemberPlan, after_apply, guards, saved};
 
 impl Applier<'_> {
@@ -64,7 +64,8 @@ impl Applier<'_> {
         let seconds = start.elapsed().as_secs_f64();
         let outdated = runner.outdated();
         if let Some(why) = &outdated {
-            let outside = reviews.iter().map(|root| Outside::differing(root, vec![why.clone()]));
+            let outside =
+                reviews.iter().map(|root| UnapprovedRoot::differing(root, vec![why.clone()]));
             self.outcomes.leave_unapproved(outside.collect());
         }
 
@@ -104,7 +105,11 @@ impl Applier<'_> {
 
     /// Fails if what these roots read has changed since their plan. The engine itself refuses a
     /// plan whose own state has.
-    fn confirm(&self, members: &[RootIndex], used: &BTreeMap<StateKey, Seen>) -> Result<(), Error> {
+    fn confirm(
+        &self,
+        members: &[RootIndex],
+        used: &BTreeMap<StateKey, StateAsRead>,
+    ) -> Result<(), Error> {
         let run = self.run;
         let instances: Vec<_> = members.iter().map(|&root| run.roots[root].instance).collect();
         run.states.refuse_unsettled(&instances)?;

@@ -11,9 +11,9 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock, mpsc};
 
 use terrace_apply_output::Status;
-use terrace_review::{Applied, Mode, Outside, PlanStatus, Step, Stop};
+use terrace_review::{Applied, Mode, PlanStatus, Step, Stop, UnapprovedRoot};
 
-use self::applier::{Applier, First, Ready};
+use self::applier::{Applier, FirstPlans, Ready};
 use crate::approved::{Approved, Fit};
 use crate::outcomes::Outcomes;
 use crate::schedule::applying::{Ending, Known, Start};
@@ -24,16 +24,16 @@ use crate::units::Retries;
 use crate::{Error, OnFailure, Planned, Run, after_apply, basis, guards, pool, saved, workspaces};
 
 /// Decides about plans that the approval does not cover.
-pub type Ask<'a> = &'a mut dyn FnMut(&[Outside]) -> bool;
+pub type Ask<'a> = &'a mut dyn FnMut(&[UnapprovedRoot]) -> bool;
 
 /// Plans to be asked about, and where the answer goes.
-type Question = (Vec<Outside>, mpsc::Sender<bool>);
+type Question = (Vec<UnapprovedRoot>, mpsc::Sender<bool>);
 
 /// `approved` is the most that each root may do. `outside` is what a saved plan showed otherwise.
 pub(crate) fn apply(
     mut planned: Planned<'_>,
     mut approved: PerRoot<Approved>,
-    outside: Vec<Outside>,
+    outside: Vec<UnapprovedRoot>,
     ask: Ask<'_>,
 ) -> Applied {
     let run = planned.run;
@@ -58,7 +58,7 @@ pub(crate) fn apply(
     let (questions, asked) = mpsc::channel::<Question>();
     let applier = Applier {
         run,
-        first: First {
+        first: FirstPlans {
             graph: &planned.graph,
             reviews: &planned.review.roots,
             plans: &planned.first,
@@ -217,7 +217,7 @@ fn starting_points<'r>(
 }
 
 /// What the fits of an engine plan's members make of that plan, and how it goes beyond the approval.
-fn judged(members: &[RootIndex], fits: Vec<Fit>) -> (Known, Vec<Outside>) {
+fn judged(members: &[RootIndex], fits: Vec<Fit>) -> (Known, Vec<UnapprovedRoot>) {
     if let [Fit::Repeats] = fits[..] {
         return (Known::Idle, Vec::new());
     }

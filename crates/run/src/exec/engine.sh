@@ -1,5 +1,5 @@
 #!/bin/sh
-# Terragrunt runs this as its engine. shield.rs sets engine, files and command before it.
+# Terragrunt runs this as its engine. wrapper.rs sets engine, files and command before it.
 # shellcheck disable=SC2154
 
 # Terragrunt's own calls, such as `init` and `output`, go straight through.

@@ -2,7 +2,7 @@
 
 mod batch;
 mod printed;
-mod shield;
+mod wrapper;
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use terrace_statefile::Output;
 
 pub use self::batch::{Batch, CallOutcome};
 pub use self::printed::PrintedCall;
-use self::shield::Shield;
+use self::wrapper::EngineWrapper;
 use crate::workdir::{
     Locking, VarFile, Workdir, check_init, command_of, errors_of, placed, takes_variables,
 };
@@ -35,7 +35,7 @@ pub struct StockCall {
     workdir: Workdir,
     writes_lock_file: bool,
     _values: VarFile,
-    _shield: Option<Shield>,
+    _wrapper: Option<EngineWrapper>,
 }
 
 /// Who makes a call.
@@ -111,7 +111,7 @@ impl StockCall {
         if writes_lock_file {
             workdir.take_turn()?;
         }
-        Ok(Self { command, workdir, writes_lock_file, _values, _shield: None })
+        Ok(Self { command, workdir, writes_lock_file, _values, _wrapper: None })
     }
 
     /// Terragrunt runs `init` and supplies the unit's own values, as in any call of its own.
@@ -141,16 +141,16 @@ impl StockCall {
             let variables = &Vec::from_iter(values);
             Settings { engine, instance, options, backend: &[], variables }.added_to(args)
         })?;
-        let mut shield = None;
+        let mut wrapper = None;
         if caller == Caller::Batch && batch::changes_things(&command) {
             let scratch = tools.scratch(project)?;
-            call.program = shield.insert(Shield::new(&scratch, &call)?).engine.clone();
+            call.program = wrapper.insert(EngineWrapper::new(&scratch, &call)?).engine.clone();
         }
         let mut command = Workdir::through_terragrunt(project, instance, &call);
-        if let Some(shield) = &shield {
-            shield.surround(&mut command);
+        if let Some(wrapper) = &wrapper {
+            wrapper.surround(&mut command);
         }
-        Ok(Self { command, workdir, writes_lock_file: false, _values, _shield: shield })
+        Ok(Self { command, workdir, writes_lock_file: false, _values, _wrapper: wrapper })
     }
 
     /// Puts back what was borrowed, once the call has ended.

@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use terrace_apply_output::Diagnostic;
-use terrace_config::terragrunt::{PROGRAM, SIGNATURE};
+use terrace_config::terragrunt::{PROGRAM, is_generated};
 use terrace_config::{Instance, InstanceId, Project};
 use terrace_engine::Command;
 
@@ -117,7 +117,7 @@ impl Tools {
                 Language::Terragrunt => (PROGRAM.into(), None),
             };
             match fs::read(&path).map_err(FileError::at(&path)) {
-                Ok(bytes) if is_generated(&bytes) => {}
+                Ok(bytes) if is_generated(bytes.as_slice()) => {}
                 Ok(bytes) => {
                     let source = Source { instance, owner, path, bytes };
                     by_program.entry((language, program)).or_default().push(source);
@@ -222,10 +222,4 @@ fn syntax_error(line: &str) -> Option<Diagnostic> {
     let file = format!("{}.hcl", &stem[stem.find('/')?..]);
     let error = error_of(format!("{summary}\n{detail}"));
     Some(Diagnostic { file: Some(file), line: Some(number.parse().ok()?), ..error })
-}
-
-/// Terragrunt would write such a file anew.
-fn is_generated(bytes: &[u8]) -> bool {
-    let first = bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
-    first.trim_ascii_end().ends_with(SIGNATURE.as_bytes())
 }

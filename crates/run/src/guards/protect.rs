@@ -1,6 +1,6 @@
 //! Which changes the `protect` globs of `terrace.toml` forbid.
 
-use terrace_address::InstanceAddress;
+use terrace_address::{InstanceAddress, without_keys};
 use terrace_apply_output::Diagnostic;
 use terrace_config::{Instance, Project};
 use terrace_plan_slice::Slice;
@@ -24,7 +24,7 @@ impl Protection {
             instance.protect.iter().map(|glob| (glob.clone(), format!("`{glob}`"))).collect();
         for glob in &instance.protect {
             let Some(wider) = renames::of_its_kind(glob) else { continue };
-            let bare = renames::without_keys(glob);
+            let bare = without_keys(glob);
             let fits = |address: &str| names(address).iter().any(|name| matches(&bare, name));
             let others = project.instances.values().filter(|other| other.protect.contains(glob));
             let mut declared = [instance].into_iter().chain(others).flat_map(renames::declared);
@@ -45,7 +45,7 @@ impl Protection {
         let addresses = renames::history(addresses, &self.moves);
         let names: Vec<_> = addresses.iter().flat_map(|address| names(address)).collect();
         for glob in &instance.protect {
-            let bare = renames::without_keys(glob);
+            let bare = without_keys(glob);
             let sharing = project.instances.values().filter(|other| other.protect.contains(glob));
             if bare != *glob && sharing.count() <= 1 && !names.iter().any(|it| matches(glob, it)) {
                 let name = format!("`{glob}`, whose key names nothing, so that it stands for all");

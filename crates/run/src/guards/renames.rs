@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use terrace_address::InstanceAddress;
+use terrace_address::{InstanceAddress, without_keys};
 use terrace_config::Instance;
 
 /// Moves that lead to ever longer addresses end here.
@@ -86,24 +86,6 @@ pub(super) fn of_its_kind(glob: &str) -> Option<String> {
         (_, Some(kind)) => kind,
     };
     Some(format!("{kind}.*")).filter(|wider| wider != glob && !kind.contains('*'))
-}
-
-/// A glob or an address without what is in brackets.
-pub(super) fn without_keys(text: &str) -> String {
-    let (mut bare, mut in_key, mut in_string, mut is_escaped) =
-        (String::new(), false, false, false);
-    for c in text.chars() {
-        match c {
-            _ if is_escaped => is_escaped = false,
-            '\\' if in_string => is_escaped = true,
-            '"' if in_key => in_string = !in_string,
-            '[' if !in_string => in_key = true,
-            ']' if !in_string => in_key = false,
-            _ if !in_key => bare.push(c),
-            _ => {}
-        }
-    }
-    bare
 }
 
 #[cfg(test)]

@@ -98,7 +98,7 @@ impl Masks {
         own.extend(run.states.secret_outputs(&StateKey::Own(instance.id.clone())));
         own.extend(plan.into_iter().flat_map(secret_outputs).map(|output| output.value));
 
-        let past = stored::Past::of(&run.states, upstream, instance, &sources);
+        let past = stored::OldValueSources::of(&run.states, upstream, instance, &sources);
         let mut secrets = Secrets::default();
         secrets.include(&self.shared(&inherited));
         secrets.include_for_old_values(&self.shared(&past.secrets));

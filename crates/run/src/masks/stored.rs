@@ -24,14 +24,14 @@ pub(super) struct StoredRead {
 
 /// What the old values of a root's plan may be computed from.
 #[derive(Default)]
-pub(super) struct Past {
+pub(super) struct OldValueSources {
     /// What it read that is secret, or that nothing shows to be plain any more.
     pub(super) secrets: Vec<Value>,
     /// The objects that depended on those, and what it read that is plain.
     pub(super) references: References,
 }
 
-impl Past {
+impl OldValueSources {
     pub(super) fn of(
         states: &States<'_>,
         upstream: &Upstream,

@@ -12,7 +12,7 @@ use super::Found;
 use crate::Run;
 use crate::loading::Failures;
 use crate::pool::acquire;
-use crate::states::{Rehearsal, rehearse, spec_of};
+use crate::states::{MoveProgress, move_in_memory, spec_of};
 use crate::workdir::{error_of, warning_of};
 
 /// Makes the run's moves in memory, once its states are read. Each root that a move cannot be
@@ -112,11 +112,11 @@ impl Search<'_> {
         let (source_id, destination) = (source.id.clone(), target.id.clone());
         let what =
             Move { source: source_id, from: from.to_string(), destination, to: to.to_string() };
-        let rehearsal = rehearse(&what, &mut source_state, &mut target_state);
-        match rehearsal.map_err(|problem| format!("{}: {problem}", source.id))? {
-            Rehearsal::Finished => {}
-            Rehearsal::Absent if source_state.is_empty() => {}
-            Rehearsal::Absent => {
+        let progress = move_in_memory(&what, &mut source_state, &mut target_state);
+        match progress.map_err(|problem| format!("{}: {problem}", source.id))? {
+            MoveProgress::Finished => {}
+            MoveProgress::Absent if source_state.is_empty() => {}
+            MoveProgress::Absent => {
                 let why = format!("nothing is moved, since neither state has the object: {what}");
                 self.warn(
                     if is_selected(source) { &source.id } else { &target.id },
@@ -124,7 +124,7 @@ impl Search<'_> {
                     declared,
                 );
             }
-            Rehearsal::Pending { moved, objects, cut_short } => {
+            MoveProgress::Pending { moved, objects, cut_short } => {
                 self.admit(&what, [source, target])?;
                 if !cut_short {
                     run.states.check_engine(target, &objects).map_err(|it| it.to_string())?;

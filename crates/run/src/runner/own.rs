@@ -1,13 +1,10 @@
 //! A root's own plan and apply: by the user's engine, in its directory and on its backend.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use terrace_apply_output::{Diagnostic, Event, Exit, Operation, StateView};
-use terrace_config::{Instance, Project};
+use terrace_config::Instance;
 use terrace_engine::Output;
-use terrace_hcl::module::{Module, configuration_files};
-use terrace_hcl::syntax::File;
 use terrace_plan_slice::Slice;
 use terrace_review::{Created, Mode, Upkeep};
 use terrace_statefile::State;
@@ -57,11 +54,9 @@ impl<'r> Own<'r> {
         if terrace_apply_output::says_no_changes(&output.stdout) {
             slice.note_no_changes();
         }
-        if let Some(dir) =
-            edited(instance).map(str::to_owned).or_else(|| edited_unit(project, instance))
-        {
+        if let Some(file) = project.edited_since_loading(instance) {
             return Err(errors_of(format!(
-                "{dir} was edited while terrace ran\nRun the command again."
+                "{file} was edited while terrace ran\nRun the command again."
             )));
         }
         let mut upkeep = None;
@@ -223,36 +218,6 @@ fn note_unsaved(
         return;
     };
     applied.unsaved = Some(format!("{why}. Run `terrace recover`."));
-}
-
-/// A module that is no longer as it was analysed. The engine reads the files anew, and the
-/// approval covers the old ones.
-fn edited(instance: &Instance) -> Option<&str> {
-    let differs = |module: &Module| {
-        let paths = configuration_files(&module.dir, instance.engine.dialect).unwrap_or_default();
-        let same =
-            |file: &File| std::fs::read(file.path()).is_ok_and(|bytes| bytes == file.bytes());
-        paths.len() != module.files.len() || !module.files.iter().all(|file| same(file))
-    };
-    let mut local = instance.tree.nodes.iter().filter(|node| !node.remote);
-    local.find(|node| node.module.as_deref().is_some_and(differs)).map(|node| node.label.as_str())
-}
-
-/// The same for a unit, which was analysed in a copy: a file that it or the copy was made from.
-fn edited_unit(project: &Project, instance: &Instance) -> Option<String> {
-    let unit = instance.unit.as_ref()?;
-    let copied = instance.tree.modules().flat_map(|(_, module)| &module.files);
-    let origin = |file: &Arc<File>| match unit.origin_of(file.path()) {
-        Some(_) if unit.is_generated(file.path()) => None,
-        Some(name) => Some(project.top.join(name)),
-        None => Some(file.path().to_owned()),
-    };
-    unit.files.iter().chain(copied).find_map(|file| {
-        let path = origin(file)?;
-        // What was downloaded has no file in the repository.
-        let differs = std::fs::read(&path).is_ok_and(|bytes| bytes != file.bytes());
-        differs.then(|| project.name_of(&path))
-    })
 }
 
 impl Runner for Own<'_> {

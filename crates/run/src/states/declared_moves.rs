@@ -16,7 +16,7 @@ use crate::Error;
 type Written<'a> = &'a dyn Fn(&Instance, Option<&State>, Option<&State>);
 
 /// What a move comes to, for two states.
-pub(crate) enum Rehearsal {
+pub(crate) enum MoveProgress {
     /// Neither state has the objects.
     Absent,
     /// Only the target has them.
@@ -26,18 +26,18 @@ pub(crate) enum Rehearsal {
 }
 
 /// Makes a move in memory. After an error both states are as they were.
-pub(crate) fn rehearse(
+pub(crate) fn move_in_memory(
     what: &Move,
     source: &mut State,
     target: &mut State,
-) -> Result<Rehearsal, StateProblem> {
+) -> Result<MoveProgress, StateProblem> {
     let (mut rest, mut objects) = (source.clone(), State::empty());
     let moved = match rest.move_resources(&what.from, &mut objects, &what.to) {
         Err(MoveError::NotFound(_)) => {
             let to = Address::parse(&what.to);
             let is_moved = |address: String| to.as_ref().is_some_and(|to| to.holds(&address));
             let has_them = target.instances().any(|(address, _)| is_moved(address.to_string()));
-            return Ok(if has_them { Rehearsal::Finished } else { Rehearsal::Absent });
+            return Ok(if has_them { MoveProgress::Finished } else { MoveProgress::Absent });
         }
         moved => moved?,
     };
@@ -54,7 +54,7 @@ pub(crate) fn rehearse(
         }
     }
     *source = rest;
-    Ok(Rehearsal::Pending { moved, objects: Box::new(objects), cut_short })
+    Ok(MoveProgress::Pending { moved, objects: Box::new(objects), cut_short })
 }
 
 impl States<'_> {
@@ -72,9 +72,9 @@ impl States<'_> {
         for PlannedMove { what, objects, .. } in moves {
             let [source, target] = &mut states;
             let names = |it: &Moved| (it.from.to_string(), it.to.to_string());
-            match rehearse(what, source, target).map_err(StateError::of(&what.source))? {
-                Rehearsal::Finished => {}
-                Rehearsal::Pending { moved, cut_short, .. }
+            match move_in_memory(what, source, target).map_err(StateError::of(&what.source))? {
+                MoveProgress::Finished => {}
+                MoveProgress::Pending { moved, cut_short, .. }
                     if moved.iter().map(names).eq(objects.iter().cloned()) =>
                 {
                     (leaves, arrives) = (true, arrives || !cut_short);

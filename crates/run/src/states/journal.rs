@@ -19,7 +19,7 @@ use terrace_statefile::State;
 use super::unfinished::{
     ERRORED, FilesInRoot, LastState, LeftBehind, StateBefore, Unfinished, load,
 };
-use super::{Fingerprint, Seen};
+use super::{Fingerprint, StateAsRead};
 use crate::workdir::FileError;
 use crate::workdir::files::entries;
 use crate::workdir::holder::Process;
@@ -202,7 +202,7 @@ impl Member {
     pub(super) fn last_state(
         &self,
         base: &StateBefore,
-        found: &Seen,
+        found: &StateAsRead,
     ) -> Result<Option<LastState>, String> {
         // Only a run that saw its engine end knows whether the outputs are final.
         if let Some(state) = self.unsaved() {

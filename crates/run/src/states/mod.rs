@@ -28,7 +28,7 @@ use terrace_statemgr::{Error as BackendError, LockId, Manager};
 
 pub(crate) use self::clients::{require_location, spec_of};
 pub use self::commands::Pushed;
-pub(crate) use self::declared_moves::{Rehearsal, rehearse};
+pub(crate) use self::declared_moves::{MoveProgress, move_in_memory};
 pub use self::error::{StateError, StateProblem};
 pub use self::migrating::Destination;
 pub(crate) use self::unfinished::sweep;
@@ -44,7 +44,7 @@ pub struct States<'a> {
     pub(crate) project: &'a Project,
     pub(crate) options: &'a Options,
     managers: Mutex<BTreeMap<StateKey, Arc<Mutex<Manager>>>>,
-    seen: Mutex<BTreeMap<StateKey, Seen>>,
+    seen: Mutex<BTreeMap<StateKey, StateAsRead>>,
     /// The states that the run's moves will leave, until those are made.
     after_moves: Mutex<BTreeMap<InstanceId, Arc<State>>>,
     /// Every value that a sensitive output has been seen to have.
@@ -64,7 +64,7 @@ pub(crate) enum StateKey {
 
 /// What a backend held at one moment. An encrypted state that is only watched has just a mark.
 #[derive(Clone, Default)]
-pub(crate) struct Seen {
+pub(crate) struct StateAsRead {
     pub(crate) state: Option<Arc<State>>,
     pub(crate) mark: Option<Fingerprint>,
 }
@@ -88,7 +88,7 @@ fn digest(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-impl Seen {
+impl StateAsRead {
     fn of(state: Option<&State>) -> Self {
         Self { mark: state.map(Fingerprint::of), state: state.cloned().map(Arc::new) }
     }
@@ -125,7 +125,7 @@ impl<'a> States<'a> {
         let manager = self.manager_of(instance)?;
         let mut manager = acquire(&manager);
         manager.refresh().map_err(|cause| StateError::unusable(instance, cause))?;
-        Ok(self.note(StateKey::Own(instance.id.clone()), Seen::of(manager.stored())).state)
+        Ok(self.note(StateKey::Own(instance.id.clone()), StateAsRead::of(manager.stored())).state)
     }
 
     /// Reads it as a stock plan does: not while somebody holds its lock.
@@ -147,11 +147,11 @@ impl<'a> States<'a> {
             read.and(self.unlock(&mut manager, lock))
         };
         read.map_err(unusable)?;
-        Ok(self.note(StateKey::Own(instance.id.clone()), Seen::of(manager.stored())).state)
+        Ok(self.note(StateKey::Own(instance.id.clone()), StateAsRead::of(manager.stored())).state)
     }
 
     /// Reads a state of the run again. An estate has none, and stays as it was noted.
-    pub(crate) fn refresh(&self, key: &StateKey) -> Result<Seen, StateError> {
+    pub(crate) fn refresh(&self, key: &StateKey) -> Result<StateAsRead, StateError> {
         match key {
             StateKey::Own(id) => {
                 let instance = self.project.instances.get(id);
@@ -171,7 +171,7 @@ impl<'a> States<'a> {
     }
 
     /// What a state held when it was last read.
-    pub(crate) fn seen(&self, key: &StateKey) -> Seen {
+    pub(crate) fn seen(&self, key: &StateKey) -> StateAsRead {
         acquire(&self.seen).get(key).cloned().unwrap_or_default()
     }
 
@@ -220,10 +220,13 @@ impl<'a> States<'a> {
     pub(crate) fn note_estate_outputs(&self, id: &InstanceId, outputs: BTreeMap<String, Output>) {
         let mut state = State::empty();
         state.set_outputs(outputs);
-        self.note(StateKey::Own(id.clone()), Seen { state: Some(Arc::new(state)), mark: None });
+        self.note(
+            StateKey::Own(id.clone()),
+            StateAsRead { state: Some(Arc::new(state)), mark: None },
+        );
     }
 
-    fn note(&self, key: StateKey, seen: Seen) -> Seen {
+    fn note(&self, key: StateKey, seen: StateAsRead) -> StateAsRead {
         let outputs = seen.state.iter().flat_map(|state| state.outputs().into_values());
         for output in outputs.filter(|output| output.sensitive) {
             let mut secrets = acquire(&self.secrets);
@@ -305,13 +308,13 @@ impl<'a> States<'a> {
 }
 
 /// Reads a state that may be encrypted with a key that this run does not have.
-fn peek(manager: &mut Manager) -> Result<Seen, BackendError> {
+fn peek(manager: &mut Manager) -> Result<StateAsRead, BackendError> {
     match manager.refresh() {
-        Ok(()) => Ok(Seen::of(manager.stored())),
+        Ok(()) => Ok(StateAsRead::of(manager.stored())),
         Err(error @ BackendError::State(_)) => {
             let envelope = manager.pull()?.as_deref().and_then(terrace_statefile::envelope);
             let (lineage, serial) = envelope.ok_or(error)?;
-            Ok(Seen {
+            Ok(StateAsRead {
                 state: None,
                 mark: Some(Fingerprint { lineage, serial, content: String::new() }),
             })

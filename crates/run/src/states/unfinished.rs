@@ -11,7 +11,7 @@ use terrace_review::Created;
 use terrace_statefile::State;
 use terrace_statemgr::LockId;
 
-use super::{Fingerprint, Seen, digest, journal, record};
+use super::{Fingerprint, StateAsRead, digest, journal, record};
 use crate::workdir::FileError;
 use crate::workdir::borrowed::restore_for;
 use crate::workdir::files::{make_dir, write_whole};
@@ -139,7 +139,11 @@ impl Unfinished {
     }
 
     /// What the backend should hold, given what it holds now. `None` if the engine left nothing.
-    pub(super) fn last_state(&self, top: &Path, found: &Seen) -> Result<Option<LastState>, String> {
+    pub(super) fn last_state(
+        &self,
+        top: &Path,
+        found: &StateAsRead,
+    ) -> Result<Option<LastState>, String> {
         if let Some(member) = self.shared_apply() {
             return member.last_state(&self.base, found);
         }
@@ -172,13 +176,13 @@ impl Unfinished {
 impl StateBefore {
     /// Whether a backend still holds it. The empty state that an engine stores on opening one
     /// reads as none.
-    pub(super) fn is_still(&self, found: &Seen) -> bool {
+    pub(super) fn is_still(&self, found: &StateAsRead) -> bool {
         let was_blank = self.mark.as_ref().is_some_and(|mark| mark.serial <= 1)
             && self.objects == objects_digest(&State::empty());
         found.is(self.mark.as_ref()) || found.mark.is_none() && was_blank
     }
 
-    pub(super) fn of(seen: &Seen) -> Self {
+    pub(super) fn of(seen: &StateAsRead) -> Self {
         let objects = objects_digest(seen.state.as_deref().unwrap_or(&State::empty()));
         Self { mark: seen.mark.clone(), objects }
     }

@@ -10,7 +10,7 @@ use terrace_plan_slice::Plan;
 use terrace_review::Step;
 
 use super::files::{make_dir, write_private};
-use super::guest::{self, Guest};
+use super::host_use::{self, HostUse};
 use super::{FileError, VarFile, Workdir, as_lines, check_init, data_dir, error_of, errors_of};
 
 impl Workdir {
@@ -46,8 +46,8 @@ impl Workdir {
         self.turn.take_if(|turn| !turn.has_borrowed());
         output?;
         drop(values);
-        match &self.guest {
-            Some(Guest { packages: None, .. }) => self.leave_host(None),
+        match &self.host_use {
+            Some(HostUse { packages: None, .. }) => self.leave_host(None),
             _ => Ok(()),
         }
     }
@@ -114,14 +114,16 @@ impl Workdir {
         self.resume().map_err(error_of)?;
         let values = self.var_file(&self.apply_values).map_err(error_of)?;
         let args = self.arguments.apply(values.flag(), &self.file(name));
-        let command = guest::attached(self.command(args), attachment.as_ref());
+        let command = host_use::attached(self.command(args), attachment.as_ref());
         let command = Command { last_words, ..command };
         // An engine reads the lock file only as it starts, so the root's other instances need not
         // wait for the whole apply.
         let has_own_data = self.own.as_ref().is_some_and(|own| own.data_dir.is_some());
         let mut brief_turn = if has_own_data { None } else { self.turn.take() };
         let mut hear = |heard: terrace_engine::Event<'_>| {
-            brief_turn.take_if(|_| starts_an_operation(heard));
+            if starts_an_operation(heard) {
+                drop(brief_turn.take());
+            }
             hear(heard);
         };
         let launch = || self.launch(&command, &mut hear);

@@ -44,7 +44,7 @@ pub fn errors_of(message: impl ToString) -> Vec<Diagnostic> {
 }
 
 /// A problem that loading the project found, as the engine's errors are given.
-pub fn from_config(project: &Project, found: &terrace_config::Diagnostic) -> Diagnostic {
+pub(crate) fn from_config(project: &Project, found: &terrace_config::Diagnostic) -> Diagnostic {
     let name =
         |file: &PathBuf| file.strip_prefix(&project.top).unwrap_or(file).display().to_string();
     let (detail, file, line) = (found.detail.clone(), found.file.as_ref().map(name), found.line);

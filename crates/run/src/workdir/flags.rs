@@ -64,7 +64,10 @@ impl Arguments {
         }
 
         // A stock `apply` or `destroy` also refreshes at the pace that it is given.
-        let mut plan = Vec::from_iter(options.will_apply.then(|| pace(&for_apply)).flatten());
+        let mut plan = Vec::new();
+        if options.will_apply {
+            plan.extend(pace(&for_apply));
+        }
         plan.extend(passed_on(&own.plan));
         plan.retain(|flag| !flag.is_among(ONLY_FOR_APPLY));
         plan.extend(pace(&for_destroy).into_iter().chain(given.iter().cloned()));

@@ -8,8 +8,8 @@ mod calls;
 mod diagnostics;
 pub(crate) mod files;
 mod flags;
-mod guest;
 pub(crate) mod holder;
+mod host_use;
 mod launch;
 mod locking;
 pub(crate) mod logs;
@@ -32,15 +32,15 @@ use terrace_config::{Instance, InstanceId, Project};
 use terrace_engine::{Engine, Env, Interrupt, Launcher, Processes};
 
 use self::borrowed::Turn;
-pub(crate) use self::diagnostics::{as_lines, placed};
+pub(crate) use self::diagnostics::{as_lines, from_config, placed};
 pub use self::diagnostics::{
-    engine_errors, engine_warnings, error_of, errors_of, file_from, from_config, warning_of,
+    engine_errors, engine_warnings, error_of, errors_of, file_from, warning_of,
 };
 pub use self::files::FileError;
 use self::flags::Arguments;
 pub use self::flags::command_of;
 pub(crate) use self::flags::{flag_name, suits_a_group, takes_variables};
-use self::guest::Guest;
+use self::host_use::HostUse;
 pub use self::locking::Locking;
 pub use self::logs::LogReader;
 use self::logs::Logs;
@@ -61,7 +61,7 @@ pub struct Workdir {
     /// Dropped first, since it moves files into `private`.
     turn: Option<Turn>,
     /// `None` if the engine runs its own providers.
-    guest: Option<Guest>,
+    host_use: Option<HostUse>,
     engine: Engine,
     launcher: Arc<dyn Launcher>,
     interrupt: Interrupt,
@@ -181,7 +181,7 @@ impl Workdir {
         let (env, private) = (project.environment(members[0]), scratch.brief_dir()?);
         Ok(Self {
             turn: None,
-            guest: None,
+            host_use: None,
             engine: engine.clone(),
             launcher: Arc::new(Processes),
             interrupt: tools.interrupt().clone(),

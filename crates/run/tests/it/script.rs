@@ -9,7 +9,7 @@ use terrace_apply_output::{Diagnostic, Event as EngineEvent, Exit, Operation};
 use terrace_compose::{Feed, MemberSpec};
 use terrace_config::{Instance, Project};
 use terrace_engine::{Engine, Kind};
-use terrace_review::{Applied, Event, Outside, Review};
+use terrace_review::{Applied, Event, Review, UnapprovedRoot};
 use terrace_run::workdir::{error_of, errors_of};
 use terrace_run::{
     Interrupt, Job, Listener, MemberOutcome, MemberPlan, Options, PlanFailure, Planned, Run,
@@ -128,7 +128,7 @@ impl Script {
     }
 
     /// Plans and applies, with one answer to every question. Also gives what was asked about.
-    pub(crate) fn apply(&self, answer: bool) -> (Applied, Vec<Outside>) {
+    pub(crate) fn apply(&self, answer: bool) -> (Applied, Vec<UnapprovedRoot>) {
         let mut asked = Vec::new();
         let applied = self.planned(|planned| {
             planned.apply(&mut |outside| {
@@ -178,7 +178,9 @@ impl Script {
             "provider": "provider[\"terraform.io/builtin/terraform\"]",
             "instances": [{ "schema_version": 0, "attributes": { "id": name, "input": value } }],
         }));
-        resources.retain(|_| value.is_some());
+        if value.is_none() {
+            resources.clear();
+        }
         let state = json!({ "version": 4, "serial": 2, "lineage": name, "resources": resources });
         let mut state = State::parse(state.to_string().as_bytes()).unwrap();
         let output =

@@ -11,7 +11,7 @@ use terrace_config::InstanceId;
 use terrace_plan_digest::Digest;
 use terrace_report::text;
 use terrace_review::{
-    Applied, Approval, Decision, Mode, Outside, PlanStatus, Review, SecondApproval,
+    Applied, Approval, Decision, Mode, PlanStatus, Review, SecondApproval, UnapprovedRoot,
 };
 use terrace_run::{OnFailure, Options, Part, Run, States};
 
@@ -158,7 +158,7 @@ fn plan_and_apply(
         return Ok(Ended { review, applied: planned.decline(), refusal });
     }
 
-    let mut ask = |outside: &[Outside]| {
+    let mut ask = |outside: &[UnapprovedRoot]| {
         opened.progress.hold_back(|| {
             if approval.second() == SecondApproval::Ask {
                 console::forget_typing();
@@ -192,7 +192,7 @@ fn is_approved(review: &Review, opened: &OpenProject) -> bool {
     console::confirm(question, &opened.interrupt)
 }
 
-fn second_question(outside: &[Outside]) -> &'static str {
+fn second_question(outside: &[UnapprovedRoot]) -> &'static str {
     if outside.iter().all(|root| root.expected) {
         "Apply this plan too?"
     } else {

@@ -77,22 +77,24 @@ pub(super) fn layout(
     let mut known: Vec<_> = nearby.runs.iter().map(|run| run.name.clone()).collect();
     known.retain(|name| !name.is_empty());
     let chosen = choices::in_root(&project.top, &root.path, &calls.all, &known);
-    let mut told: Vec<_> = chosen.iter().map(|chosen| Told::of(project, root, chosen)).collect();
+    let mut told: Vec<_> =
+        chosen.iter().map(|chosen| CallSettings::of(project, root, chosen)).collect();
     told.retain(|it| it.run != Run::default() || it.doubt.is_some() || !it.left_out.is_empty());
     if let Some(home) = environments::of_path(&root.path) {
-        let is_at_home = |it: &Told| it.environment().is_some_and(|it| it.rank == home.rank);
+        let is_at_home =
+            |it: &CallSettings| it.environment().is_some_and(|it| it.rank == home.rank);
         if told.iter().any(is_at_home) {
             told.retain(|it| is_at_home(it) || it.environment().is_none());
         }
     }
     // A call that cannot be worked out, as for a pull request's own workspace, says nothing against
     // those that can.
-    let places = |it: &Told| it.run.has_backend() || it.run.workspace.is_some();
-    let is_same_kind = |a: &Told, b: &Told| {
+    let places = |it: &CallSettings| it.run.has_backend() || it.run.workspace.is_some();
+    let is_same_kind = |a: &CallSettings, b: &CallSettings| {
         (b.call.workspace.is_none() || a.call.workspace.is_some())
             && (b.call.backend.is_empty() || !a.call.backend.is_empty())
     };
-    let is_replaced = |it: &Told| {
+    let is_replaced = |it: &CallSettings| {
         told.iter().any(|other| other.doubt.is_none() && places(other) && is_same_kind(other, it))
     };
     let told: Vec<_> = told.iter().filter(|it| it.doubt.is_none() || !is_replaced(it)).collect();
@@ -102,8 +104,8 @@ pub(super) fn layout(
         return None;
     }
 
-    let (mut runs, mut is_clear) = merge(&told, Told::name_by_environment);
-    if let (false, (finer, true)) = (is_clear, merge(&told, Told::name_in_full)) {
+    let (mut runs, mut is_clear) = merge(&told, CallSettings::name_by_environment);
+    if let (false, (finer, true)) = (is_clear, merge(&told, CallSettings::name_in_full)) {
         (runs, is_clear) = (finer, true);
     }
     let unclear = format!("the calls in {sources} do not agree on its settings");
@@ -120,7 +122,7 @@ pub(super) fn layout(
 }
 
 /// One call, as settings.
-struct Told<'a> {
+struct CallSettings<'a> {
     call: &'a Call,
     choice: Option<&'a String>,
     run: Run,
@@ -130,7 +132,7 @@ struct Told<'a> {
     left_out: Vec<String>,
 }
 
-impl<'a> Told<'a> {
+impl<'a> CallSettings<'a> {
     fn of(project: &Project, root: &Instance, Chosen { choice, call }: &'a Chosen) -> Self {
         let (mut run, mut left_out, mut unknown) = (Run::default(), Vec::new(), None);
         let exists = |file: &String| project.top.join(file).is_file();
@@ -233,8 +235,8 @@ impl<'a> Told<'a> {
 
 /// A run for each environment, and whether the calls agree on all of them.
 fn merge<'a>(
-    told: &[&Told<'a>],
-    name: fn(&Told<'a>) -> Option<(String, String)>,
+    told: &[&CallSettings<'a>],
+    name: fn(&CallSettings<'a>) -> Option<(String, String)>,
 ) -> (Vec<Run>, bool) {
     let (mut shared, mut named, mut agree) = (Run::default(), BTreeMap::new(), true);
     for told in told {

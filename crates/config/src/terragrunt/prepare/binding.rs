@@ -9,8 +9,8 @@ use super::Prepared;
 use crate::eval::Value;
 use crate::paths;
 use crate::terragrunt::config::{self, Setting};
-use crate::terragrunt::ingredients::{Product, lasting_text};
 use crate::terragrunt::reading::{Reading, hash_of_file};
+use crate::terragrunt::value_sources::{Destination, lasting_text};
 
 impl Prepared {
     /// Binds the generated files, the hooks with their scripts, and what goes into the blocks and
@@ -27,14 +27,14 @@ impl Prepared {
         }
         let (mut inputs, mut any_input) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         let consumed = reading.noted.borrow().consumed.clone();
-        for (product, ingredients) in &self.config.makings {
-            let values = match product {
-                Product::Input(name) => inputs.entry(name.clone()).or_default(),
-                Product::AnyInput => &mut any_input,
-                Product::Block(name) => bound.entry(name.clone()).or_default(),
+        for (destination, value_sources) in &self.config.sources_by_destination {
+            let values = match destination {
+                Destination::Input(name) => inputs.entry(name.clone()).or_default(),
+                Destination::AnyInput => &mut any_input,
+                Destination::Block(name) => bound.entry(name.clone()).or_default(),
             };
-            values.extend_from_slice(&ingredients.values);
-            if ingredients.may_be_any {
+            values.extend_from_slice(&value_sources.values);
+            if value_sources.may_be_any {
                 values.extend_from_slice(&consumed);
                 values.push(Value::Object(reading.features.borrow().clone()));
             }

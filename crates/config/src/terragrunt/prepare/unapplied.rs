@@ -4,17 +4,18 @@ use super::Prepared;
 use crate::Diagnostic;
 use crate::terragrunt::Unit;
 use crate::terragrunt::config::unknown_because;
-use crate::terragrunt::ingredients::Product;
 use crate::terragrunt::reading::NOT_AS_APPLIED;
+use crate::terragrunt::value_sources::Destination;
 
 impl Prepared {
     /// An unknown value has only one reason. So in a unit that is not read in full, every use of a
     /// value that differs between `plan` and `apply` counts.
     pub(super) fn hidden_differences(&self, unit: &Unit) -> Vec<Diagnostic> {
         let mut found = Vec::new();
-        for (product, ingredients) in &self.config.makings {
-            let Product::Input(name) = product else { continue };
-            let why = ingredients.values.iter().find_map(|it| unknown_because(it, NOT_AS_APPLIED));
+        for (destination, value_sources) in &self.config.sources_by_destination {
+            let Destination::Input(name) = destination else { continue };
+            let why =
+                value_sources.values.iter().find_map(|it| unknown_because(it, NOT_AS_APPLIED));
             if let (Some(why), Some(input)) = (why, self.config.inputs.get(name))
                 && unit.unknown_inputs.contains_key(name)
             {

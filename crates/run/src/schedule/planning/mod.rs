@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use terrace_apply_output::Diagnostic;
-use terrace_compose::Standing;
+use terrace_compose::WaveNode;
 use terrace_plan_slice::PlannedOutput;
 use terrace_review::Mode;
 
@@ -219,7 +219,7 @@ impl<'g> Planning<'g> {
 
     /// Each root's depth among the changes.
     pub(crate) fn waves(&self) -> PerRoot<usize> {
-        let standings = self.graph.nodes.map(|root, node| Standing {
+        let nodes = self.graph.nodes.map(|root, node| WaveNode {
             ancestors: node.ancestors.iter().map(|other| other.0).collect(),
             changed: self.changes(root),
             shared_apply: match self.verdict(root) {
@@ -227,7 +227,7 @@ impl<'g> Planning<'g> {
                 _ => None,
             },
         });
-        terrace_compose::waves(standings.values()).into_iter().collect()
+        terrace_compose::waves(nodes.values()).into_iter().collect()
     }
 
     /// The reads of a root that the stored states do not serve yet, with the plans that will.

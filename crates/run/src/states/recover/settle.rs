@@ -12,7 +12,7 @@ use terrace_statemgr::{Error as BackendError, LockId, Manager};
 use super::Pass;
 use crate::history::History;
 use crate::states::unfinished::{self, LastState, Unfinished, objects_digest};
-use crate::states::{Fingerprint, Seen};
+use crate::states::{Fingerprint, StateAsRead};
 use crate::workdir::FileError;
 use crate::workdir::files::write_whole;
 
@@ -23,7 +23,7 @@ const PAUSES: [Duration; 3] =
 /// A backend as `recover` finds it.
 struct Backend {
     manager: Manager,
-    found: Seen,
+    found: StateAsRead,
     /// What a local file holds instead of a state, after a write that was cut short.
     torn: Option<Vec<u8>>,
 }
@@ -83,7 +83,7 @@ impl Pass<'_> {
             }
             Err(error) => return Err(unreadable(error)),
         };
-        Ok(Backend { found: Seen::of(manager.stored()), manager, torn })
+        Ok(Backend { found: StateAsRead::of(manager.stored()), manager, torn })
     }
 
     fn discard(&self, apply: &Unfinished, backend: Option<Backend>, left: bool, it: &mut Finding) {

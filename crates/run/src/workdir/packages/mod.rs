@@ -36,7 +36,7 @@ use self::providers::{Install, Providers};
 use self::records::Records;
 use super::borrowed::users_entries;
 use super::files::{FileError, entries};
-use super::guest::Guest;
+use super::host_use::HostUse;
 use super::scratch::{Scratch, file_name};
 use super::{Workdir, data_dir, errors_of};
 use crate::pool::acquire;
@@ -126,34 +126,36 @@ impl Workdir {
     /// Goes on from what an earlier `init` left in the directory. Returns false if an engine that
     /// uses the host might then miss a check.
     pub(crate) fn adopt_init(&mut self) -> bool {
-        let (Some(checks), Some(guest)) = (self.checks(), &mut self.guest) else { return true };
-        guest.packages = checks.recall_all(&self.dir);
-        guest.init_was_spared = true;
-        guest.packages.is_some()
+        let (Some(checks), Some(host_use)) = (self.checks(), &mut self.host_use) else {
+            return true;
+        };
+        host_use.packages = checks.recall_all(&self.dir);
+        host_use.init_was_spared = true;
+        host_use.packages.is_some()
     }
 
     /// Has the host run the providers of the lock file in `dir`, if each is known already. Somebody
     /// else runs `init`.
     pub(super) fn recall_packages(&mut self, dir: &Path) {
-        if let (Some(checks), Some(guest)) = (self.checks(), &mut self.guest) {
-            guest.packages = checks.recall_all(dir);
+        if let (Some(checks), Some(host_use)) = (self.checks(), &mut self.host_use) {
+            host_use.packages = checks.recall_all(dir);
         }
     }
 
     /// The same for those that somebody else's `init` has installed and checked.
     pub(super) fn check_installed_packages(&mut self) {
         let data = data_dir(&self.dir, &self.env);
-        if let (Some(checks), Some(guest @ Guest { packages: None, .. })) =
-            (self.checks(), &mut self.guest)
+        if let (Some(checks), Some(host_use @ HostUse { packages: None, .. })) =
+            (self.checks(), &mut self.host_use)
         {
-            guest.packages = checks.after_init(&self.dir, &data, &Default::default());
+            host_use.packages = checks.after_init(&self.dir, &data, &Default::default());
         }
     }
 
     fn checks(&self) -> Option<Checks> {
         let (cache, members) = (self.scratch.cache(), &self.wanted.members);
         let checks = || Checks::new(cache, &self.engine, &self.env, &self.dir, members);
-        self.guest.is_some().then(checks)
+        self.host_use.is_some().then(checks)
     }
 
     /// Runs an `init` command, in a data directory that has all that the cache can give it.
@@ -176,7 +178,7 @@ impl Workdir {
             command: init,
             trusts_records: true,
             checks: self.checks(),
-            installs_all: self.guest.as_ref().is_none_or(|guest| guest.provisions),
+            installs_all: self.host_use.as_ref().is_none_or(|host_use| host_use.provisions),
         };
         let output = install.run(self)?;
         if has_flag(&init.args, "upgrade")

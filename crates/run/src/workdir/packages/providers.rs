@@ -143,9 +143,9 @@ impl Install<'_> {
         }
         let output = workdir.succeed(&command).map_err(|it| explain_pins(it, &lock))?;
         self.keep(&requests);
-        if let (Some(checks), Some(guest)) = (&self.checks, &mut workdir.guest) {
-            guest.init_was_spared = !spared.is_empty();
-            guest.packages = match says_providers_are_overridden(&output.stdout) {
+        if let (Some(checks), Some(host_use)) = (&self.checks, &mut workdir.host_use) {
+            host_use.init_was_spared = !spared.is_empty();
+            host_use.packages = match says_providers_are_overridden(&output.stdout) {
                 true => None,
                 false => checks.after_init(&self.command.dir, self.data, &spared),
             };

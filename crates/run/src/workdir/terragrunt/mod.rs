@@ -9,12 +9,12 @@ mod source;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::BufReader;
 use std::path::Path;
 use std::sync::Arc;
 
 use terrace_apply_output::Diagnostic;
-use terrace_config::terragrunt::{SIGNATURE, Unit};
+use terrace_config::terragrunt::{Unit, is_generated};
 use terrace_config::{Instance, InstanceId, Project};
 use terrace_engine::{Command, Engine};
 use terrace_host::{REATTACH, variable_for_init};
@@ -94,7 +94,7 @@ impl Workdir {
             plan: self.file(plan),
             verb: if options.mode_of(instance) == Mode::Destroy { "destroy" } else { "apply" },
             repeats_variables: takes_variables_with_a_plan_file(&self.engine),
-            lasting: lasting_variables(instance),
+            lasting: variables_in_the_plan_file(instance),
             read_files: has_hooks.then(|| read_files(instance, unit)),
         };
         launcher.own_init = self.find_packages((instance, unit), &launcher);
@@ -124,10 +124,10 @@ impl Workdir {
             )));
         }
         if !is_expected {
-            self.guest = None;
+            self.host_use = None;
         }
         // Only an engine that used the host was given the providers of the lock file in the copy.
-        if self.guest.is_none() || self.own.is_none() {
+        if self.host_use.is_none() || self.own.is_none() {
             self.move_to_cache(project, instance, &used);
         }
         let selected = fs::read_to_string(data_dir(&self.dir, &self.env).join("environment"));
@@ -173,15 +173,14 @@ impl Workdir {
 }
 
 /// The names in the environment of the variables that a plan file holds, where a shell can name them.
-fn lasting_variables(instance: &Instance) -> Vec<String> {
+fn variables_in_the_plan_file(instance: &Instance) -> Vec<String> {
     let declared = instance.tree.root().blocks("variable").filter(|it| !it.flag("ephemeral"));
     let names = declared.map(|block| format!("TF_VAR_{}", block.label(0)));
     names.filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')).collect()
 }
 
 fn is_signed(file: &Path) -> bool {
-    let first = fs::File::open(file).ok().and_then(|it| BufReader::new(it).lines().next()?.ok());
-    first.is_some_and(|line| line.trim().ends_with(SIGNATURE))
+    fs::File::open(file).is_ok_and(|file| is_generated(BufReader::new(file)))
 }
 
 fn unit_call(project: &Project, instance: &Instance) -> UnitCall {

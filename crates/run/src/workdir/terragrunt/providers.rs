@@ -42,7 +42,7 @@ impl Workdir {
             return;
         }
         self.use_host(tools, options, &[instance]);
-        let leaves_cache_alone = self.guest.is_some()
+        let leaves_cache_alone = self.host_use.is_some()
             && !data_dir(&unit.working_dir, &self.env).exists()
             && !unit.is_partial()
             && !needs_own_data_dir(instance, options)
@@ -69,7 +69,7 @@ impl Workdir {
         copy.use_host(tools, options, &[instance]);
         copy.init().ok()?;
         // If the host fails later, Terragrunt's own `init` installs the providers.
-        copy.guest.as_mut()?.init_was_spared = false;
+        copy.host_use.as_mut()?.init_was_spared = false;
         // The backend that counts is the one that Terragrunt gives its `init`.
         let _ = std::fs::remove_file(copy.data_stash().join(BACKEND_RECORD));
         copy.env.clone_from(&self.env);
@@ -85,7 +85,7 @@ impl Workdir {
         (instance, unit): (&Instance, &Unit),
         launcher: &ThroughTerragrunt,
     ) -> OwnInit {
-        if self.guest.is_none() {
+        if self.host_use.is_none() {
             return OwnInit::Stock;
         }
         if self.own.is_some() {
@@ -97,7 +97,7 @@ impl Workdir {
             let has_own_lock = instance.dir.join(LOCK_FILE).exists();
             self.recall_packages(if has_own_lock { &instance.dir } else { &unit.working_dir });
         }
-        if self.guest.as_ref().is_some_and(|guest| guest.packages.is_none()) {
+        if self.host_use.as_ref().is_some_and(|host_use| host_use.packages.is_none()) {
             let init = self.stock_command(["init", "-input=false"].map(String::from).into());
             let run = || launcher.launch(&init, &self.interrupt, &mut |_| {});
             if self.events.step(Step::Init, &self.roots, run).is_ok_and(|it| it.success()) {
@@ -105,7 +105,7 @@ impl Workdir {
             }
         }
         let installed = data_dir(&self.dir, &self.env).join("providers");
-        let mut packages = self.guest.iter().flat_map(|guest| &guest.packages).flatten();
+        let mut packages = self.host_use.iter().flat_map(|host_use| &host_use.packages).flatten();
         let has_all = packages
             .all(|it| installed.join(&it.provider.source).join(&it.provider.version).is_dir());
         if has_all { OwnInit::Spared } else { OwnInit::Stock }

@@ -22,25 +22,25 @@ const LOOKUPS: [&str; 6] = [
 
 /// What goes into one input, generated file or block.
 #[derive(Clone, Default)]
-pub(super) struct Ingredients {
+pub(super) struct ValueSources {
     pub(super) values: Vec<Value>,
     /// Whether it takes an unknown value from another file, so that all that was consumed counts.
     pub(super) may_be_any: bool,
 }
 
-/// What some [`Ingredients`] go into.
+/// What some [`ValueSources`] go into.
 #[derive(Clone, PartialEq)]
-pub(super) enum Product {
+pub(super) enum Destination {
     Input(String),
     AnyInput,
     /// A `generate` block, a hook or `extra_arguments`, by its name.
     Block(String),
 }
 
-pub(super) type Makings = Vec<(Product, Ingredients)>;
+pub(super) type SourcesByDestination = Vec<(Destination, ValueSources)>;
 
-/// The ingredients of each input that an expression gives. Its value is `all`.
-pub(super) fn of_inputs(frame: &Frame, expr: &Expr, all: &Value) -> Makings {
+/// The sources of each input that an expression gives. Its value is `all`.
+pub(super) fn of_inputs(frame: &Frame, expr: &Expr, all: &Value) -> SourcesByDestination {
     let of_part = |node: &Node| {
         let part = expr.part(node);
         let value = frame.probe(&part);
@@ -50,7 +50,7 @@ pub(super) fn of_inputs(frame: &Frame, expr: &Expr, all: &Value) -> Makings {
         let parts = nodes.iter().map(of_part);
         parts.flat_map(|(part, value)| of_inputs(frame, &part, &value)).collect()
     };
-    let mut makings = Makings::new();
+    let mut sources_by_destination = SourcesByDestination::new();
     match &expr.ast().form {
         _ if all.is_known() => {}
         Form::Parenthesis(inner) => return of_inputs(frame, &expr.part(inner), all),
@@ -59,46 +59,53 @@ pub(super) fn of_inputs(frame: &Frame, expr: &Expr, all: &Value) -> Makings {
             for (key, node) in pairs {
                 let name = key.as_word().or(key.as_str());
                 if name.is_none() {
-                    makings.push((Product::AnyInput, of(frame, &expr.part(key))));
+                    sources_by_destination
+                        .push((Destination::AnyInput, of(frame, &expr.part(key))));
                 }
-                let product = name.map_or(Product::AnyInput, |it| Product::Input(it.to_owned()));
+                let destination =
+                    name.map_or(Destination::AnyInput, |it| Destination::Input(it.to_owned()));
                 let (part, value) = of_part(node);
-                makings.push((product, of_value(frame, &part, &value)));
+                sources_by_destination.push((destination, of_value(frame, &part, &value)));
             }
-            return makings;
+            return sources_by_destination;
         }
         _ => {}
     }
     match all.entries() {
-        Some(entries) => makings.extend(
+        Some(entries) => sources_by_destination.extend(
             entries
                 .iter()
-                .map(|(name, it)| (Product::Input(name.clone()), of_value(frame, expr, it))),
+                .map(|(name, it)| (Destination::Input(name.clone()), of_value(frame, expr, it))),
         ),
-        None => makings.push((Product::AnyInput, of_value(frame, expr, all))),
+        None => sources_by_destination.push((Destination::AnyInput, of_value(frame, expr, all))),
     }
-    makings
+    sources_by_destination
 }
 
-/// The ingredients of a block that is not known in full.
-pub(super) fn of_block(frame: &Frame, name: &str, block: &Block, read: &Setting) -> Makings {
+/// The sources of a block that is not known in full.
+pub(super) fn of_block(
+    frame: &Frame,
+    name: &str,
+    block: &Block,
+    read: &Setting,
+) -> SourcesByDestination {
     if read.value.is_known() {
-        return Makings::new();
+        return SourcesByDestination::new();
     }
-    let of_attribute = |expr| (Product::Block(name.to_owned()), of(frame, expr));
+    let of_attribute = |expr| (Destination::Block(name.to_owned()), of(frame, expr));
     block.attributes.iter().map(|it| of_attribute(&it.expr)).collect()
 }
 
-fn of_value(frame: &Frame, expr: &Expr, value: &Value) -> Ingredients {
+fn of_value(frame: &Frame, expr: &Expr, value: &Value) -> ValueSources {
     if value.is_known() {
-        return Ingredients { values: vec![value.clone()], may_be_any: false };
+        return ValueSources { values: vec![value.clone()], may_be_any: false };
     }
     of(frame, expr)
 }
 
 /// All that an expression consumes or refers to, through the locals that are not known.
-pub(super) fn of(frame: &Frame, expr: &Expr) -> Ingredients {
-    let (mut found, mut open, mut seen) = (Ingredients::default(), vec![expr.clone()], Vec::new());
+pub(super) fn of(frame: &Frame, expr: &Expr) -> ValueSources {
+    let (mut found, mut open, mut seen) = (ValueSources::default(), vec![expr.clone()], Vec::new());
     while let Some(expr) = open.pop() {
         let start = frame.reading.noted.borrow().consumed.len();
         frame.probe(&expr);

@@ -1,4 +1,4 @@
-//! The engine of a [`Workdir`] as a guest of the provider host.
+//! How the engine of a [`Workdir`] uses the provider host.
 //!
 //! Whatever keeps the host from serving a call, the engine gets a whole `init` and goes on as a
 //! stock one. Only an apply is never repeated.
@@ -25,7 +25,8 @@ const LARGE_GROUP: usize = 50;
 const SMALL_STATE_BYTES: usize = 256 << 10;
 const LEAST_MEMORY_TO_TUNE: u64 = 2 << 30;
 
-pub(super) struct Guest {
+/// What one engine asks of the host, and what it has been spared.
+pub(super) struct HostUse {
     hosting: Arc<Hosting>,
     /// Every provider of the lock file. `None` before `init`, and if one of them cannot be hosted.
     pub(super) packages: Option<Vec<Checked>>,
@@ -56,7 +57,7 @@ impl Workdir {
                 .iter()
                 .any(|it| it.unit.as_ref().is_some_and(|unit| unit.may_declare_more()));
         let types = || members.iter().flat_map(|it| blocks(it)).flat_map(types_of).collect();
-        self.guest = Some(Guest {
+        self.host_use = Some(HostUse {
             hosting: tools.hosting().clone(),
             packages: None,
             init_was_spared: false,
@@ -69,7 +70,7 @@ impl Workdir {
 
     /// Keeps the schemas of a state's objects, which the configuration may no longer name.
     pub(crate) fn expect_objects_of(&mut self, state: &State) {
-        let Some(Guest { types, tuning, .. }) = &mut self.guest else { return };
+        let Some(HostUse { types, tuning, .. }) = &mut self.host_use else { return };
         if let Some(types) = types {
             types.extend(state.instances().map(|(address, _)| address.resource.type_name));
         }
@@ -81,12 +82,16 @@ impl Workdir {
     /// The variables that tune a call, if the engine starts no provider or provisioner that would
     /// inherit them.
     pub(super) fn tuning_of(&self, command: &str) -> Env {
-        let is_alone = |guest: &&Guest| match command {
+        let is_alone = |host_use: &&HostUse| match command {
             "init" => self.own.is_some(),
-            "apply" => guest.packages.is_some() && !guest.provisions,
-            _ => guest.packages.is_some(),
+            "apply" => host_use.packages.is_some() && !host_use.provisions,
+            _ => host_use.packages.is_some(),
         };
-        self.guest.as_ref().filter(is_alone).map(|guest| guest.tuning.clone()).unwrap_or_default()
+        self.host_use
+            .as_ref()
+            .filter(is_alone)
+            .map(|host_use| host_use.tuning.clone())
+            .unwrap_or_default()
     }
 
     /// Runs a command that is safe to repeat, and must succeed.
@@ -115,7 +120,11 @@ impl Workdir {
 
     /// The host's side of an apply, if it takes part.
     pub(super) fn attach_for_apply(&mut self) -> Result<Option<Attachment>, Vec<Diagnostic>> {
-        if self.guest.as_ref().is_some_and(|it| it.provisions) { Ok(None) } else { self.attach() }
+        if self.host_use.as_ref().is_some_and(|it| it.provisions) {
+            Ok(None)
+        } else {
+            self.attach()
+        }
     }
 
     /// Ends the host's side of an apply, and says so if the host is why it failed.
@@ -127,24 +136,24 @@ impl Workdir {
     }
 
     fn attach(&mut self) -> Result<Option<Attachment>, Vec<Diagnostic>> {
-        let Some(guest) = &self.guest else { return Ok(None) };
-        let Some(packages @ [_, ..]) = guest.packages.as_deref() else { return Ok(None) };
+        let Some(host_use) = &self.host_use else { return Ok(None) };
+        let Some(packages @ [_, ..]) = host_use.packages.as_deref() else { return Ok(None) };
         // A stock engine checks the packages in every call, and says what is wrong with one.
         if !packages.iter().all(Checked::is_unchanged) {
             return self.leave_host(None).map(|()| None);
         }
         let call = Call {
             providers: packages.iter().map(|package| package.provider.clone()).collect(),
-            types: guest.types.clone(),
+            types: host_use.types.clone(),
             dir: self.dir.clone(),
             env: self.env.clone(),
             stands_in: self.stand_in.is_some(),
-            engine_only: guest.tuning.keys().cloned().collect(),
+            engine_only: host_use.tuning.keys().cloned().collect(),
             root: self.roots[0].to_string(),
-            alone: guest.alone,
-            since_ancestors: guest.hosting.since_ancestors(&self.roots),
+            alone: host_use.alone,
+            since_ancestors: host_use.hosting.since_ancestors(&self.roots),
         };
-        match guest.hosting.attach(&self.scratch, &call) {
+        match host_use.hosting.attach(&self.scratch, &call) {
             Ok(attachment) => Ok(Some(attachment)),
             Err(error) => self.leave_host(Some(error.to_string())).map(|()| None),
         }
@@ -152,9 +161,9 @@ impl Workdir {
 
     /// Has the engine run its own providers from now on.
     pub(super) fn leave_host(&mut self, why: Option<String>) -> Result<(), Vec<Diagnostic>> {
-        let Some(guest) = self.guest.take() else { return Ok(()) };
-        why.iter().for_each(|why| guest.hosting.report(&self.events, why));
-        if guest.init_was_spared { self.init() } else { Ok(()) }
+        let Some(host_use) = self.host_use.take() else { return Ok(()) };
+        why.iter().for_each(|why| host_use.hosting.report(&self.events, why));
+        if host_use.init_was_spared { self.init() } else { Ok(()) }
     }
 }
 

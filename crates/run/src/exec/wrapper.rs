@@ -16,14 +16,14 @@ use crate::workdir::files::{private_dir, replace};
 use crate::workdir::scratch::Scratch;
 
 /// A script that Terragrunt runs as its engine, for as long as this lasts.
-pub(super) struct Shield {
+pub(super) struct EngineWrapper {
     pub(super) engine: PathBuf,
     /// Where the script keeps the engine's errors, and marks that the engine runs.
     files: TempDir,
     _script_dir: TempDir,
 }
 
-impl Shield {
+impl EngineWrapper {
     /// `call` is the engine's call that Terragrunt is going to make.
     pub(super) fn new(scratch: &Scratch, call: &Command) -> Result<Self, FileError> {
         let script_dir = private_dir(&scratch.cache_dir("scripts")?, "engine-")?;
