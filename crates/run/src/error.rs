@@ -4,6 +4,7 @@ use terrace_apply_output::Diagnostic;
 use terrace_config::InstanceId;
 use terrace_review::{Obstacle, SavedPlanError};
 
+use crate::guards::Refusal;
 use crate::states::StateError;
 use crate::workdir::{FileError, FlagError, as_lines};
 
@@ -42,27 +43,9 @@ pub enum Error {
         /// The engine's errors, or terrace's own about it.
         errors: Vec<Diagnostic>,
     },
-    /// A root to be destroyed has readers that stay.
-    #[error(
-        "{root} is still read by {details}\nDestroy those first, or with --include-dependents, or remove their reads. \
-         If none of them reads it, `terrace exec {root} -- destroy` makes no such check."
-    )]
-    StillRead {
-        /// The root to be destroyed.
-        root: InstanceId,
-        /// What has objects, is not selected, and reads it or may.
-        readers: Vec<InstanceId>,
-        /// The same as text, with each doubt.
-        details: String,
-    },
-    /// A root is to be destroyed, and a directory that may hold its readers could not be searched.
-    #[error("{root} is not destroyed, since its readers are not all known\n{cause}")]
-    ReadersUnknown {
-        /// The root to be destroyed.
-        root: InstanceId,
-        /// Which directory it is, and what to do.
-        cause: Box<terrace_config::Diagnostic>,
-    },
+    /// A guard refused the run.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
     /// These states changed between the plan and the apply.
     #[error("the state of {} changed after it was planned; run the command again", .0.join(", "))]
     Stale(Vec<String>),
@@ -73,17 +56,6 @@ pub enum Error {
         root: InstanceId,
         /// Which file it is.
         difference: String,
-    },
-    /// A root has changes, and comes after an unselected one whose `after_apply` has not passed.
-    #[error(
-        "{root} comes after {ancestor}, whose after_apply has not passed since its last changes; \
-         run `terrace apply {ancestor}` first"
-    )]
-    AfterApplyIsDue {
-        /// The root with changes.
-        root: InstanceId,
-        /// The root whose commands failed.
-        ancestor: InstanceId,
     },
     /// An earlier run may have left state that has not reached its backend.
     #[error(

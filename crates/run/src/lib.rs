@@ -61,6 +61,7 @@ pub use events::Observer;
 pub use exec::{Batch, CallOutcome, PrintedCall, StockCall};
 pub use formatting::{Formatting, UntidyFile};
 pub use git::{GitChange, commit_of};
+pub use guards::Refusal;
 pub use member::{MemberPlan, PlanFailure};
 pub use offers::{instance_name, publish, root_code};
 pub use options::{OnFailure, Options};

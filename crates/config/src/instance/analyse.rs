@@ -171,6 +171,7 @@ impl Analyser<'_> {
             estate,
             inputs: resolved.inputs,
             fed_inputs: BTreeMap::new(),
+            fed_variables: resolved.fed,
             locked_providers,
             sources,
             watched,

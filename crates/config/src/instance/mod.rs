@@ -80,6 +80,8 @@ pub struct Instance {
     /// Variables fed by another instance's output, as `variable -> (instance, output)`.
     /// They are not in `inputs`, and evaluate as unknown.
     pub fed_inputs: BTreeMap<String, (InstanceId, String)>,
+    /// The same as they are written, before the roots that they name are found.
+    pub(crate) fed_variables: Vec<crate::project::FedVariable>,
     /// The lock file's entries, by full source address.
     pub locked_providers: BTreeMap<String, LockedProvider>,
     /// The SHA-256, in hex, of every configuration file of the root and its modules. A local file

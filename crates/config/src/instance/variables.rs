@@ -11,6 +11,7 @@ use super::{Input, Origin};
 use crate::error::suggest;
 use crate::eval::{Type, Value, constant};
 use crate::module::Module;
+use crate::project::FedVariable;
 use crate::settings::{self, SETTINGS_FILE};
 use crate::syntax::{Block, Expr};
 use crate::terragrunt::inputs::{self, NULL_FILE};
@@ -23,6 +24,7 @@ pub(super) struct Resolved {
     /// Every declared variable, unknown where it has no value yet.
     pub(super) values: BTreeMap<String, Value>,
     pub(super) missing: Vec<String>,
+    pub(super) fed: Vec<FedVariable>,
     /// The inputs of a unit that are not known in full.
     pub(super) unknown: BTreeMap<String, Value>,
 }
@@ -52,6 +54,8 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
     let Sources { mut given, unreadable, .. } = sources;
 
     let recipe = subject.recipe;
+    let fed = FedVariable::all_of(recipe, subject.dir);
+    let is_fed = |name: &str| fed.iter().any(|it| it.variable == name);
     let mut resolved = Resolved::default();
     for (&name, &declaration) in &declared {
         let variable = Variable::new(declaration);
@@ -62,7 +66,7 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
             _ if recipe.related.iter().any(|related| related == name) => {
                 Value::unknown(format!("var.{name} comes from an offer"))
             }
-            _ if recipe.inputs.contains_key(name) && !recipe.supplied.contains_key(name) => {
+            _ if is_fed(name) && !recipe.supplied.contains_key(name) => {
                 Value::unknown(format!("var.{name} comes from another root's output"))
             }
             Some(Given { form: Form::Unknown(input), .. }) => {
@@ -97,7 +101,7 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
             subject.problems.push(settings::problem(line, summary, hint));
         }
     }
-    resolved
+    Resolved { fed, ..resolved }
 }
 
 impl Project {

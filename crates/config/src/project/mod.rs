@@ -24,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
+pub(crate) use edges::FedVariable;
 pub use edges::{Certainty, Edge, EdgeKind, Reading, RecordedRead};
 pub use graph::Cycle;
 pub use left_out::LeftOut;

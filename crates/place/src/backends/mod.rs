@@ -74,7 +74,8 @@ pub struct BackendType {
     pub collection_options: &'static [&'static str],
     /// The options that are written as blocks. Any other object is an attribute.
     pub block_options: &'static [&'static str],
-    /// Parts of the names of its secret options and variables, beyond the usual words.
+    /// Parts of the names of its secret options and variables, beyond the usual words. A name that
+    /// has one is hidden in every root, since variables belong to no backend. So make them distinctive.
     secret_options: &'static [&'static str],
     /// Whether it has any workspace but the default one.
     pub has_workspaces: bool,

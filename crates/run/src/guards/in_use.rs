@@ -9,7 +9,7 @@ use terrace_plan_slice::Action;
 use terrace_review::Mode;
 
 use super::readers::{Candidate, LiveReader};
-use super::{Proposal, patterns};
+use super::{Proposal, Refusal, patterns};
 use crate::workdir::{error_of, warning_of};
 use crate::{Error, Run};
 
@@ -41,10 +41,10 @@ pub(super) fn refuse_live(run: &Run<'_>) -> Result<(), Error> {
         if !readers.is_empty() {
             let details = described(&readers);
             let readers = readers.into_iter().map(|reader| reader.id).collect();
-            return Err(Error::StillRead { root, readers, details });
+            return Err(Refusal::StillRead { root, readers, details }.into());
         }
         if let Some(cause) = run.project.unsearched().next() {
-            return Err(Error::ReadersUnknown { root, cause: Box::new(cause.clone()) });
+            return Err(Refusal::ReadersUnknown { root, cause: Box::new(cause.clone()) }.into());
         }
     }
     Ok(())

@@ -1,7 +1,10 @@
 //! The guards, which refuse what may do harm.
 //!
-//! A new one is a function, and an entry in [`ALL`] that says when it judges. `plan`, `apply` and
-//! `destroy` then call it.
+//! A new one is a function, and an entry in [`ALL`] that says when it judges. One that refuses a
+//! whole run gives its reason as a variant of [`Refusal`].
+//!
+//! They judge what terrace plans and applies. `exec` and the `state` commands are the user's way
+//! around that, and ask only `places` and `protect` where those matter.
 
 mod abandoned;
 pub(crate) mod commands;
@@ -11,6 +14,7 @@ mod patterns;
 pub(crate) mod places;
 pub(crate) mod protect;
 pub(crate) mod readers;
+mod refusal;
 mod renames;
 mod unfinished;
 
@@ -21,6 +25,7 @@ use terrace_plan_slice::Slice;
 use terrace_review::{Mode, PlanStatus};
 use terrace_statefile::State;
 
+pub use self::refusal::Refusal;
 use crate::masks::Mask;
 use crate::workdir::{error_of, errors_of, from_config};
 use crate::{Error, Planned, Run};
@@ -53,7 +58,7 @@ enum Guard {
     OnChanges(fn(&Proposal<'_>) -> Vec<Diagnostic>),
     /// The same, and on a refresh-only plan, which changes no object but does store today's outputs.
     OnChangesOrRefresh(fn(&Proposal<'_>) -> Vec<Diagnostic>),
-    /// Once, after the approval. A refusal ends the run with nothing applied.
+    /// Once, after the approval, and so never in a mere `plan`. A refusal ends the run with nothing applied.
     BeforeApplying(fn(&Planned<'_>) -> Result<(), Error>),
 }
 

@@ -1,5 +1,6 @@
 //! The guards against applying on top of what an earlier run left unfinished.
 
+use super::Refusal;
 use crate::after_apply::{has_work, is_noted};
 use crate::schedule::RootIndex;
 use crate::{Error, Planned, readers};
@@ -19,10 +20,11 @@ pub(super) fn refuse_untested_ancestors(planned: &Planned<'_>) -> Result<(), Err
                 && readers::ancestors(run.project, run.id(*root)).contains(&failed.id)
         };
         if let Some(root) = run.roots.indices().find(follows) {
-            return Err(Error::AfterApplyIsDue {
+            return Err(Refusal::AfterApplyIsDue {
                 root: run.id(root).clone(),
                 ancestor: failed.id.clone(),
-            });
+            }
+            .into());
         }
     }
     Ok(())

@@ -1,13 +1,16 @@
 //! The kinds of edge: where each comes from, and what it means to the rest of terrace.
 //!
-//! A new kind is a variant of [`EdgeKind`] with its row in [`EdgeKind::meaning`], and a function in
-//! [`SOURCES`] that finds it. Order, cycles, `--changed`, `list --why`, `graph` and the guards follow.
+//! A new kind is a variant of [`EdgeKind`] with its row in [`EdgeKind::meaning`], and a function that
+//! finds it. That goes in [`FEEDS`] if the edge gives an output to a variable, and else in [`SOURCES`].
+//! Order, cycles, `--changed`, `list --why`, `graph` and the guards follow.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Linker, Links, dependencies, reads, settings};
+use super::{FedVariable, Linker, Links, dependencies, fed, reads, settings};
+use crate::settings::Recipe;
 use crate::{Instance, InstanceId};
 
 /// Adds what one source says to the [`Links`] of an instance.
@@ -16,12 +19,18 @@ type Source = fn(&mut Linker<'_>, &Instance, &mut Links);
 /// They run in this order. Lookups come after them all, since they are matched for all instances at once.
 pub(super) const SOURCES: &[Source] = &[
     settings::add_after,
-    settings::add_inputs,
+    fed::add,
     settings::add_last_applied,
     dependencies::add,
     reads::add_state_reads,
     reads::add_estate_reads,
 ];
+
+/// Finds the variables that take outputs, for a root with these settings and this directory.
+type Feed = fn(&Recipe, &Path) -> Vec<FedVariable>;
+
+/// Each variable that they find gets its edge, and its value in previews and own plans.
+pub(super) const FEEDS: &[Feed] = &[settings::inputs];
 
 /// A reason for an instance to come after another.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::settings::Stated;
+use super::names::Names;
 use super::{Certainty, Links, Origin, Reading};
 use crate::{Edge, EdgeKind, Instance, InstanceId, Lookup, Project, Standing, lookup};
 
@@ -61,7 +61,7 @@ impl Project {
     pub(crate) fn counts_lookups(&self, reader: &Instance, writer: &InstanceId) -> bool {
         !self.ignores_lookups
             && reader.id != *writer
-            && !Stated::new(self).last_applied(reader, &mut Vec::new()).contains(writer)
+            && !Names::new(self).last_applied(reader, &mut Vec::new()).contains(writer)
     }
 
     /// For each likely lookup of an instance that nothing orders, what it is and how to order it.

@@ -1,8 +1,10 @@
 //! Makes the edges between instances. `kinds.rs` lists the kinds and their sources.
 
 mod dependencies;
+mod fed;
 mod kinds;
 mod lookups;
+mod names;
 mod readers;
 mod reads;
 mod settings;
@@ -11,9 +13,10 @@ mod weak;
 
 use std::collections::{BTreeMap, HashSet};
 
+pub(crate) use self::fed::FedVariable;
 pub use self::kinds::{Edge, EdgeKind};
+use self::names::Names;
 pub use self::readers::{Certainty, Reading, RecordedRead};
-use self::settings::Stated;
 use self::targets::Index;
 use super::Project;
 use super::graph::Graph;
@@ -27,8 +30,8 @@ struct Linker<'a> {
     project: &'a Project,
     /// Finds an instance by the place of its state.
     index: Index<'a>,
-    /// Finds an instance by a name in `terrace.toml`.
-    stated: Stated<'a>,
+    /// Finds an instance by a name in the user's files.
+    names: Names<'a>,
 }
 
 /// What the sources find for one instance.
@@ -36,8 +39,7 @@ struct Linker<'a> {
 struct Links {
     /// By read, and by instance of the read.
     targets: Vec<Vec<Target>>,
-    /// For each variable that is fed, the instance and the output that it takes. Previews and own
-    /// plans are given those values.
+    /// For each [`FedVariable`], the instance and the output that it takes.
     fed_inputs: BTreeMap<String, (InstanceId, String)>,
     problems: Vec<Diagnostic>,
     edges: Vec<Edge>,
@@ -61,7 +63,7 @@ impl Project {
     pub(super) fn link(&mut self) {
         let instances: Vec<_> = self.instances.values().collect();
         let mut linker =
-            Linker { project: self, index: Index::new(&instances), stated: Stated::new(self) };
+            Linker { project: self, index: Index::new(&instances), names: Names::new(self) };
         let mut links = Vec::from_iter(instances.iter().map(|_| Links::default()));
         for (instance, links) in instances.iter().zip(&mut links) {
             kinds::SOURCES.iter().for_each(|source| source(&mut linker, instance, links));
