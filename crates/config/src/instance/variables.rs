@@ -54,7 +54,7 @@ pub(super) fn resolve(subject: &mut Subject, module: &Module, from_env: &[VarArg
     let Sources { mut given, unreadable, .. } = sources;
 
     let recipe = subject.recipe;
-    let fed = FedVariable::all_of(recipe, subject.dir);
+    let fed = FedVariable::all_of(recipe, subject.dir, &mut subject.problems);
     let is_fed = |name: &str| fed.iter().any(|it| it.variable == name);
     let mut resolved = Resolved::default();
     for (&name, &declaration) in &declared {

@@ -46,6 +46,8 @@ pub(super) struct Graph {
     edges: BTreeMap<InstanceId, Vec<Edge>>,
     dependents: BTreeMap<InstanceId, BTreeSet<InstanceId>>,
     pub(super) lookups: BTreeMap<InstanceId, Vec<Lookup>>,
+    /// The names by which each instance's files speak of other roots.
+    pub(super) names: BTreeMap<InstanceId, BTreeSet<String>>,
 }
 
 impl Graph {

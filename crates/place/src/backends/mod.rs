@@ -68,7 +68,8 @@ pub struct BackendType {
     locate: Option<Locate>,
     /// Whether the name of a state is a path or a URL, and so is shown without the backend's type.
     pub name_is_address: bool,
-    /// The options that are equal in a read and a backend of one state, if both are known.
+    /// The options that are equal in a read and a backend of one state, if both are known. A read's
+    /// type may not be known, so those of all types are compared.
     naming_options: &'static [&'static str],
     /// The options that are lists or objects, which `-backend-config` gives as expressions.
     pub collection_options: &'static [&'static str],

@@ -24,7 +24,7 @@ impl Project {
                 discover::discover(top, &options.cwd, &then, loader, units.as_ref()).ok()?;
             let differs = |instance: &&Instance| {
                 is_new_root(instance, &found, &then, &now)
-                    || settings_of(instance, &then) != settings_of(instance, &now)
+                    || settings_of(self, instance, &then) != settings_of(self, instance, &now)
             };
             Some(self.instances.values().filter(differs).collect())
         };
@@ -48,19 +48,23 @@ fn is_new_root(instance: &Instance, found: &Discovery, then: &Settings, now: &Se
 #[derive(PartialEq)]
 struct InstanceSettings<'a> {
     recipe: Recipe,
-    /// The path that each name of a `[roots.NAME]` table in the recipe stands for.
+    /// The path that each name of a `[roots.NAME]` table stands for, if the instance uses it.
     aliases: BTreeMap<&'a str, &'a str>,
     offers: Option<Declaration>,
     /// Both ends of each move that names its root.
     moves: Vec<[&'a (String, Address); 2]>,
 }
 
-fn settings_of<'a>(instance: &Instance, settings: &'a Settings) -> Option<InstanceSettings<'a>> {
+fn settings_of<'a>(
+    project: &Project,
+    instance: &Instance,
+    settings: &'a Settings,
+) -> Option<InstanceSettings<'a>> {
     let mut recipes = settings.recipes(&instance.path, instance.name.as_slice()).into_iter();
     let recipe =
         recipes.find(|recipe| recipe.name == instance.name)?.in_effect(instance.tree.root());
-    let written = recipe.after.iter().chain(&recipe.last_applied).chain(recipe.inputs.values());
-    let used: Vec<_> = written.filter_map(|name| name.value.split(['@', ':']).next()).collect();
+    let written = project.graph.names.get(&instance.id).into_iter().flatten();
+    let used: Vec<_> = written.filter_map(|name| name.split('@').next()).collect();
     let tables = settings.roots.iter().map(|(path, root)| (root.name.as_str(), path.as_str()));
     let aliases = tables.filter(|(name, path)| name != path && used.contains(name)).collect();
     let alias = settings.roots.get(&instance.path).map(|root| root.name.as_str());

@@ -21,18 +21,18 @@ pub(crate) struct FedVariable {
 
 impl FedVariable {
     /// Those of the root in `dir`. They are found before it is analysed, which takes them as unknown.
-    pub(crate) fn all_of(recipe: &Recipe, dir: &Path) -> Vec<Self> {
-        kinds::FEEDS.iter().flat_map(|find| find(recipe, dir)).collect()
+    pub(crate) fn all_of(recipe: &Recipe, dir: &Path, problems: &mut Vec<Diagnostic>) -> Vec<Self> {
+        kinds::FEEDS.iter().flat_map(|find| find(recipe, dir, problems)).collect()
     }
 }
 
 pub(super) fn add(linker: &mut Linker<'_>, instance: &Instance, links: &mut Links) {
     for FedVariable { variable, root, output, kind, file } in &instance.fed_variables {
+        // One table may feed many roots, of which only some have the variable.
         if instance.tree.root().block("variable", &[variable]).is_none() {
             continue;
         }
-        let problem = match linker.names.counterparts(instance, root, file, &mut links.problems)[..]
-        {
+        let problem = match linker.names.counterparts(instance, root, file, links)[..] {
             [] => None,
             [source] if source.id == instance.id => {
                 let summary = format!("`{variable}` is fed by the root's own output");

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::{FedVariable, Linker, Links, dependencies, fed, reads, settings};
 use crate::settings::Recipe;
-use crate::{Instance, InstanceId};
+use crate::{Diagnostic, Instance, InstanceId};
 
 /// Adds what one source says to the [`Links`] of an instance.
 type Source = fn(&mut Linker<'_>, &Instance, &mut Links);
@@ -26,8 +26,9 @@ pub(super) const SOURCES: &[Source] = &[
     reads::add_estate_reads,
 ];
 
-/// Finds the variables that take outputs, for a root with these settings and this directory.
-type Feed = fn(&Recipe, &Path) -> Vec<FedVariable>;
+/// Finds the variables that take outputs, for a root with these settings and this directory. It
+/// adds any mistake in what it reads to the root's problems.
+type Feed = fn(&Recipe, &Path, &mut Vec<Diagnostic>) -> Vec<FedVariable>;
 
 /// Each variable that they find gets its edge, and its value in previews and own plans.
 pub(super) const FEEDS: &[Feed] = &[settings::inputs];

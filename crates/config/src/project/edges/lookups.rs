@@ -61,7 +61,7 @@ impl Project {
     pub(crate) fn counts_lookups(&self, reader: &Instance, writer: &InstanceId) -> bool {
         !self.ignores_lookups
             && reader.id != *writer
-            && !Names::new(self).last_applied(reader, &mut Vec::new()).contains(writer)
+            && !Names::new(self).last_applied(reader, &mut Links::default()).contains(writer)
     }
 
     /// For each likely lookup of an instance that nothing orders, what it is and how to order it.

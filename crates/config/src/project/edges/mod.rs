@@ -11,7 +11,7 @@ mod settings;
 mod targets;
 mod weak;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 pub(crate) use self::fed::FedVariable;
 pub use self::kinds::{Edge, EdgeKind};
@@ -47,6 +47,8 @@ struct Links {
     weak: Vec<(Edge, Origin)>,
     last_applied: HashSet<InstanceId>,
     lookups: Vec<Lookup>,
+    /// The names by which its files speak of other roots.
+    names: BTreeSet<String>,
 }
 
 /// What a weak edge comes from.
@@ -72,7 +74,7 @@ impl Project {
         weak::settle(&instances, &mut links);
         let mut warnings = self.shared_states(&instances, &mut links);
 
-        let (mut edges, mut lookups) = (Vec::new(), BTreeMap::new());
+        let (mut edges, mut lookups, mut names) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
         for (instance, links) in self.instances.values_mut().zip(links) {
             instance.problems.truncate(instance.own_problems);
             instance.problems.extend(links.problems);
@@ -87,9 +89,11 @@ impl Project {
             }
             edges.extend(links.edges.into_iter().map(|edge| (instance.id.clone(), edge)));
             lookups.insert(instance.id.clone(), links.lookups);
+            names.insert(instance.id.clone(), links.names);
         }
         self.graph = Graph::new(edges);
         self.graph.lookups = lookups;
+        self.graph.names = names;
         self.exclude_dependencies();
         self.warnings.truncate(self.own_warnings);
         warnings.dedup();

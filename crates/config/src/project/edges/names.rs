@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Links;
 use crate::settings::{SETTINGS_FILE, Written};
 use crate::{Diagnostic, Instance, InstanceId, Project};
 
@@ -23,11 +24,11 @@ impl<'a> Names<'a> {
     pub(super) fn last_applied(
         &mut self,
         instance: &Instance,
-        problems: &mut Vec<Diagnostic>,
+        links: &mut Links,
     ) -> HashSet<&'a InstanceId> {
         let names = instance.recipe.last_applied.iter();
         names
-            .flat_map(|name| self.listed(name, SETTINGS_FILE, problems))
+            .flat_map(|name| self.listed(name, SETTINGS_FILE, links))
             .map(|other| &other.id)
             .collect()
     }
@@ -39,21 +40,17 @@ impl<'a> Names<'a> {
         instance: &Instance,
         name: &Written,
         file: &str,
-        problems: &mut Vec<Diagnostic>,
+        links: &mut Links,
     ) -> Vec<&'a Instance> {
-        let mut found = self.listed(name, file, problems);
+        let mut found = self.listed(name, file, links);
         let twinned: HashSet<_> =
             found.iter().filter(|it| it.name == instance.name).map(|it| &it.path).collect();
         found.retain(|it| it.name == instance.name || !twinned.contains(&it.path));
         found
     }
 
-    fn listed(
-        &mut self,
-        name: &Written,
-        file: &str,
-        problems: &mut Vec<Diagnostic>,
-    ) -> Vec<&'a Instance> {
+    fn listed(&mut self, name: &Written, file: &str, links: &mut Links) -> Vec<&'a Instance> {
+        links.names.insert(name.value.clone());
         let (project, worth_a_hint) = (self.project, self.found.len() < MAX_HINTS);
         let found = self.found.entry(name.value.clone()).or_insert_with_key(|name| {
             let meanings = [Project::named, Project::matching].into_iter();
@@ -63,7 +60,7 @@ impl<'a> Names<'a> {
         });
         found.clone().unwrap_or_else(|hint| {
             let summary = format!("no root is named `{}`", name.value);
-            problems.push(Diagnostic::new(summary, hint).at(file, name.line));
+            links.problems.push(Diagnostic::new(summary, hint).at(file, name.line));
             Vec::new()
         })
     }

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use super::{FedVariable, Linker, Links};
 use crate::settings::{Recipe, SETTINGS_FILE, Written};
-use crate::{Edge, EdgeKind, Instance};
+use crate::{Diagnostic, Edge, EdgeKind, Instance};
 
 pub(super) fn add_after(linker: &mut Linker<'_>, instance: &Instance, links: &mut Links) {
     for name in &instance.recipe.after {
-        let others = linker.names.counterparts(instance, name, SETTINGS_FILE, &mut links.problems);
+        let others = linker.names.counterparts(instance, name, SETTINGS_FILE, links);
         let others = others.into_iter().filter(|other| other.id != instance.id);
         links.edges.extend(others.map(|other| Edge {
             to: other.id.clone(),
@@ -21,7 +21,7 @@ pub(super) fn add_after(linker: &mut Linker<'_>, instance: &Instance, links: &mu
     }
 }
 
-pub(super) fn inputs(recipe: &Recipe, _dir: &Path) -> Vec<FedVariable> {
+pub(super) fn inputs(recipe: &Recipe, _: &Path, _: &mut Vec<Diagnostic>) -> Vec<FedVariable> {
     let fed = recipe.inputs.iter().filter_map(|(variable, Written { value, line })| {
         let (root, output) = value.rsplit_once(':')?;
         Some(FedVariable {
@@ -36,6 +36,6 @@ pub(super) fn inputs(recipe: &Recipe, _dir: &Path) -> Vec<FedVariable> {
 }
 
 pub(super) fn add_last_applied(linker: &mut Linker<'_>, instance: &Instance, links: &mut Links) {
-    let ids = linker.names.last_applied(instance, &mut links.problems);
+    let ids = linker.names.last_applied(instance, links);
     links.last_applied = ids.into_iter().cloned().collect();
 }
