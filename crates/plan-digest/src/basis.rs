@@ -25,6 +25,10 @@ pub struct Basis {
     pub inputs: BTreeMap<String, Json>,
     /// The version of each provider.
     pub providers: BTreeMap<String, String>,
+    /// For each place that takes another root's outputs, which root that is. A preview may show such
+    /// a value as unknown, and then nothing else tells one origin from another.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub origins: BTreeMap<String, String>,
     /// The files that its functions read, sealed, by their paths from the top.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, Json>,
@@ -84,6 +88,7 @@ impl Basis {
         }
         compare("source", &self.sources, &later.sources, &mut found);
         compare_sealed("input", &self.inputs, &later.inputs, &mut found);
+        compare("the origin of", &self.origins, &later.origins, &mut found);
         compare("provider", &self.providers, &later.providers, &mut found);
         found
     }

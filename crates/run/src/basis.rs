@@ -13,7 +13,7 @@ use terrace_statefile::State;
 use crate::masks::Mask;
 use crate::schedule::RootIndex;
 use crate::states::is_blank;
-use crate::{Error, MemberPlan, Options, Run, workdir};
+use crate::{Error, MemberPlan, Options, Run, origins, workdir};
 
 type Values = BTreeMap<String, Value>;
 
@@ -50,6 +50,7 @@ pub(crate) fn of_root(
     Basis {
         inputs: sealed_inputs(run, instance, mask, &seal),
         files: seal.values(&files(instance)),
+        origins: origins::of(run, &instance.id),
         state: Some(state),
         ..without_values(instance, run.options, run.roots[root].engine.as_ref().ok(), plan)
     }
@@ -71,6 +72,7 @@ pub(crate) fn comparable(
             basis.inputs.extend(values_from_others(run, instance, mask));
             basis.inputs.extend(offers(run, instance));
             basis.files.clear();
+            basis.origins.clear();
         }
         // The root has got its first state since.
         Some(then) if !has_lineage(then) && now.state.as_ref().is_some_and(has_lineage) => {

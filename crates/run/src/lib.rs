@@ -27,6 +27,7 @@ mod moves;
 mod offers;
 mod options;
 mod order;
+mod origins;
 mod orphans;
 mod outcomes;
 mod output_uses;

@@ -254,4 +254,13 @@ fn an_edit_of_the_settings_selects_the_instances_whose_settings_it_changes() {
     }
     assert_eq!(picks("", before), ["a@x", "a@y", "b"]);
     assert_eq!(picks("not valid", ""), ["a", "b"]);
+
+    // A name that has come to stand for another root changes those that use it.
+    sample.write("d/main.tf", "output \"out\" { value = 1 }");
+    for uses in ["after = ['up']", "last_applied = ['up']", "inputs = { size = 'up:out' }"] {
+        let naming = |up, other| {
+            format!("[roots.b]\n{uses}\n[roots.up]\npath = '{up}'\n[roots.other]\npath = '{other}'")
+        };
+        assert_eq!(picks(&naming("a", "d"), &naming("d", "a")), ["b"], "{uses}");
+    }
 }

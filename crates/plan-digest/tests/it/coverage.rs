@@ -116,7 +116,7 @@ fn every_part_of_the_basis_is_covered_and_named() {
         providers: [("aws".into(), "6.0.0".into())].into(),
         ..Basis::default()
     };
-    let edits: [fn(&mut Basis); 9] = [
+    let edits: [fn(&mut Basis); 10] = [
         |b| b.id = "net@prod".into(),
         |b| b.destination = "s3://b/net".into(),
         |b| b.engine = "tofu 1.12.0".into(),
@@ -126,6 +126,7 @@ fn every_part_of_the_basis_is_covered_and_named() {
         |b| drop(b.sources.insert("net/override.tf".into(), "1".into())),
         |b| drop(b.inputs.insert("command".into(), json!("canary again"))),
         |b| b.providers.clear(),
+        |b| drop(b.origins.insert("var.vpc".into(), "net:id".into())),
     ];
     let mut named = Vec::new();
     for edit in edits {
@@ -146,6 +147,7 @@ fn every_part_of_the_basis_is_covered_and_named() {
     source net/override.tf was added
     input command changed
     provider aws was removed
+    the origin of var.vpc was added
     ");
 }
 

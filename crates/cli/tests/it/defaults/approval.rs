@@ -359,3 +359,53 @@ fn no_run_gets_past_a_failed_after_apply() {
     site.write("broken", "");
     assert_eq!(column(&site.apply(), "status"), "a=no-changes b=applied");
 }
+
+#[test]
+fn a_variable_is_fed_only_from_the_output_that_was_approved() {
+    let fed = "variable \"given\" {}\n".to_owned() + &storing("var.given");
+    let upstream = source("one") + "output \"other\" { value = \"${terraform_data.it.id}!\" }\n";
+    let settings = |input: &str, path: &str| {
+        format!(
+            "[roots.app]\nafter = [\"a\", \"b\"]\ninputs = {{ given = \"{input}\" }}\n\
+             [roots.named]\npath = \"{path}\"\n"
+        )
+    };
+    for (input, path) in [("b:id", "a"), ("named:other", "a"), ("named:id", "b")] {
+        let files = [("a/main.tf", &*upstream), ("b/main.tf", &upstream), ("app/main.tf", &fed)];
+        let site = Site::new(Engine::Tofu, &files);
+        site.write("terrace.toml", settings("named:id", "a"));
+        let approved = site.json(0, "plan --out p")["digest"].clone();
+
+        // The preview is the same, since each of these values is unknown.
+        site.write("terrace.toml", settings(input, path));
+        assert_ne!(digest(&site, ""), approved);
+        assert_mentions(&site.expect(3, "apply p").stdout, &["the origin of var.given changed"]);
+        assert!(!site.has_state("a") && !site.has_state("app"));
+
+        // Another spelling of the same output is no change.
+        site.write("terrace.toml", settings("a:id", "b"));
+        site.expect(0, "apply p");
+        assert_eq!(site.output("app", "value"), site.output("a", "id"));
+    }
+}
+
+#[test]
+fn a_secret_that_chooses_the_state_to_read_cannot_choose_another_after_the_approval() {
+    let app = r#"variable "from" { sensitive = true }
+data "terraform_remote_state" "up" {
+  count   = 2
+  backend = "local"
+  config  = { path = "../${nonsensitive(split(",", var.from)[count.index])}/terraform.tfstate" }
+}
+"#
+    .to_owned()
+        + &storing("data.terraform_remote_state.up[0].outputs.id");
+    let files =
+        [("a/main.tf", &*source("one")), ("b/main.tf", &source("one")), ("app/main.tf", &app)];
+    let site = Site::new(Engine::Tofu, &files);
+    site.expect(0, "plan --var from=a,b --out p");
+    let refused = site.expect(3, "apply p --var from=b,a");
+    assert_mentions(&refused.stdout, &["the origin of data.terraform_remote_state.up changed"]);
+    site.expect(0, "apply p --var from=a,b");
+    assert_eq!(site.output("app", "value"), site.output("a", "id"));
+}

@@ -44,6 +44,23 @@ fn what_goes_into_an_unknown_input_or_file_is_bound_and_nothing_else() {
 }
 
 #[test]
+fn a_dependency_that_the_environment_chooses_is_bound() {
+    let more = "dependency \"up\" { config_path = \"../${get_env(\"UP\")}\" }\n\
+                dependencies { paths = [\"../a\", \"../b\"] }";
+    let (upstream, app) = (unit("\"one\"", ""), unit("dependency.up.outputs.id", more));
+    let mut site = site(Engine::Tofu, &[("a", upstream.clone()), ("b", upstream), ("app", app)]);
+    set(&mut site, "UP", "a");
+    site.expect(0, "plan --out plan.json");
+
+    set(&mut site, "UP", "b");
+    let refused = site.expect(3, "apply plan.json");
+    assert_mentions(&refused.stdout, &["the origin of the dependency at app/terragrunt.hcl:4"]);
+    set(&mut site, "UP", "a");
+    site.expect(0, "apply plan.json");
+    assert_eq!(stored(&site, "app"), site.output("states/a", "id"));
+}
+
+#[test]
 fn a_generated_file_is_sealed_without_its_credentials() {
     let file = generate("p.tf", "# ${get_env(\"TOKEN\")} ${get_env(\"REGION\")}");
     let mut site = site(Engine::Tofu, &[("a", unit("\"one\"", &file))]);
