@@ -1,8 +1,6 @@
 #![doc = include_str!("../README.md")]
-#![cfg_attr(
-    not(feature = "default"),
-    allow(dead_code, reason = "each native client uses a part of what they share")
-)]
+// Each native client uses only a part of what they share.
+#![cfg_attr(not(feature = "default"), allow(dead_code))]
 
 mod native;
 mod placeholder;

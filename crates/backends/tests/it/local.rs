@@ -112,3 +112,24 @@ fn what_cannot_be_read_is_not_an_empty_state() {
     let too_large = Err(terrace_statefile::Error::TooLarge.into());
     assert_eq!(open(&spec(&repo, "local", json!({}))).get(), too_large);
 }
+
+#[test]
+fn missing_states_in_one_missing_directory_are_locked_side_by_side() {
+    let repo = Repo::new();
+    let start = std::sync::Barrier::new(3);
+    // Each removes the directories that it made as it unlocks, while another may be making them.
+    let failures = |name: usize| {
+        let failure = |round| {
+            let path = format!("{round}/a/b/c/d/{name}/state");
+            let mut client = open(&spec(&repo, "local", json!({ "path": path })));
+            start.wait();
+            (0..3).find_map(|_| lock(&mut *client).map(|id| unlock(&mut *client, &id)).err())
+        };
+        Vec::from_iter((0..3_000).filter_map(failure))
+    };
+    std::thread::scope(|scope| {
+        for thread in [0, 1, 2].map(|name| scope.spawn(move || failures(name))) {
+            assert_eq!(thread.join().unwrap(), []);
+        }
+    });
+}

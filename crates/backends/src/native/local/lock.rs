@@ -10,7 +10,7 @@ use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
 use terrace_statemgr::{Error, LockId, LockInfo, Locker};
 
-use super::{Local, private, remove};
+use super::{Local, open_or_create, private, remove};
 
 /// A lock that this client holds. Dropping it releases the lock and removes what it created.
 pub(super) struct HeldLock {
@@ -29,27 +29,16 @@ impl HeldLock {
         let missing = |dir: &&Path| !dir.as_os_str().is_empty() && !dir.exists();
         // A holder removes its placeholder as it leaves, so the file may vanish at any step.
         for _ in 0..100 {
-            let made: Vec<_> = path.ancestors().skip(1).take_while(missing).collect();
-            let made = made.into_iter().map(Path::to_owned).collect::<Vec<_>>();
+            let made = path.ancestors().skip(1).take_while(missing).map(Path::to_owned).collect();
             let placeholder = !path.exists();
-            let opened = (made.first().map_or(Ok(()), fs::create_dir_all))
-                .and_then(|()| private().create(true).open(path));
-            let file = match opened {
-                Err(error) if error.kind() == ErrorKind::NotFound => continue,
-                other => other?,
-            };
+            let file = open_or_create(path)?;
             match set_lock(&file, Wanted::Locked) {
                 Err(Errno::EAGAIN | Errno::EACCES) => return Ok(None),
                 other => other?,
             }
             if is_at(&file, path) {
-                return Ok(Some(HeldLock {
-                    file,
-                    id: id.clone(),
-                    path: path.into(),
-                    placeholder,
-                    made,
-                }));
+                let (id, path) = (id.clone(), path.to_owned());
+                return Ok(Some(HeldLock { file, id, path, placeholder, made }));
             }
         }
         Err(ErrorKind::NotFound.into())

@@ -88,9 +88,7 @@ impl Client for Local {
         let written = match &held {
             Some(held) if held.is_at(&self.path) => self.replace(&held.file, bytes),
             _ if !self.path.exists() && !self.seen.admits(None) => Ok(false),
-            _ => fs::create_dir_all(self.dir())
-                .and_then(|()| private().create(true).open(&self.path))
-                .and_then(|file| self.replace(&file, bytes)),
+            _ => open_or_create(&self.path).and_then(|file| self.replace(&file, bytes)),
         };
         self.held = held;
         match written.map_err(|error| self.error("write", &error))? {
@@ -145,6 +143,18 @@ fn read_all(mut file: &File) -> io::Result<Vec<u8>> {
     file.rewind()?;
     file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// The lock of another state may remove a directory on the way, even while that is being made.
+fn open_or_create(path: &Path) -> io::Result<File> {
+    let open = || {
+        path.parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| private().create(true).open(path))
+    };
+    let raced =
+        |it: &io::Error| matches!(it.kind(), ErrorKind::NotFound | ErrorKind::AlreadyExists);
+    (0..100).map(|_| open()).find(|it| !it.as_ref().is_err_and(raced)).unwrap_or_else(open)
 }
 
 fn private() -> OpenOptions {
