@@ -134,6 +134,19 @@ impl OpenProject {
         Self::of(global, project(global)?, may_be_empty)
     }
 
+    /// The project with the short-lived instance that an id such as `app@pr-12` names.
+    pub(crate) fn open_for_id(global: &Global, id: Option<&str>) -> anyhow::Result<Self> {
+        let mut project = project(global)?;
+        if let Some(id) = id
+            && let Some((_, name)) = id.rsplit_once('@')
+            && !project.instances.contains_key(id)
+            && !project.instance_patterns().is_empty()
+        {
+            project = project.with_instances(&[name.to_owned()])?;
+        }
+        Self::of(global, project, false)
+    }
+
     /// The project with the instances that a saved plan has, short-lived ones too.
     pub(crate) fn open_for_saved(global: &Global, saved: &Review) -> anyhow::Result<Self> {
         let names = saved.roots.iter().filter_map(|root| root.instance.clone());

@@ -10,7 +10,7 @@ use crate::setup::{self, OpenProject};
 use crate::{Exit, console, engine_flags};
 
 pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
-    let opened = OpenProject::open(global)?;
+    let opened = OpenProject::open_for_id(global, args.root.as_deref())?;
     let project = &opened.project;
     let ids = match (&args.root, &args.name) {
         (Some(root), Some(_)) => vec![setup::one(project, global, root)?],
@@ -39,8 +39,15 @@ pub(super) fn run(global: &Global, args: &Output) -> anyhow::Result<Exit> {
     if let (Some(name), [(instance, outputs)]) = (&args.name, &mut roots[..]) {
         let Some(output) = outputs.get(name) else {
             let names: Vec<_> = outputs.keys().map(String::as_str).collect();
-            let known =
-                if names.is_empty() { "none; apply it first".to_owned() } else { names.join(", ") };
+            let known = match instance.workspace.as_str() {
+                _ if !names.is_empty() => names.join(", "),
+                workspace if instance.workspace_is_fixed || workspace == "default" => {
+                    "none; apply it first".to_owned()
+                }
+                workspace => format!(
+                    "none in the workspace {workspace}, which TF_WORKSPACE or `workspace select` chose"
+                ),
+            };
             bail!("{} has no output {name}; it has {known}", instance.id);
         };
         match (&output.value, args.raw, args.json) {

@@ -202,3 +202,22 @@ fn commands_are_in_the_workspace_of_their_instance_whichever_was_selected() {
     ];
     assert_eq!(std::collections::BTreeSet::from_iter(log.lines()), expected.into());
 }
+
+#[test]
+fn a_command_reads_the_outputs_of_a_short_lived_instance_and_is_told_of_its_workspace() {
+    let settings = format!(
+        "[roots.app]\ninstances = ['prod', 'pr-*']\nworkspace = '{{instance}}'\n\
+         env = {{ TERRACE = {:?} }}\n\
+         after_apply = ['\"$TERRACE\" output \"$TERRACE_ROOT\" value --raw >.own', \
+         '! \"$TERRACE\" output shared value 2>.error', \
+         'env -u TF_WORKSPACE \"$TERRACE\" output shared value --raw >.shared']\n",
+        env!("CARGO_BIN_EXE_terrace")
+    );
+    let files = [("app/main.tf", &*source("one")), ("shared/main.tf", &source("two"))];
+    let site = Site::new(Engine::Tofu, &files);
+    site.write("terrace.toml", settings);
+    site.expect(0, "apply shared --auto-approve");
+    site.expect(0, "apply app --instance pr-1 --auto-approve");
+    assert_eq!([site.read(".own"), site.read(".shared")], ["one", "two"]);
+    assert_mentions(&site.read(".error"), &["in the workspace pr-1", "TF_WORKSPACE"]);
+}
