@@ -25,8 +25,8 @@ pub struct Basis {
     pub inputs: BTreeMap<String, Json>,
     /// The version of each provider.
     pub providers: BTreeMap<String, String>,
-    /// For each place that takes another root's outputs, which root that is. A preview may show such
-    /// a value as unknown, and then nothing else tells one origin from another.
+    /// For each place that takes another root's outputs, which root or state that is. A plan may show
+    /// such a value as unknown or sensitive, and then nothing else tells one origin from another.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub origins: BTreeMap<String, String>,
     /// The files that its functions read, sealed, by their paths from the top.

@@ -50,7 +50,8 @@ pub(crate) fn of_root(
     Basis {
         inputs: sealed_inputs(run, instance, mask, &seal),
         files: seal.values(&files(instance)),
-        origins: origins::of(run, &instance.id),
+        // A later analysis of a unit also counts the inputs that are still unknown as fed.
+        origins: origins::of(&run.project.instances[&instance.id]),
         state: Some(state),
         ..without_values(instance, run.options, run.roots[root].engine.as_ref().ok(), plan)
     }

@@ -1,52 +1,61 @@
-//! Which roots the values come from that a root takes, for an approval to bind.
+//! Where the values come from that a root takes from others, for an approval to bind.
 //!
-//! Its sources do not always say. `terrace.toml`, the environment or a secret may choose the root.
+//! Its sources do not always say: `terrace.toml`, the environment or a secret may choose. Nor does its
+//! plan, which shows such a value as unknown or as sensitive.
 
 use std::collections::BTreeMap;
 
-use terrace_config::InstanceId;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use terrace_config::{Instance, ReadInstance};
 
-use crate::Run;
-
-/// The origin of each fed variable, and of each read and dependency that leads to a root of the run.
-/// The outputs of any other root are known, so the plan shows what it takes from them.
-pub(crate) fn of(run: &Run<'_>, id: &InstanceId) -> BTreeMap<String, String> {
-    // A later analysis of a unit also counts the inputs that are still unknown as fed.
-    let instance = &run.project.instances[id];
-    let mut origins = BTreeMap::new();
+/// The origin of each fed variable, read and dependency.
+pub(crate) fn of(instance: &Instance) -> BTreeMap<String, String> {
+    let mut origins = BTreeMap::<_, String>::new();
+    let mut add = |place: String, origin: &str| {
+        let known = origins.entry(place).or_default();
+        known.extend([if known.is_empty() { "" } else { ", " }, origin]);
+    };
     for (variable, (source, output)) in &instance.fed_inputs {
-        origins.insert(format!("var.{variable}"), format!("{source}:{output}"));
+        add(format!("var.{variable}"), &format!("{source}:{output}"));
     }
-
-    // One block may have several instances. Their keys can be secret, so they go by position.
-    let mut blocks = BTreeMap::<_, Vec<_>>::new();
     for read in &instance.reads {
-        let targets = read.instances.iter().map(|one| one.target.instance());
-        blocks.entry(read.address()).or_default().extend(targets);
+        add(read.address(), &hash_of_places(instance, &read.instances));
     }
     for dependency in instance.unit.iter().flat_map(|unit| &unit.dependencies) {
         if dependency.reads_outputs {
             let place = format!("the dependency at {}:{}", dependency.file, dependency.line);
-            blocks.entry(place).or_default().push(Some(&dependency.id));
+            add(place, dependency.id.as_str());
         }
     }
     for read in instance.estate.iter().flat_map(|estate| &estate.reads) {
-        let edges = run.project.edges(id).iter();
-        let edges = edges.filter(|edge| edge.file == read.file && edge.line == read.line);
         let place = format!("the read at {}:{}", read.file, read.line);
-        blocks.entry(place).or_default().extend(edges.map(|edge| Some(&edge.to)));
-    }
-    for (place, targets) in blocks {
-        let in_run = |target: Option<&InstanceId>| {
-            target.filter(|id| run.covers(id)).map(ToString::to_string)
-        };
-        let names = Vec::from_iter(targets.into_iter().map(in_run));
-        if names.iter().any(Option::is_some) {
-            origins.insert(
-                place,
-                Vec::from_iter(names.into_iter().map(Option::unwrap_or_default)).join(", "),
-            );
-        }
+        add(place, read.estate.as_deref().unwrap_or_default());
     }
     origins
+}
+
+/// The state that each instance of a block reads, by its keys. The root that owns a state may be
+/// renamed, so its place counts and not its owner.
+fn hash_of_places(reader: &Instance, instances: &[ReadInstance]) -> String {
+    let places = instances.iter().map(|one| {
+        let keys = one.module_keys.iter().chain([&one.key]);
+        let keys = Vec::from_iter(keys.map(|key| key.as_ref().map(ToString::to_string)));
+        let is_absolute = |option| {
+            one.config
+                .get(option)
+                .and_then(|it| it.as_str())
+                .is_some_and(|path| path.starts_with('/'))
+        };
+        let is_beside_the_engine = one.kind.as_deref() == Some("local")
+            && !is_absolute("path")
+            && !is_absolute("workspace_dir");
+        // Terragrunt names a unit's working directory by a hash of where the checkout is.
+        if reader.unit.is_some() && is_beside_the_engine {
+            json!([keys, one.config.to_json(), one.workspace])
+        } else {
+            json!([keys, one.location().map(ToString::to_string)])
+        }
+    });
+    hex::encode(&Sha256::digest(json!(Vec::from_iter(places)).to_string())[..16])
 }

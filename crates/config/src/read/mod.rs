@@ -66,6 +66,13 @@ pub struct ReadInstance {
     pub(crate) fails: bool,
 }
 
+impl ReadInstance {
+    /// Where its state is, if that is known.
+    pub fn location(&self) -> Option<&Location> {
+        self.location.as_ref().ok()
+    }
+}
+
 impl fmt::Debug for ReadInstance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ReadInstance")

@@ -409,3 +409,58 @@ data "terraform_remote_state" "up" {
     site.expect(0, "apply p --var from=a,b");
     assert_eq!(site.output("app", "value"), site.output("a", "id"));
 }
+
+/// `a` and `b`, applied, and `app`, whose read `up` has these settings.
+fn choosing_a_state(settings: &str, value: &str) -> Site {
+    let app = format!(
+        "variable \"from\" {{ sensitive = true }}\n\
+         variable \"token\" {{\nsensitive = true\ndefault = \"\"\n}}\n\
+         resource \"terraform_data\" \"new\" {{}}\n\
+         data \"terraform_remote_state\" \"up\" {{\nbackend = \"local\"\n{settings}\n}}\n{}",
+        storing(&format!(
+            "\"${{data.terraform_remote_state.{value}}}/${{terraform_data.new.id}}\""
+        ))
+    );
+    let files =
+        [("a/main.tf", &*source("one")), ("b/main.tf", &source("one")), ("app/main.tf", &app)];
+    let site = Site::new(Engine::Tofu, &files);
+    site.expect(0, "apply a b --auto-approve --var from=a");
+    site
+}
+
+#[test]
+fn the_state_that_is_read_is_bound_outside_the_run_by_its_key_and_where_it_is_not_known() {
+    let path = |dir: &str| format!("config = {{ path = \"../${{{dir}}}/terraform.tfstate\" }}");
+    let by_key = "for_each = nonsensitive(zipmap(split(\"-\", var.from), [\"a\", \"b\"]))\n";
+    let unknown = "nonsensitive(var.from)}${substr(terraform_data.new.id, 0, 0)";
+    for (settings, value, approved, other, named) in [
+        (path("nonsensitive(var.from)"), "up.outputs.id", "a", "b", "the origin of"),
+        (
+            by_key.to_owned() + &path("each.value"),
+            "up[\"m\"].outputs.id",
+            "m-z",
+            "c-m",
+            "the origin of",
+        ),
+        (path(unknown), "up.outputs.id", "a", "b", "input from"),
+    ] {
+        let site = choosing_a_state(&settings, value);
+        site.expect(0, &format!("plan app --var from={approved} --out p"));
+        assert_mentions(&site.expect(3, &format!("apply p --var from={other}")).stdout, &[named]);
+        site.expect(0, &format!("apply p --var from={approved} --var token=another"));
+        let (stored, id) = (site.output("app", "value"), site.output("a", "id"));
+        assert!(stored.as_str().unwrap().starts_with(id.as_str().unwrap()));
+    }
+}
+
+#[test]
+fn an_approval_outlasts_the_renaming_of_a_root_whose_state_stays() {
+    let backend = "terraform {\nbackend \"local\" { path = \"../st/terraform.tfstate\" }\n}\n";
+    let files = [("a/main.tf", &*(source("one") + backend)), ("app/main.tf", &reader("st"))];
+    let site = Site::new(Engine::Tofu, &files);
+    site.expect(0, "apply a --auto-approve");
+    site.expect(0, "plan --out p");
+    std::fs::rename(site.path().join("a"), site.path().join("renamed")).unwrap();
+    site.expect(0, "apply p");
+    assert_eq!(site.output("app", "value"), "one");
+}

@@ -58,6 +58,28 @@ fn a_dependency_that_the_environment_chooses_is_bound() {
     set(&mut site, "UP", "a");
     site.expect(0, "apply plan.json");
     assert_eq!(stored(&site, "app"), site.output("states/a", "id"));
+
+    // The same holds if the dependency is outside the run.
+    site.expect(0, "plan app --replace app:terraform_data.it --out plan.json");
+    set(&mut site, "UP", "b");
+    assert_mentions(&site.expect(3, "apply plan.json").stdout, &["the origin of the dependency"]);
+}
+
+#[test]
+fn a_read_in_the_working_directory_of_a_unit_is_the_same_in_every_checkout() {
+    let read = "data \"terraform_remote_state\" \"beside\" {\nbackend = \"local\"\n\
+                config = { path = \"beside.json\" }\n}";
+    let state = r#"{"version":4,"serial":1,"lineage":"l","outputs":{},"resources":[]}"#;
+    let [planned, applied] = [(); 2].map(|()| {
+        let site = pair(Engine::Tofu);
+        site.write("a/read.tf", read);
+        site.write("a/beside.json", state);
+        site
+    });
+    planned.expect(0, "plan --out plan.json");
+    applied.write("plan.json", planned.read("plan.json"));
+    applied.expect(0, "apply plan.json");
+    assert_eq!(stored(&applied, "b"), "ONE");
 }
 
 #[test]

@@ -22,7 +22,13 @@ impl Instance {
     /// The root's variables that can reach an object, a provisioner or an output, and not only the
     /// settings of a provider, a backend or a connection.
     pub fn variables_that_reach_objects(&self) -> BTreeSet<String> {
-        let reached = Reached::from(&self.tree, decisive_uses(&self.tree));
+        let mut reached = Reached::from(&self.tree, decisive_uses(&self.tree));
+        // An approval binds the place of each state that is read. If one is not known, it must bind
+        // what that place is made from.
+        let mut reads = self.reads.iter().flat_map(|read| &read.instances);
+        if reads.any(|read| read.location.is_err() || read.unexpanded.is_some()) {
+            reached.variables.extend(variables_that_place_reads(&self.tree));
+        }
         let is_doubtful = self.tree.modules().any(|(_, module)| !module.diagnostics.is_empty());
         if reached.variables.contains(&None) || is_doubtful {
             let unknown = self.unit.iter().flat_map(|unit| unit.made_from.keys());
@@ -153,6 +159,37 @@ fn decisive_uses(tree: &Tree) -> Vec<Use<'_>> {
     uses
 }
 
+/// The variables that say which states are read, and not only how to sign in to them.
+fn variables_that_place_reads(tree: &Tree) -> BTreeSet<Option<String>> {
+    let (mut variables, mut open) = (BTreeSet::new(), Vec::new());
+    for (node, module) in tree.modules() {
+        for block in module.blocks("data").filter(|it| it.label(0) == "terraform_remote_state") {
+            for attribute in &block.attributes {
+                let whole = Use { node, block: Some(block), expr: &attribute.expr };
+                let (Form::Object(options), "config") = (&whole.expr.ast().form, &*attribute.name)
+                else {
+                    open.push(whole);
+                    continue;
+                };
+                for (key, value) in options {
+                    if key.as_word().or(key.as_str()).is_some_and(terrace_place::is_secret_option) {
+                        continue;
+                    }
+                    for reference in eval::references(&whole.expr.part(value)) {
+                        match source(tree, whole, &reference) {
+                            Source::Exactly(found, _) => open.push(found),
+                            Source::MadeFrom(found) => open.extend(found),
+                            Source::Variable(name) => drop(variables.insert(name)),
+                            Source::Read(_) => {}
+                        }
+                    }
+                }
+            }
+        }
+    }
+    &variables | &Reached::from(tree, open).variables
+}
+
 /// The expressions that say what provisioners run. No plan shows their values.
 fn provisioner_uses(tree: &Tree) -> Vec<Use<'_>> {
     let mut uses = Vec::new();
@@ -201,7 +238,7 @@ impl<'a> Reached<'a> {
                     Source::Exactly(found, _) => open.push(found),
                     Source::MadeFrom(found) => open.extend(found),
                     Source::Variable(name) => drop(reached.variables.insert(name)),
-                    // Its other settings only find a state, whose values the plan shows.
+                    // Its other settings only find a state, whose place an approval binds.
                     Source::Read(name) => {
                         let labels = ["terraform_remote_state", name];
                         let read = tree.module(next.node).and_then(|it| it.block("data", &labels));
