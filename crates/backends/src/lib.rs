@@ -1,9 +1,8 @@
 #![doc = include_str!("../README.md")]
-// Each native client uses only a part of what they share.
-#![cfg_attr(not(feature = "default"), allow(dead_code))]
 
 mod native;
 mod placeholder;
+#[cfg_attr(not(feature = "default"), allow(dead_code, reason = "each client uses a part"))]
 mod settings;
 mod spec;
 mod through_engine;

@@ -36,3 +36,4 @@ pub use states::{StateMap, same_state};
 pub use trace::{StoredOutputs, UnknownUse, unknown_use};
 pub use versions::Constraints;
 pub use waves::{WaveNode, waves};
+pub use wiring::is_relative_read;

@@ -62,7 +62,7 @@ impl<'a> WiredRead<'a> {
 pub(crate) fn wired<'a>(member: &MemberSpec<'a>) -> Result<Vec<WiredRead<'a>>, Error> {
     let mut found = Vec::new();
     for read in &member.instance.reads {
-        if !read.instances.iter().any(|one| feed(member, one).is_some() || is_relative(one)) {
+        if !read.instances.iter().any(|one| feed(member, one).is_some() || is_relative_read(one)) {
             continue;
         }
         let (node, block) = tree::read_block(member.instance, read).ok_or_else(|| {
@@ -83,7 +83,7 @@ pub(crate) fn feed<'a>(member: &'a MemberSpec, read: &ReadInstance) -> Option<&'
 }
 
 /// Whether a read finds its state from the working directory.
-pub(crate) fn is_relative(read: &ReadInstance) -> bool {
+pub fn is_relative_read(read: &ReadInstance) -> bool {
     let path = read.config.get(local_setting(read).0).and_then(|path| path.as_str());
     read.kind.as_deref() == Some("local") && !path.is_some_and(|path| Path::new(path).is_absolute())
 }

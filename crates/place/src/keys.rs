@@ -1,6 +1,6 @@
 //! The keys of objects in buckets.
 
-use crate::Checkout;
+use crate::{Checkout, Place, Server};
 
 /// The parts with one `/` between them, less the empty ones.
 pub(crate) fn joined(parts: &[&str]) -> String {
@@ -38,10 +38,19 @@ pub(crate) fn behind_workspace(
     Ok(joined(&[bucket, &prefix, settings.workspace(), key]))
 }
 
-/// The bucket, `prefix`, the workspace unless it is the default one, and `key`.
-pub(crate) fn below_prefix(settings: &dyn Checkout, usual_prefix: &str) -> Result<String, String> {
+/// The place of a state under the bucket, `prefix`, the workspace unless it is the default one, and
+/// `key`. `domains` are those of the cloud's own store.
+pub(crate) fn below_prefix(
+    settings: &dyn Checkout,
+    usual_prefix: &str,
+    endpoint_variables: &[&str],
+    domains: &[&str],
+) -> Result<Place, String> {
     let prefix = settings.or("prefix", &[], usual_prefix)?;
     let key = settings.or("key", &[], "terraform.tfstate")?;
     let workspace = settings.named_workspace().unwrap_or_default();
-    Ok(joined(&[&settings.required("bucket", &[])?, &prefix, workspace, &key]))
+    let name = joined(&[&settings.required("bucket", &[])?, &prefix, workspace, &key]);
+    let endpoint = settings.optional("endpoint", endpoint_variables).ok();
+    let server = endpoint.map(|it| Server::of_cloud(it, domains));
+    Ok(Place { stored_name: Some(cleaned(&name)), name, spelt_server: None, server })
 }

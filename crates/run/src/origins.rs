@@ -41,17 +41,8 @@ fn hash_of_places(reader: &Instance, instances: &[ReadInstance]) -> String {
     let places = instances.iter().map(|one| {
         let keys = one.module_keys.iter().chain([&one.key]);
         let keys = Vec::from_iter(keys.map(|key| key.as_ref().map(ToString::to_string)));
-        let is_absolute = |option| {
-            one.config
-                .get(option)
-                .and_then(|it| it.as_str())
-                .is_some_and(|path| path.starts_with('/'))
-        };
-        let is_beside_the_engine = one.kind.as_deref() == Some("local")
-            && !is_absolute("path")
-            && !is_absolute("workspace_dir");
         // Terragrunt names a unit's working directory by a hash of where the checkout is.
-        if reader.unit.is_some() && is_beside_the_engine {
+        if reader.unit.is_some() && terrace_compose::is_relative_read(one) {
             json!([keys, one.config.to_json(), one.workspace])
         } else {
             json!([keys, one.location().map(ToString::to_string)])

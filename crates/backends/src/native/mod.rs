@@ -9,11 +9,13 @@ mod aws;
 mod http;
 mod local;
 #[cfg(feature = "_net")]
+#[cfg_attr(not(feature = "default"), allow(dead_code, reason = "each client uses a part"))]
 mod net;
 #[cfg(feature = "pg")]
 mod pg;
 #[cfg(feature = "s3")]
 mod s3;
+#[cfg_attr(not(feature = "default"), allow(dead_code, reason = "each client uses a part"))]
 mod shared;
 
 use terrace_statemgr::{Client, Error};

@@ -33,7 +33,7 @@ impl Assessor<'_> {
                 }
             }
         }
-        let relative = read.instances.iter().any(wiring::is_relative);
+        let relative = read.instances.iter().any(wiring::is_relative_read);
         if !inside && !relative {
             return None;
         }

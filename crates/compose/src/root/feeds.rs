@@ -131,7 +131,7 @@ impl Root<'_> {
         let (kind, mut config) =
             instance.kind.as_deref().zip(instance.config.to_json()).ok_or_else(unknown)?;
         let workspace = instance.workspace.as_deref().ok_or_else(unknown)?;
-        if wiring::is_relative(instance) {
+        if wiring::is_relative_read(instance) {
             let (setting, default) = wiring::local_setting(instance);
             let real = member.dir.canonicalize().map_err(|error| Error::of(&member.id, error))?;
             let path = match config[setting].as_str().unwrap_or(default) {

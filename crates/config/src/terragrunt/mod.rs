@@ -55,6 +55,11 @@ pub fn is_generated(content: impl std::io::BufRead) -> bool {
     first.trim_ascii_end().ends_with(SIGNATURE.as_bytes())
 }
 
+/// The same for the file at `path`. One that cannot be read is not generated.
+pub fn is_generated_file(path: &Path) -> bool {
+    std::fs::File::open(path).is_ok_and(|file| is_generated(std::io::BufReader::new(file)))
+}
+
 /// Does for the reading of units all that is more than reading files.
 pub trait Host: Send + Sync {
     /// A new, empty directory outside the project in `top`, which only the user can enter. It must

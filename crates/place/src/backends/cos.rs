@@ -1,8 +1,8 @@
 //! Objects in Tencent Cloud's store.
 
 use super::{BackendType, Placeholder, USUAL};
-use crate::keys::{below_prefix, cleaned};
-use crate::{Checkout, Place, Server};
+use crate::keys::below_prefix;
+use crate::{Checkout, Place};
 
 pub(super) const COS: BackendType = BackendType {
     name: "cos",
@@ -15,8 +15,5 @@ pub(super) const COS: BackendType = BackendType {
 };
 
 fn locate(settings: &dyn Checkout) -> Result<Place, String> {
-    let name = below_prefix(settings, "")?;
-    let endpoint = settings.optional("endpoint", &["TENCENTCLOUD_ENDPOINT"]).ok();
-    let server = endpoint.map(|it| Server::of_cloud(it, &["myqcloud.com", "tencentcos.cn"]));
-    Ok(Place { stored_name: Some(cleaned(&name)), name, spelt_server: None, server })
+    below_prefix(settings, "", &["TENCENTCLOUD_ENDPOINT"], &["myqcloud.com", "tencentcos.cn"])
 }

@@ -1,8 +1,8 @@
 //! Objects in Alibaba Cloud's store.
 
 use super::{BackendType, Placeholder, USUAL};
-use crate::keys::{below_prefix, cleaned};
-use crate::{Checkout, Place, Server};
+use crate::keys::below_prefix;
+use crate::{Checkout, Place};
 
 pub(super) const OSS: BackendType = BackendType {
     name: "oss",
@@ -15,9 +15,6 @@ pub(super) const OSS: BackendType = BackendType {
 };
 
 fn locate(settings: &dyn Checkout) -> Result<Place, String> {
-    let name = below_prefix(settings, "env:")?;
     let variables = ["ALICLOUD_OSS_ENDPOINT", "ALIBABA_CLOUD_OSS_ENDPOINT", "OSS_ENDPOINT"];
-    let endpoint = settings.optional("endpoint", &variables).ok();
-    let server = endpoint.map(|it| Server::of_cloud(it, &["aliyuncs.com"]));
-    Ok(Place { stored_name: Some(cleaned(&name)), name, spelt_server: None, server })
+    below_prefix(settings, "env:", &variables, &["aliyuncs.com"])
 }

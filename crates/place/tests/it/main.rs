@@ -12,7 +12,7 @@ struct Given<'a> {
 }
 
 fn given<'a>(values: &'a [(&str, &str)]) -> Given<'a> {
-    Given { dir: "/root".into(), values }
+    Given { dir: "/repo/net".into(), values }
 }
 
 impl Given<'_> {
@@ -71,8 +71,8 @@ fn variables_and_the_home_directory_are_expanded_in_paths() {
         ("$HOME/keys", "/home/ada/keys"),
         ("~/${TEAM}_keys", "/home/ada/net_keys"),
         ("$TILDE/keys", "/home/ada/keys"),
-        ("$TEAM_keys.ini", "/root/.ini"),
-        ("a$/é$", "/root/a$/é$"),
+        ("$TEAM_keys.ini", "/repo/net/.ini"),
+        ("a$/é$", "/repo/net/a$/é$"),
     ] {
         assert_eq!(options.expanded_path(path), Path::new(expected), "{path}");
     }

@@ -10,8 +10,8 @@ use sha2::{Digest, Sha256};
 use super::partial_path::PartialPath;
 use super::{Source, Use, source};
 use crate::eval::{self, Value};
-use crate::syntax::Block;
 use crate::syntax::ast::{Form, Node};
+use crate::syntax::{Block, Expr};
 use crate::tree::{Evaluator, Memo, Repetition};
 use crate::{Instance, Tree, paths};
 
@@ -175,14 +175,7 @@ fn variables_that_place_reads(tree: &Tree) -> BTreeSet<Option<String>> {
                     if key.as_word().or(key.as_str()).is_some_and(terrace_place::is_secret_option) {
                         continue;
                     }
-                    for reference in eval::references(&whole.expr.part(value)) {
-                        match source(tree, whole, &reference) {
-                            Source::Exactly(found, _) => open.push(found),
-                            Source::MadeFrom(found) => open.extend(found),
-                            Source::Variable(name) => drop(variables.insert(name)),
-                            Source::Read(_) => {}
-                        }
-                    }
+                    follow(tree, whole, &whole.expr.part(value), &mut open, &mut variables);
                 }
             }
         }
@@ -233,21 +226,32 @@ impl<'a> Reached<'a> {
                 continue;
             }
             reached.uses.push(next);
-            for reference in eval::references(next.expr) {
-                match source(tree, next, &reference) {
-                    Source::Exactly(found, _) => open.push(found),
-                    Source::MadeFrom(found) => open.extend(found),
-                    Source::Variable(name) => drop(reached.variables.insert(name)),
-                    // Its other settings only find a state, whose place an approval binds.
-                    Source::Read(name) => {
-                        let labels = ["terraform_remote_state", name];
-                        let read = tree.module(next.node).and_then(|it| it.block("data", &labels));
-                        open.extend(read.and_then(|it| Use::argument(next.node, it, "defaults")));
-                    }
-                }
-            }
+            follow(tree, next, next.expr, &mut open, &mut reached.variables);
         }
         reached
+    }
+}
+
+/// Adds what `part` of the expression `at` refers to: other expressions, and the root's variables.
+fn follow<'a>(
+    tree: &'a Tree,
+    at: Use<'a>,
+    part: &Expr,
+    open: &mut Vec<Use<'a>>,
+    variables: &mut BTreeSet<Option<String>>,
+) {
+    for reference in eval::references(part) {
+        match source(tree, at, &reference) {
+            Source::Exactly(found, _) => open.push(found),
+            Source::MadeFrom(found) => open.extend(found),
+            Source::Variable(name) => drop(variables.insert(name)),
+            // Its other settings only find a state, whose place an approval binds.
+            Source::Read(name) => {
+                let labels = ["terraform_remote_state", name];
+                let read = tree.module(at.node).and_then(|it| it.block("data", &labels));
+                open.extend(read.and_then(|it| Use::argument(at.node, it, "defaults")));
+            }
+        }
     }
 }
 

@@ -9,12 +9,11 @@ mod source;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::BufReader;
 use std::path::Path;
 use std::sync::Arc;
 
 use terrace_apply_output::Diagnostic;
-use terrace_config::terragrunt::{Unit, is_generated};
+use terrace_config::terragrunt::{Unit, is_generated_file};
 use terrace_config::{Instance, InstanceId, Project};
 use terrace_engine::{Command, Engine};
 use terrace_host::{REATTACH, variable_for_init};
@@ -179,10 +178,6 @@ fn variables_in_the_plan_file(instance: &Instance) -> Vec<String> {
     names.filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')).collect()
 }
 
-fn is_signed(file: &Path) -> bool {
-    fs::File::open(file).is_ok_and(|file| is_generated(BufReader::new(file)))
-}
-
 fn unit_call(project: &Project, instance: &Instance) -> UnitCall {
     let before = project.environment_of_terragrunt(instance);
     let added_env = instance.env.keys().map(|name| (name.clone(), before.get(name).cloned()));
@@ -204,7 +199,7 @@ fn read_files(instance: &Instance, unit: &Unit) -> Vec<String> {
 fn forget_generated_files(unit: &Unit) -> Result<(), FileError> {
     for file in entries(&unit.working_dir) {
         let name = Path::new(file.file_name().unwrap_or_default());
-        if !unit.regenerated.contains(name) && file.is_file() && is_signed(&file) {
+        if !unit.regenerated.contains(name) && file.is_file() && is_generated_file(&file) {
             // It may have taken the place of a file of the source.
             let _ = fs::remove_file(unit.download_dir.join(SOURCE_VERSION));
             fs::remove_file(&file).map_err(FileError::at(&file))?;

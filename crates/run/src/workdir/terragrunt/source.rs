@@ -6,10 +6,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use terrace_config::Instance;
-use terrace_config::terragrunt::Unit;
+use terrace_config::terragrunt::{Unit, is_generated_file};
 use terrace_hcl::module::configuration_files;
-
-use super::is_signed;
 
 /// A configuration file in Terragrunt's cache that is not as it was analysed, if the source moves.
 pub(super) fn differing_file(instance: &Instance, unit: &Unit) -> Option<PathBuf> {
@@ -20,7 +18,7 @@ pub(super) fn differing_file(instance: &Instance, unit: &Unit) -> Option<PathBuf
         let below = file.strip_prefix(&unit.working_dir).unwrap_or(file);
         unit.regenerated.contains(below)
             || unit.generated_files().contains(below)
-            || is_signed(file)
+            || is_generated_file(file)
     };
     instance.tree.modules().find_map(|(_, module)| {
         let cached = unit.download_dir.join(module.dir.strip_prefix(unit.copy_dir()).ok()?);
